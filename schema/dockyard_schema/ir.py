@@ -1,0 +1,177 @@
+"""The intermediate representation: a project's whole surface, with every default filled in.
+
+It holds no timestamp and no absolute path. Paths are POSIX and relative to the project.
+"""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+Schema = dict[str, Any]
+
+
+@dataclass(frozen=True, slots=True)
+class Position:
+    """A place in one of the project's files. Lines and columns count from 1."""
+
+    path: str
+    line: int = 1
+    column: int = 1
+
+
+@dataclass(frozen=True, slots=True)
+class NamedType:
+    """A model, dataclass, TypedDict, enum or alias that some contract reaches."""
+
+    name: str
+    """An identifier, unique in the project."""
+    ref: str
+    """The Python type that it describes."""
+    usage: Literal["input", "output", "both"]
+    """A type whose two forms differ appears twice, under two names."""
+    description: str | None
+    schema: Schema
+    """Other named types appear in it as `{"$ref": "#/$defs/<name>"}`."""
+    source: Position | None
+    """Null for a type from outside the project."""
+    field_sources: dict[str, Position]
+    """Where each property is declared, by its JSON name."""
+
+
+@dataclass(frozen=True, slots=True)
+class Contract:
+    """A tool's input or output."""
+
+    ref: str
+    """The Python reference, as `package.module.Name`."""
+    name: str
+    """Its entry in `app.types`."""
+    schema: Schema
+    """The self-contained JSON Schema 2020-12 that the server publishes."""
+
+
+@dataclass(frozen=True, slots=True)
+class Tool:
+    name: str
+    title: str | None
+    description: str | None
+    input: Contract | None
+    """Null for a tool without arguments."""
+    output: Contract | None
+    """Null for a tool that returns only content."""
+    handler: str
+    ui: str | None
+    visibility: tuple[str, ...]
+    task_support: Literal["forbidden", "optional", "required"]
+    annotations: dict[str, bool]
+    scopes: tuple[str, ...]
+    timeout_millis: int | None
+    source: Position
+
+    @property
+    def input_schema(self) -> Schema:
+        """The published input schema, which a tool without arguments has too."""
+        if self.input:
+            return self.input.schema
+        return {"type": "object", "properties": {}, "additionalProperties": False}
+
+
+@dataclass(frozen=True, slots=True)
+class PromptArgument:
+    name: str
+    description: str | None
+    required: bool
+    complete: str | None
+    """A reference to the function that suggests values."""
+
+
+@dataclass(frozen=True, slots=True)
+class Prompt:
+    name: str
+    title: str | None
+    description: str | None
+    arguments: tuple[PromptArgument, ...]
+    handler: str
+    source: Position
+
+
+@dataclass(frozen=True, slots=True)
+class CacheHint:
+    ttl_millis: int
+    scope: Literal["private", "public"]
+
+
+@dataclass(frozen=True, slots=True)
+class ResourceVariable:
+    """A variable of a URI template."""
+
+    name: str
+    required: bool
+    """False for a query variable, which a URI may leave out."""
+    repeated: bool
+    """True for an exploded variable such as `{/path*}`, whose value is a list."""
+    complete: str | None
+    """A reference to the function that suggests values."""
+
+
+@dataclass(frozen=True, slots=True)
+class Resource:
+    name: str
+    title: str | None
+    description: str | None
+    uri: str
+    variables: tuple[ResourceVariable, ...]
+    """Empty for a fixed URI."""
+    mime_type: str | None
+    cache: CacheHint | None
+    handler: str | None
+    file: str | None
+    """The project file that is served in place of a handler."""
+    source: Position
+
+
+@dataclass(frozen=True, slots=True)
+class Icon:
+    src: str
+    mime_type: str | None
+    sizes: tuple[str, ...]
+    theme: Literal["light", "dark"] | None
+
+
+@dataclass(frozen=True, slots=True)
+class Auth:
+    issuer: str
+    resource: str
+    required_scopes: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Runtime:
+    transports: tuple[str, ...]
+    lifespan: str | None
+    max_request_bytes: int
+
+
+@dataclass(frozen=True, slots=True)
+class App:
+    """The whole project."""
+
+    name: str
+    title: str | None
+    version: str
+    description: str | None
+    instructions: str | None
+    website_url: str | None
+    icons: tuple[Icon, ...]
+    package: str
+    package_dir: str
+    """The package's folder: `harbour`, or `src/harbour`."""
+    runtime: Runtime
+    auth: Auth | Literal["none"] | None
+    tools: tuple[Tool, ...]
+    prompts: tuple[Prompt, ...]
+    resources: tuple[Resource, ...]
+    apps: tuple[dict[str, Any], ...]
+    types: tuple[NamedType, ...]
+    """Sorted by name."""
+    outputs: dict[str, str]
+    """The folder of each generator that runs, by its name."""

@@ -1,0 +1,88 @@
+"""Walk a JSON Schema by position, so that a property named `type` or `$ref` is only a property."""
+
+from collections.abc import Callable, Iterator
+
+from dockyard_schema.ir import Schema
+
+DEFS = "#/$defs/"
+
+_HOLD_ONE = frozenset(
+    {
+        "additionalProperties",
+        "contains",
+        "contentSchema",
+        "else",
+        "if",
+        "items",
+        "not",
+        "propertyNames",
+        "then",
+        "unevaluatedItems",
+        "unevaluatedProperties",
+    }
+)
+_HOLD_LIST = frozenset({"allOf", "anyOf", "oneOf", "prefixItems"})
+_HOLD_MAP = frozenset({"$defs", "dependentSchemas", "patternProperties", "properties"})
+_HOLDERS = _HOLD_ONE | _HOLD_LIST | _HOLD_MAP
+
+
+def map_children(
+    schema: Schema,
+    change: Callable[[Schema], Schema],
+    change_boolean: Callable[[str, bool], Schema | bool] = lambda keyword, value: value,
+) -> Schema:
+    """Return a copy of `schema` in which `change` has replaced each direct subschema."""
+
+    def apply(keyword: str, child: object) -> object:
+        if isinstance(child, dict):
+            return change(child)
+        return change_boolean(keyword, child) if isinstance(child, bool) else child
+
+    changed = dict(schema)
+    for keyword, held in schema.items():
+        if keyword not in _HOLDERS:
+            continue
+        if keyword in _HOLD_ONE:
+            changed[keyword] = apply(keyword, held)
+        elif keyword in _HOLD_LIST and isinstance(held, list):
+            changed[keyword] = [apply(keyword, child) for child in held]
+        elif keyword in _HOLD_MAP and isinstance(held, dict):
+            changed[keyword] = {name: apply(keyword, child) for name, child in held.items()}
+    return changed
+
+
+def walk(schema: Schema) -> Iterator[Schema]:
+    """Yield `schema` and every subschema in it, without following references."""
+    pending = [schema]
+    while pending:
+        current = pending.pop()
+        yield current
+        for keyword, held in current.items():
+            if keyword not in _HOLDERS:
+                continue
+            if keyword in _HOLD_MAP and isinstance(held, dict):
+                held = held.values()
+            elif keyword in _HOLD_ONE or not isinstance(held, list):
+                held = (held,)
+            pending.extend(child for child in held if isinstance(child, dict))
+
+
+def referenced_name(schema: Schema) -> str | None:
+    """The name in `{"$ref": "#/$defs/<name>"}`, or None if `schema` is no such reference."""
+    reference = schema.get("$ref")
+    if isinstance(reference, str) and reference.startswith(DEFS):
+        return reference.removeprefix(DEFS)
+    return None
+
+
+def dereference(schema: Schema, root: Schema) -> Schema:
+    """Follow `schema`'s reference into the `$defs` of `root`, keeping the keywords beside it."""
+    while (name := referenced_name(schema)) is not None:
+        siblings = {keyword: value for keyword, value in schema.items() if keyword != "$ref"}
+        schema = root["$defs"][name] | siblings
+    return schema
+
+
+def union_arms(schema: Schema) -> list[Schema]:
+    """The alternatives of a union; empty for any other schema."""
+    return schema.get("anyOf") or schema.get("oneOf") or []

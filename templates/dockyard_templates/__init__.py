@@ -1,0 +1,1 @@
+"""Project templates: one folder each, rendered by `dockyard new`."""

@@ -1,0 +1,75 @@
+"""Scratch projects, driven through the `dockyard` command as a user would drive them."""
+
+import json
+import os
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from textwrap import dedent
+
+
+def dockyard(*arguments, cwd, env=None, stdin=""):
+    return subprocess.run(
+        [sys.executable, "-P", "-m", "dockyard", *map(str, arguments)],
+        cwd=cwd,
+        env=os.environ | (env or {}),
+        input=stdin,
+        capture_output=True,
+        encoding="utf-8",
+        timeout=300,
+        check=False,
+    )
+
+
+@dataclass
+class ScratchProject:
+    root: Path
+
+    def write(self, files):
+        """Write `{path: text}`, dedented. Bytes are written as they are."""
+        for path, content in files.items():
+            target = self.root / path
+            target.parent.mkdir(parents=True, exist_ok=True)
+            is_text = isinstance(content, str)
+            target.write_bytes(dedent(content).lstrip("\n").encode() if is_text else content)
+        return self
+
+    def read(self, path):
+        return (self.root / path).read_text(encoding="utf-8")
+
+    def json(self, path):
+        return json.loads(self.read(path))
+
+    def replace(self, path, old, new):
+        text = self.read(path)
+        assert old in text
+        (self.root / path).write_bytes(text.replace(old, new).encode())
+
+    def append(self, path, text):
+        (self.root / path).write_bytes((self.read(path) + dedent(text)).encode())
+
+    def run(self, *arguments, **options):
+        return dockyard(*arguments, cwd=self.root, **options)
+
+    def succeed(self, *arguments, **options):
+        finished = self.run(*arguments, **options)
+        assert finished.returncode == 0, finished.stdout + finished.stderr
+        return finished
+
+    def diagnostics(self, *arguments, **options):
+        finished = self.run(*arguments, "--format", "json", **options)
+        assert "Traceback" not in finished.stderr, finished.stderr
+        return json.loads(finished.stdout)["diagnostics"]
+
+    def blockers(self, *arguments, **options):
+        found = self.diagnostics(*arguments, **options)
+        return [diagnostic for diagnostic in found if diagnostic["severity"] == "blocker"]
+
+    def files(self):
+        """The bytes of every file, caches apart."""
+        return {
+            path.relative_to(self.root).as_posix(): path.read_bytes()
+            for path in sorted(self.root.rglob("*"))
+            if path.is_file() and not {".dockyard", "__pycache__", ".git"} & set(path.parts)
+        }
