@@ -1,67 +1,37 @@
-"""Check a value against a JSON Schema, and say what is wrong in words that quote no value."""
+"""Check a value against a JSON Schema, and find each problem's place."""
 
 import json
-import re
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from difflib import get_close_matches
-from typing import Any, Literal
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import reduce
+from itertools import islice
+from typing import Any
 
 import jsonschema_rs
 
 from dockyard_schema.ir import Schema
+from dockyard_schema.problems import (
+    Problem,
+    ValuePath,
+    closest,
+    describe_alternatives,
+    describe_constraint,
+    options_of,
+    types_of,
+)
+from dockyard_schema.walk import alternatives, map_children, union_arms
 
-ValuePath = tuple[str | int, ...]
-
-_TYPE_WORDS = {
-    "array": "a list",
-    "boolean": "true or false",
-    "integer": "an integer",
-    "null": "null",
-    "number": "a finite number",
-    "object": "an object",
-    "string": "a string",
+_JSON_TYPES: dict[type, set[str]] = {
+    bool: {"boolean"},
+    dict: {"object"},
+    float: {"number"},
+    int: {"integer", "number"},
+    list: {"array"},
+    str: {"string"},
+    type(None): {"null"},
 }
-_FORMAT_WORDS = {
-    "date": "a date such as 2027-01-02",
-    "date-time": "a date and time with a UTC offset, such as 2027-01-02T09:30:00Z",
-    "uri": "an absolute URI",
-}
-_LIMIT_WORDS = {
-    "exclusiveMaximum": "a number less than {}",
-    "exclusiveMinimum": "a number greater than {}",
-    "maximum": "at most {}",
-    "maxItems": "a list of length at most {}",
-    "maxLength": "a string of length at most {}",
-    "maxProperties": "an object of size at most {}",
-    "minimum": "at least {}",
-    "minItems": "a list of length at least {}",
-    "minLength": "a string of length at least {}",
-    "minProperties": "an object of size at least {}",
-    "multipleOf": "a multiple of {}",
-}
-_MOST_OPTIONS_SHOWN = 20
-
-
-@dataclass(frozen=True, slots=True)
-class Problem:
-    """One way in which a value does not fit."""
-
-    path: ValuePath
-    kind: Literal["missing", "unknown", "type", "choice", "constraint"]
-    expected: str = ""
-    suggestion: str | None = None
-
-    @property
-    def complaint(self) -> str:
-        if self.kind == "missing":
-            return f"is required ({self.expected})" if self.expected else "is required"
-        words = "is not a known field" if self.kind == "unknown" else f"must be {self.expected}"
-        return f"{words}; did you mean `{self.suggestion}`?" if self.suggestion else words
-
-    def __str__(self) -> str:
-        subject = f"`{format_path(self.path)}`" if self.path else "the value"
-        return f"{subject} {self.complaint}"
+_MOST_SUGGESTIONS = 20
+_ORIGINAL = "x-original"
 
 
 class Checker:
@@ -72,131 +42,125 @@ class Checker:
 
     def __init__(self, schema: Schema) -> None:
         self.schema = schema
-        self._validator = jsonschema_rs.Draft202012Validator(
-            schema, validate_formats=True, offline=True
-        )
-        self.accepts = self._validator.is_valid
+        self.accepts = _compile(schema).is_valid
+        self._explainers: dict[str, tuple[Schema, jsonschema_rs.Validator]] = {}
 
     def problems(self, value: Any) -> list[Problem]:
         if self.accepts(value):
             return []
-        return self._explain_all(self._validator.iter_errors(value))
+        found = list(dict.fromkeys(self._explain(self.schema, value, ())))
+        return found or [Problem((), "constraint", "a value that fits the schema")]
 
-    def _explain_all(self, errors: Iterable[jsonschema_rs.ValidationError]) -> list[Problem]:
-        return list(dict.fromkeys(problem for error in errors for problem in self._explain(error)))
+    def _explain(self, schema: Schema, value: Any, base: ValuePath) -> Iterator[Problem]:
+        key = json.dumps(schema)
+        if key not in self._explainers:
+            hidden = _hide_unions(schema | {"$defs": self.schema.get("$defs", {})})
+            self._explainers[key] = hidden, _compile(hidden)
+        hidden, validator = self._explainers[key]
+        for error in validator.iter_errors(value):
+            path = (*base, *error.instance_path)
+            if isinstance(error.kind, jsonschema_rs.ValidationErrorKind.PropertyNames):
+                of_key = error.kind.error
+                holder = reduce(_step, of_key.schema_path[:-1], hidden)
+                for problem in self._interpret(of_key.kind, holder, of_key.instance, path):
+                    wanted = f"an object in which each key is {problem.expected}"
+                    yield replace(problem, kind="constraint", expected=wanted)
+            else:
+                holder = reduce(_step, error.schema_path[:-1], hidden)
+                member = reduce(_step, error.instance_path, value)
+                yield from self._interpret(error.kind, holder, member, path)
 
-    def _explain(self, error: jsonschema_rs.ValidationError) -> Iterator[Problem]:
-        path = tuple(error.instance_path)
-        holder = self._holder_of(error)
+    def _interpret(
+        self, kind: jsonschema_rs.ValidationErrorKind, holder: Schema, value: Any, path: ValuePath
+    ) -> Iterator[Problem]:
         kinds = jsonschema_rs.ValidationErrorKind
-        match error.kind:
+        match kind:
             case kinds.Required(name):
-                yield Problem((*path, name), "missing", _type_of(holder, name))
+                declared = self._alternatives(holder.get("properties", {}).get(name, {}))
+                yield Problem((*path, name), "missing", describe_alternatives(declared))
             case kinds.AdditionalProperties(names) | kinds.UnevaluatedProperties(names):
-                for name in names:
-                    meant = closest(name, holder.get("properties", ()))
-                    yield Problem((*path, name), "unknown", suggestion=meant)
-            case kinds.Type(types):
-                yield Problem(path, "type", " or ".join(_TYPE_WORDS[name] for name in types))
-            case kinds.Enum(options):
-                meant = closest(error.instance, options)
-                yield Problem(path, "choice", _list_options(options), meant)
-            case kinds.Constant(option):
-                yield Problem(path, "choice", _list_options([option]))
-            case kinds.AnyOf(arms) | kinds.OneOfNotValid(arms):
-                yield from _nearest_arm(path, [self._explain_all(arm) for arm in arms])
-            case kinds.PropertyNames(inner):
-                wanted = " and ".join(problem.expected for problem in self._explain(inner))
-                yield Problem(path, "constraint", f"an object in which each key is {wanted}")
+                known = holder.get("properties", ())
+                meant = {name: closest(name, known) for name in islice(names, _MOST_SUGGESTIONS)}
+                yield from (Problem((*path, n), "unknown", suggestion=meant.get(n)) for n in names)
+            case kinds.Type() | kinds.Enum() | kinds.Constant():
+                yield _mismatch([holder], value, path)
+            case kinds.Not() if _ORIGINAL in holder:
+                yield from self._explain_union(holder[_ORIGINAL], value, path)
             case _:
-                yield Problem(path, "constraint", _describe_constraint(error.kind, holder))
+                yield Problem(path, "constraint", describe_constraint(kind.name, holder))
 
-    def _holder_of(self, error: jsonschema_rs.ValidationError) -> Schema:
-        """The subschema that holds the keyword which failed."""
-        holder: Any = self.schema
-        try:
-            for step in error.schema_path[:-1]:
-                holder = holder[step if isinstance(holder, list) else str(step)]
-        except (LookupError, TypeError):
-            return {}
-        return holder if isinstance(holder, dict) else {}
+    def _explain_union(self, union: Schema, value: Any, path: ValuePath) -> list[Problem]:
+        """Explain by the alternative that the value was most likely meant to be."""
+        arms = self._alternatives(union)
+        candidates = [arm for arm in arms if _could_be(arm, value)]
+        if not candidates:
+            return [_mismatch(arms, value, path)]
+        if isinstance(value, dict) and len(candidates) > 1:
+            for name, tags in self._tags(candidates).items():
+                if name not in value and name in candidates[0].get("required", ()):
+                    return [Problem((*path, name), "missing", describe_alternatives(tags))]
+                pairs = zip(candidates, tags, strict=True)
+                if tagged := [arm for arm, tag in pairs if _could_be(tag, value.get(name))]:
+                    candidates = tagged
+                    break
+                if name in value:
+                    return [_mismatch(tags, value[name], (*path, name))]
+            candidates.sort(key=lambda arm: -len(value.keys() & arm.get("properties", {}).keys()))
+        if "$defs" in self.schema:
+            # Trying every arm of a recursive union would take exponential time.
+            del candidates[1:]
+        nearest = min((list(self._explain(arm, value, path)) for arm in candidates), key=len)
+        return nearest or [Problem(path, "constraint", "exactly one of its alternatives")]
 
+    def _tags(self, arms: list[Schema]) -> dict[str, list[Schema]]:
+        """Each arm's schema for the properties that all of them limit to fixed values."""
+        declared = {
+            name: [self._alternatives(arm.get("properties", {}).get(name, {}))[0] for arm in arms]
+            for name in arms[0].get("properties", ())
+        }
+        return {
+            name: tags
+            for name, tags in declared.items()
+            if all(map(options_of, tags)) and any(tag != tags[0] for tag in tags)
+        }
 
-def closest(typed: object, known: Iterable[object]) -> str | None:
-    """The known name that `typed` most likely stands for."""
-    if not isinstance(typed, str):
-        return None
-    by_letters = {_letters(name): name for name in known if isinstance(name, str)}
-    matches = get_close_matches(_letters(typed[:200]), by_letters, n=1, cutoff=0.7)
-    return by_letters[matches[0]] if matches else None
-
-
-def format_path(path: Sequence[str | int]) -> str:
-    """Write a path as `rows[2].name`."""
-    steps = (f"[{step}]" if isinstance(step, int) else f".{step[:200]}" for step in path)
-    return "".join(steps).removeprefix(".")
-
-
-def _letters(name: str) -> str:
-    return re.sub(r"[-_ ]", "", name).lower()
-
-
-def _type_of(holder: Schema, name: str) -> str:
-    declared = holder.get("properties", {}).get(name)
-    if not isinstance(declared, dict):
-        return ""
-    if "const" in declared or "enum" in declared:
-        return _list_options(declared.get("enum") or [declared.get("const")])
-    return _TYPE_WORDS.get(str(declared.get("type")), "")
-
-
-def _list_options(options: Sequence[Any]) -> str:
-    shown = [json.dumps(option, ensure_ascii=False) for option in options[:_MOST_OPTIONS_SHOWN]]
-    if len(options) > len(shown):
-        shown.append("...")
-    return shown[0] if len(shown) == 1 else f"one of {', '.join(shown)}"
+    def _alternatives(self, schema: Schema) -> list[Schema]:
+        return alternatives(_original(schema), self.schema)
 
 
-def _describe_constraint(kind: jsonschema_rs.ValidationErrorKind, holder: Schema) -> str:
-    keyword = kind.name
-    if keyword in _LIMIT_WORDS:
-        return _LIMIT_WORDS[keyword].format(kind.value)
-    if keyword == "format":
-        return _FORMAT_WORDS.get(kind.value, f"a valid {kind.value}")
-    if keyword == "pattern":
-        examples = holder.get("examples")
-        example = f", such as {_list_options(examples[:1])}" if examples else ""
-        wanted = f"a string that matches {holder.get('pattern', kind.value)}{example}"
-        return str(holder.get("patternErrorMessage", wanted))
-    if keyword == "uniqueItems":
-        return "a list without duplicates"
-    return f"a value that satisfies the schema's `{keyword}`"
+def _compile(schema: Schema) -> jsonschema_rs.Validator:
+    return jsonschema_rs.Draft202012Validator(schema, validate_formats=True, offline=True)
 
 
-def _nearest_arm(path: ValuePath, arms: list[list[Problem]]) -> list[Problem]:
-    """Explain a failed union by the alternative that the value was most likely meant to be."""
+def _hide_unions(schema: Schema) -> Schema:
+    """Wrap each union in a double `not`, which fails without a report on every arm.
 
-    def rules_out(problem: Problem) -> bool:
-        is_tag = problem.kind == "choice" and len(problem.path) == len(path) + 1
-        return is_tag or (problem.path == path and problem.kind in ("type", "choice"))
-
-    if plausible := [arm for arm in arms if not any(map(rules_out, arm))]:
-        nearest = min(plausible, key=len)
-        return [_widen_missing_tag(problem, plausible) for problem in nearest]
-
-    objects = [arm for arm in arms if all(problem.path != path for problem in arm)]
-    reasons = [min(filter(rules_out, arm), key=lambda p: p.kind) for arm in objects or arms]
-    if len({reason.path for reason in reasons}) > 1 or len(objects) == 1:
-        return min(objects, key=len)
-    expected = " or ".join(dict.fromkeys(reason.expected for reason in reasons))
-    suggestion = next((reason.suggestion for reason in reasons if reason.suggestion), None)
-    return [Problem(reasons[0].path, reasons[0].kind, expected, suggestion)]
+    Such reports take exponential time on a recursive union.
+    """
+    if not union_arms(schema):
+        return map_children(schema, _hide_unions)
+    union = {keyword: value for keyword, value in schema.items() if keyword != "$defs"}
+    definitions = {name: _hide_unions(held) for name, held in schema.get("$defs", {}).items()}
+    return {"not": {"not": union}, _ORIGINAL: union, "$defs": definitions}
 
 
-def _widen_missing_tag(problem: Problem, arms: list[list[Problem]]) -> Problem:
-    """A field that several alternatives miss may be what any of them expects."""
-    if problem.kind != "missing":
-        return problem
-    twins = (other for arm in arms for other in arm if other.path == problem.path)
-    expected = dict.fromkeys(twin.expected for twin in twins if twin.kind == "missing")
-    return Problem(problem.path, "missing", " or ".join(filter(None, expected)))
+def _original(schema: Schema) -> Schema:
+    original: Schema = schema.get(_ORIGINAL, schema) if isinstance(schema, dict) else {}
+    return original
+
+
+def _step(container: Any, step: str | int) -> Any:
+    return container[step if isinstance(container, list) else str(step)]
+
+
+def _could_be(schema: Schema, value: Any) -> bool:
+    if options := options_of(schema):
+        return value in options
+    types = types_of(schema)
+    return not types or not _JSON_TYPES.get(type(value), set()).isdisjoint(types)
+
+
+def _mismatch(schemas: list[Schema], value: Any, path: ValuePath) -> Problem:
+    options = [option for schema in schemas for option in options_of(schema)]
+    expected = describe_alternatives(schemas)
+    return Problem(path, "choice" if options else "type", expected, closest(value, options))

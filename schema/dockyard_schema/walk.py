@@ -86,3 +86,9 @@ def dereference(schema: Schema, root: Schema) -> Schema:
 def union_arms(schema: Schema) -> list[Schema]:
     """The alternatives of a union; empty for any other schema."""
     return schema.get("anyOf") or schema.get("oneOf") or []
+
+
+def alternatives(schema: Schema, root: Schema) -> list[Schema]:
+    """What `schema` may be, with references followed and nested unions flattened."""
+    schema = dereference(schema, root)
+    return [leaf for arm in union_arms(schema) for leaf in alternatives(arm, root)] or [schema]

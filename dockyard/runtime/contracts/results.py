@@ -1,0 +1,121 @@
+"""Turn what a handler returned into JSON that fits the published output schema."""
+
+import dataclasses
+import re
+from base64 import b64encode
+from collections import deque
+from contextlib import suppress
+from functools import lru_cache, partial
+from typing import Any, NamedTuple, get_origin
+
+from pydantic import BaseModel
+from pydantic_core import PydanticSerializationError, SchemaSerializer
+
+from dockyard.runtime.contracts.core_schema import Node, core_schema_of, rewrite
+from dockyard.runtime.contracts.violations import ContractViolation, encode, unsendable
+from dockyard_schema.ir import Schema
+from dockyard_schema.problems import Problem
+from dockyard_schema.validation import Checker
+
+# Pydantic's default turns NaN into null, after which nothing could tell that it was there.
+_KEEP_NAN: Any = {"ser_json_inf_nan": "constants"}
+_SCALARS = frozenset({str, int, float, bool, type(None)})
+
+
+class Written(NamedTuple):
+    data: Any
+    text: str
+    """`data` as compact JSON."""
+
+
+class ResultWriter:
+    def __init__(self, python_type: Any, schema: Schema) -> None:
+        self._checker = Checker(schema)
+        self._class = _class_of(python_type)
+        self._dump = _dumper(python_type)
+
+    def write(self, value: Any) -> Written:
+        if self._class and not isinstance(value, self._class):
+            expected = f"of type {self._class.__name__}, not {type(value).__name__}"
+            raise ContractViolation([Problem((), "type", expected)])
+        try:
+            data = self._dump(value, warnings="error")
+        except (PydanticSerializationError, UnicodeError) as error:
+            raise ContractViolation(self._explain(value, error)) from error
+        encoded = encode(data)
+        if not self._checker.accepts(data):
+            raise ContractViolation(self._checker.problems(data))
+        return Written(data, encoded.decode())
+
+    def _explain(self, value: Any, error: Exception) -> list[Problem]:
+        """Pydantic's own message quotes the value, so only field names are taken from it."""
+        with suppress(ValueError):
+            data = self._dump(value, warnings=False, fallback=lambda unknown: float("nan"))
+            if problems := self._checker.problems(data):
+                return problems
+            return _blame_fields(error) or [_blame(path) for path in _nan_paths(data)]
+        return _blame_fields(error) or [_blame(())]
+
+
+def _blame(path: tuple[str | int, ...]) -> Problem:
+    return Problem(path, "type", "of its declared type, and have a JSON form")
+
+
+def _blame_fields(error: Exception) -> list[Problem]:
+    names = re.findall(r"Expected `[^`]*` - [^\[]*\[field_name='(\w+)'", str(error))
+    return [_blame((name,)) for name in dict.fromkeys(names)]
+
+
+def _nan_paths(data: Any) -> list[tuple[str | int, ...]]:
+    return [problem.path for problem in unsendable(data)] or [()]
+
+
+def _class_of(python_type: Any) -> type | None:
+    """The class that a result must be an instance of. Pydantic alone would take a look-alike."""
+    cls = get_origin(python_type) or python_type
+    if isinstance(cls, type) and issubclass(cls, BaseModel):
+        return cls.__pydantic_generic_metadata__["origin"] or cls
+    return cls if isinstance(cls, type) and dataclasses.is_dataclass(cls) else None
+
+
+@lru_cache(maxsize=1024)
+def _class_dumper(cls: type) -> partial[Any]:
+    return _dumper(cls)
+
+
+def _dumper(python_type: Any) -> partial[Any]:
+    schema = rewrite(core_schema_of(python_type), _adjust)
+    serializer = SchemaSerializer(schema, _KEEP_NAN, _use_prebuilt=False)
+    return partial(
+        serializer.to_python, mode="json", by_alias=True, polymorphic_serialization=False
+    )
+
+
+def _adjust(node: Node) -> Node:
+    kind = node["type"]
+    if kind in ("model", "dataclass", "typed-dict"):
+        node["config"] = node.get("config", {}) | _KEEP_NAN
+    elif kind == "bytes":
+        node.setdefault("serialization", _serialized_by(_prepare_untyped))
+    if (node.get("serialization") or node)["type"] == "any":
+        node["serialization"] = _serialized_by(_prepare_untyped)
+    return node
+
+
+def _serialized_by(function: Any) -> Node:
+    return {"type": "function-plain", "function": function, "when_used": "json"}
+
+
+def _prepare_untyped(value: Any) -> Any:
+    """Give bytes and models inside an `Any` the treatment that declared ones get."""
+    if type(value) in _SCALARS:
+        return value
+    if isinstance(value, dict):
+        return {key: _prepare_untyped(member) for key, member in value.items()}
+    if isinstance(value, list | tuple | set | frozenset | deque):
+        return [_prepare_untyped(member) for member in value]
+    if isinstance(value, bytes | bytearray):
+        return b64encode(value).decode()
+    if hasattr(type(value), "__pydantic_serializer__"):
+        return _class_dumper(type(value))(value, warnings="error")  # type: ignore[arg-type]
+    return value
