@@ -1,3 +1,54 @@
-"""The API that handlers are written against."""
+"""The API that handlers are written against.
+
+Every `dockyard` command imports this module, so its names are loaded only when first used.
+"""
+
+from typing import TYPE_CHECKING
 
 __version__ = "0.1.0"
+
+__all__ = [
+    "Audio",
+    "Context",
+    "Declined",
+    "EmbeddedResource",
+    "Image",
+    "Message",
+    "NotFound",
+    "PermissionDenied",
+    "Principal",
+    "ResourceLink",
+    "Result",
+    "Root",
+    "Sample",
+    "Store",
+    "Text",
+    "ToolError",
+    "Transaction",
+    "Unsupported",
+]
+
+if TYPE_CHECKING:
+    from dockyard.runtime.caller import Principal
+    from dockyard.runtime.content import (
+        Audio,
+        EmbeddedResource,
+        Image,
+        Message,
+        ResourceLink,
+        Result,
+        Text,
+    )
+    from dockyard.runtime.context import Context
+    from dockyard.runtime.errors import Declined, NotFound, PermissionDenied, ToolError, Unsupported
+    from dockyard.runtime.questions import Root, Sample
+    from dockyard.runtime.store import Store, Transaction
+else:
+
+    def __getattr__(name):
+        if name not in __all__:
+            raise AttributeError(f"module 'dockyard' has no attribute {name!r}")
+        from dockyard.runtime import caller, content, context, errors, questions, store
+
+        homes = (caller, content, context, errors, questions, store)
+        return next(getattr(home, name) for home in homes if hasattr(home, name))

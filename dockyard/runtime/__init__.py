@@ -1,0 +1,29 @@
+"""What generated registration code imports. Loading it loads no SDK, pydantic or user code."""
+
+from dockyard.runtime.app import App
+from dockyard.runtime.bindings import (
+    AnyPrompt,
+    AnyResource,
+    AnyTool,
+    Lifespan,
+    NoOutput,
+    Prompt,
+    Resource,
+    Tool,
+    ToolWithoutInput,
+)
+from dockyard.runtime.errors import CannotServe
+
+__all__ = [
+    "AnyPrompt",
+    "AnyResource",
+    "AnyTool",
+    "App",
+    "CannotServe",
+    "Lifespan",
+    "NoOutput",
+    "Prompt",
+    "Resource",
+    "Tool",
+    "ToolWithoutInput",
+]

@@ -1,0 +1,62 @@
+"""Ties a handler to its declared types, so that a type checker reports one that disagrees."""
+
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from contextlib import AbstractAsyncContextManager
+from dataclasses import dataclass, field
+from typing import Any, Generic, TypeAlias, TypeVar, TypeVarTuple
+
+from dockyard.runtime.content import Message, Result
+from dockyard.runtime.context import Context
+
+Input = TypeVar("Input")
+Output = TypeVar("Output")
+Arguments = TypeVarTuple("Arguments")
+
+NoOutput: TypeAlias = str | None
+"""What a tool without an output contract returns: text, or nothing."""
+
+Lifespan: TypeAlias = Callable[[], AbstractAsyncContextManager[Any]]
+
+_NowOrLater: TypeAlias = Output | Awaitable[Output]
+_ToolReturns: TypeAlias = _NowOrLater[Output | Result[Output]]
+_PromptReturns: TypeAlias = _NowOrLater[str | Sequence[Message]]
+_ResourceReturns: TypeAlias = _NowOrLater[str | bytes]
+_Completions: TypeAlias = _NowOrLater[Sequence[str]]
+
+Completer: TypeAlias = Callable[[str], _Completions] | Callable[[str, Context], _Completions]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tool(Generic[Input, Output]):
+    handler: (
+        Callable[[Input], _ToolReturns[Output]] | Callable[[Input, Context], _ToolReturns[Output]]
+    )
+    input: object
+    output: object
+
+
+@dataclass(frozen=True, kw_only=True)
+class ToolWithoutInput(Generic[Output]):
+    handler: Callable[[], _ToolReturns[Output]] | Callable[[Context], _ToolReturns[Output]]
+    output: object
+
+
+@dataclass(frozen=True, kw_only=True)
+class Prompt(Generic[*Arguments]):
+    handler: (
+        Callable[[*Arguments], _PromptReturns] | Callable[[*Arguments, Context], _PromptReturns]
+    )
+    complete: Mapping[str, Completer] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Resource(Generic[*Arguments]):
+    handler: (
+        Callable[[*Arguments], _ResourceReturns] | Callable[[*Arguments, Context], _ResourceReturns]
+    )
+    complete: Mapping[str, Completer] = field(default_factory=dict)
+
+
+AnyTool: TypeAlias = Tool[Any, Any] | ToolWithoutInput[Any]
+AnyPrompt: TypeAlias = Prompt[*tuple[Any, ...]]
+AnyResource: TypeAlias = Resource[*tuple[Any, ...]]

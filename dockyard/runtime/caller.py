@@ -1,0 +1,65 @@
+"""The other end of a call, as the rest of the runtime sees it whatever wire it came over."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal, Protocol, get_args
+
+from dockyard.runtime.content import Json
+
+Capability = Literal["apps", "elicitation", "roots", "sampling", "tasks"]
+LogLevel = Literal["debug", "info", "notice", "warning", "error", "critical", "alert", "emergency"]
+
+LOG_LEVELS: tuple[LogLevel, ...] = get_args(LogLevel)
+
+
+@dataclass(frozen=True, slots=True)
+class Principal:
+    """Who a verified access token speaks for. The token itself is not kept."""
+
+    subject: str
+    scopes: frozenset[str] = frozenset()
+    issuer: str | None = None
+    client_id: str | None = None
+    claims: Mapping[str, Any] = field(default_factory=dict, repr=False, hash=False)
+
+
+class AnswerLater(Exception):
+    """The call stops here, and is made again with the answers to its open questions."""
+
+
+class Caller(Protocol):
+    @property
+    def principal(self) -> Principal | None: ...
+
+    @property
+    def meta(self) -> Mapping[str, Any]:
+        """The request's `_meta`."""
+
+    @property
+    def name(self) -> str | None:
+        """What the client calls itself. It is recorded, and decides nothing."""
+
+    @property
+    def protocol_version(self) -> str: ...
+
+    @property
+    def request_id(self) -> str | int | None: ...
+
+    @property
+    def session_id(self) -> str | None: ...
+
+    @property
+    def traceparent(self) -> object: ...
+
+    @property
+    def tracestate(self) -> object: ...
+
+    def supports(self, capability: str) -> bool: ...
+
+    def log(self, level: LogLevel, message: str, logger: str) -> None:
+        """Like `progress`, this returns at once and may be called from any thread."""
+
+    def progress(self, fraction: float, message: str | None) -> None: ...
+
+    async def answer(self, questions: Mapping[str, Json]) -> Mapping[str, Json]:
+        """Get an answer for each question, or raise `AnswerLater`."""

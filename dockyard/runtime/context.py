@@ -1,0 +1,165 @@
+"""What a handler can do during a call, besides computing its result."""
+
+import math
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, TypeVar, get_args, overload
+
+from dockyard.runtime.caller import LOG_LEVELS, Capability, LogLevel, Principal
+from dockyard.runtime.content import Json, Message, messages_json, present, sendable
+from dockyard.runtime.errors import Unsupported
+from dockyard.runtime.questions import Root, Sample, Unanswered, read_roots, read_sample
+
+if TYPE_CHECKING:
+    from dockyard.runtime.calls import Call
+    from dockyard.runtime.changes import Changes
+    from dockyard.runtime.store import Store
+
+_Value = TypeVar("_Value")
+_JsonValue = TypeVar("_JsonValue", bound=str | float | list[Any] | Mapping[str, Any] | None)
+
+
+class Context:
+    """Given to a handler that takes one more parameter than its contract needs."""
+
+    __slots__ = ("_call",)
+
+    def __init__(self, call: "Call") -> None:
+        self._call = call
+
+    @property
+    def state(self) -> Any:
+        """The value that the manifest's `runtime.lifespan` yielded."""
+        return self._call.service.state
+
+    @property
+    def store(self) -> "Store":
+        """The server's own durable keys and values, shared by all callers."""
+        return self._call.service.store.namespace("app")
+
+    @property
+    def changes(self) -> "Changes":
+        """Tells subscribed clients that a resource or a list has changed."""
+        return self._call.service.changes
+
+    @property
+    def principal(self) -> Principal | None:
+        """Who the access token speaks for. None without `auth`, and over stdio."""
+        return self._call.caller.principal
+
+    @property
+    def meta(self) -> Mapping[str, Any]:
+        """The request's `_meta`."""
+        return self._call.caller.meta
+
+    @property
+    def call_id(self) -> str:
+        """The same in every round of this call, so it serves as an idempotency key."""
+        return self._call.conversation.call_id
+
+    @property
+    def trace_id(self) -> str:
+        """The W3C trace id that this call's events and errors carry."""
+        return self._call.span.trace_id
+
+    @property
+    def cancelled(self) -> bool:
+        """Whether nobody waits for the result any more. A thread has to look for itself."""
+        return self._call.cancelled
+
+    @property
+    def arguments(self) -> Mapping[str, str]:
+        """In a completer: the other arguments that the user has filled in so far."""
+        return self._call.filled_arguments
+
+    def supports(self, capability: Capability) -> bool:
+        """Whether the client declared `capability`."""
+        _check_choice("capability", capability, get_args(Capability))
+        return self._call.caller.supports(capability)
+
+    def log(self, level: LogLevel, message: str) -> None:
+        """Send a message to the client, if it asked for this level, and to Logbook."""
+        _check_choice("log level", level, LOG_LEVELS)
+        call, message = self._call, sendable(str(message))
+        call.span.log(level, call.name, message)
+        call.caller.log(level, message, call.name)
+
+    def progress(self, fraction: float, message: str | None = None) -> None:
+        """Report how much is done, from 0 to 1. A value outside that range is clamped."""
+        if math.isnan(fraction):
+            return
+        fraction = min(max(float(fraction), 0.0), 1.0)
+        message = None if message is None else sendable(str(message))
+        self._call.span.progress(fraction, message)
+        self._call.caller.progress(fraction, message)
+
+    async def ask(self, key: str, model: type[_Value], message: str) -> _Value:
+        """Have the user fill in `model`, or raise `Declined`.
+
+        The handler runs again from the top when the answer arrives, so put side effects in
+        `once`. Questions that are awaited together, as by `asyncio.gather`, share a round.
+        """
+        from dockyard.runtime.forms import form_for
+
+        form = form_for(model)  # type: ignore[arg-type]
+        params = {"message": sendable(message), "requestedSchema": form.schema}
+        filled: _Value = form.read(key, self._answer(key, "elicitation/create", params))
+        return filled
+
+    async def sample(
+        self,
+        key: str,
+        messages: str | Sequence[Message],
+        *,
+        max_tokens: int,
+        system_prompt: str | None = None,
+        temperature: float | None = None,
+    ) -> Sample:
+        """Ask the client's model. This takes a round, as `ask` does."""
+        params = present(
+            messages=messages_json(messages),
+            maxTokens=max_tokens,
+            systemPrompt=system_prompt and sendable(system_prompt),
+            temperature=temperature,
+        )
+        return read_sample(key, self._answer(key, "sampling/createMessage", params))
+
+    async def roots(self, key: str = "roots") -> list[Root]:
+        """Ask the client for its roots. This takes a round, as `ask` does."""
+        return read_roots(key, self._answer(key, "roots/list", {}))
+
+    @overload
+    async def once(self, key: str, step: Callable[[], Awaitable[_JsonValue]]) -> _JsonValue: ...
+    @overload
+    async def once(self, key: str, step: Callable[[], _JsonValue]) -> _JsonValue: ...
+    @overload
+    async def once(
+        self, key: str, step: Callable[[], _Value | Awaitable[_Value]], returns: type[_Value]
+    ) -> _Value: ...
+
+    async def once(self, key: str, step: Callable[[], Any], returns: Any = Any) -> Any:
+        """Run `step` at most once in this call, and give its recorded result in every round.
+
+        The result is recorded as JSON. Name its type in `returns` to get that type back.
+        """
+        from dockyard.runtime.steps import run_once
+
+        # A handler that caught `Unanswered` must not act as if it had been answered.
+        if self._call.conversation.open_questions:
+            raise Unanswered
+        return await run_once(self._call, key, step, returns)
+
+    def _answer(self, key: str, method: str, params: Json) -> Json:
+        capability = method.partition("/")[0]
+        if not self._call.caller.supports(capability):
+            raise Unsupported(capability)
+        conversation = self._call.conversation
+        question = {"method": method, "params": params}
+        if (answer := conversation.answer_to(key, question)) is not None:
+            return answer
+        conversation.open_questions[key] = question
+        raise Unanswered
+
+
+def _check_choice(what: str, given: str, known: Sequence[str]) -> None:
+    if given not in known:
+        raise ValueError(f"{given!r} is no {what}; choose from {', '.join(known)}")

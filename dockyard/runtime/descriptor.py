@@ -1,0 +1,136 @@
+"""Read `descriptor.json`: a server's whole surface, as data. Schemas are read on first use."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Literal, TypeVar
+
+from dockyard.runtime.content import Json
+from dockyard.runtime.errors import CannotServe
+
+FORMAT = 1
+
+_Entry = TypeVar("_Entry")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Entry:
+    name: str
+    title: str | None = None
+    description: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Parameter(Entry):
+    """A prompt's argument, or a variable of a URI template."""
+
+    required: bool = False
+    repeated: bool = False
+    complete: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class ToolEntry(Entry):
+    folder: Path
+    input_schema: str | Json
+    output_schema: str | Json | None = None
+    visibility: Sequence[str] = ()
+    annotations: Mapping[str, bool] = field(default_factory=dict)
+    scopes: Sequence[str] = ()
+    timeout_millis: int | None = None
+
+    @cached_property
+    def input(self) -> Json:
+        return self._schema(self.input_schema)
+
+    @cached_property
+    def output(self) -> Json | None:
+        return None if self.output_schema is None else self._schema(self.output_schema)
+
+    def _schema(self, source: str | Json) -> Json:
+        return _read(self.folder / source) if isinstance(source, str) else source
+
+
+@dataclass(frozen=True, kw_only=True)
+class PromptEntry(Entry):
+    parameters: Sequence[Parameter]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ResourceEntry(Entry):
+    uri: str
+    parameters: Sequence[Parameter]
+    mime_type: str | None = None
+    cache: Json = field(default_factory=dict)
+    file: Path | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Auth:
+    issuer: str
+    resource: str
+    required_scopes: Sequence[str] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Descriptor(Entry):
+    version: str
+    instructions: str | None = None
+    website_url: str | None = None
+    icons: Sequence[Json] = ()
+    transports: Sequence[str] = ("stdio", "http")
+    max_request_bytes: int = 4 * 1024 * 1024
+    auth: Auth | Literal["none"] | None
+    tools: Mapping[str, ToolEntry]
+    prompts: Mapping[str, PromptEntry]
+    resources: Mapping[str, ResourceEntry]
+
+
+def check_format(found: object) -> None:
+    if found != FORMAT:
+        raise CannotServe(
+            f"The generated code has format {found}, and this Dockyard serves format {FORMAT}. "
+            "Run `dockyard generate`, or install the Dockyard that generated it."
+        )
+
+
+def read_descriptor(path: Path) -> Descriptor:
+    data = _read(path)
+    check_format(data.get("format"))
+    folder = path.absolute().parent
+    auth = data.get("auth")
+    return _build(
+        Descriptor,
+        data | data.get("runtime", {}),
+        auth=_build(Auth, auth) if isinstance(auth, dict) else auth,
+        tools={t["name"]: _build(ToolEntry, t, folder=folder) for t in data.get("tools", ())},
+        prompts={p["name"]: _prompt(p) for p in data.get("prompts", ())},
+        resources={r["name"]: _resource(r, folder) for r in data.get("resources", ())},
+    )
+
+
+def _prompt(data: Json) -> PromptEntry:
+    parameters = [_build(Parameter, argument) for argument in data.get("arguments", ())]
+    return _build(PromptEntry, data, parameters=parameters)
+
+
+def _resource(data: Json, folder: Path) -> ResourceEntry:
+    parameters = [_build(Parameter, variable) for variable in data.get("variables", ())]
+    file = folder / data["file"] if "file" in data else None
+    return _build(ResourceEntry, data, parameters=parameters, file=file)
+
+
+def _build(kind: type[_Entry], data: Json, **built: Any) -> _Entry:
+    """Keys that are added within a format are ignored by a runtime that does not know them."""
+    known = {known.name for known in fields(kind)}  # type: ignore[arg-type]
+    return kind(**{key: data[key] for key in known & data.keys()} | built)
+
+
+def _read(path: Path) -> Json:
+    try:
+        data: Json = json.loads(path.read_bytes())
+    except (OSError, ValueError) as error:
+        raise CannotServe(f"Cannot read {path}: {error}. Run `dockyard generate`.") from None
+    return data

@@ -1,0 +1,62 @@
+"""Errors whose message is meant for the caller, and the one that stops a server from starting."""
+
+from typing import Literal
+
+DeclineReason = Literal["decline", "cancel", "invalid"]
+
+_DECLINE_WORDS = {
+    "decline": "was declined",
+    "cancel": "was dismissed without an answer",
+    "invalid": "got an empty or invalid answer",
+}
+
+
+class ToolError(Exception):
+    """The call failed in a way that the caller should read about. The message is sent as it is."""
+
+
+class PermissionDenied(ToolError):
+    """The caller may not do this."""
+
+
+class NotFound(ToolError):
+    """What was asked for does not exist. From a resource, it is MCP's "resource not found"."""
+
+
+class Declined(ToolError):
+    """A question got no usable answer."""
+
+    def __init__(self, key: str, reason: DeclineReason) -> None:
+        super().__init__(f"The question `{key}` {_DECLINE_WORDS[reason]}.")
+        self.key = key
+        self.reason = reason
+
+
+class Unsupported(ToolError):
+    """The client did not declare a capability that the call needs."""
+
+    def __init__(self, capability: str) -> None:
+        super().__init__(
+            f"This call needs the `{capability}` capability, which the client did not declare."
+        )
+        self.capability = capability
+
+
+class InvalidArguments(ToolError):
+    """The arguments break the contract, so no handler ran."""
+
+
+class InvalidResult(ToolError):
+    """What the handler returned breaks the contract, so it was not sent."""
+
+
+class TimedOut(ToolError):
+    """The handler ran past its `timeout_millis`."""
+
+
+class Crashed(ToolError):
+    """Stands in for an exception whose own text must not leave the server. That is its cause."""
+
+
+class CannotServe(Exception):
+    """The settings or the generated code do not allow the server to start."""

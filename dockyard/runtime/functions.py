@@ -1,0 +1,52 @@
+"""Call a user's function, sync or async, so that nothing it does can stop the server."""
+
+import inspect
+from collections.abc import Awaitable, Callable, Sequence
+from typing import Any
+
+import anyio.lowlevel
+import anyio.to_thread
+
+MOST_THREADS = 256
+"""Sync handlers that may run at once. One that was cancelled or timed out no longer counts."""
+
+_POSITIONAL = (inspect.Parameter.POSITIONAL_ONLY, inspect.Parameter.POSITIONAL_OR_KEYWORD)
+_limiter = anyio.lowlevel.RunVar[anyio.CapacityLimiter]("dockyard_threads")
+
+
+class UserFunction:
+    def __init__(self, function: Callable[..., Any], argument_count: int | None = None) -> None:
+        """With `argument_count`, a parameter beyond that many is given the context."""
+        self._function = function
+        self._is_async = inspect.iscoroutinefunction(function)
+        self._takes_context = argument_count is not None and _has_extra(function, argument_count)
+
+    async def call(self, arguments: Sequence[object] = (), context: object = None) -> Any:
+        if self._takes_context:
+            arguments = (*arguments, context)
+        if self._is_async:
+            return await self._function(*arguments)
+        returned = await anyio.to_thread.run_sync(
+            self._function, *arguments, abandon_on_cancel=True, limiter=_threads()
+        )
+        return await returned if inspect.isawaitable(returned) else returned
+
+
+async def contained(work: Awaitable[Any]) -> tuple[Any, BaseException | None]:
+    """The value or the error. Left to escape from a task, `SystemExit` would stop the loop."""
+    try:
+        return await work, None
+    except BaseException as error:  # noqa: BLE001
+        return None, error
+
+
+def _threads() -> anyio.CapacityLimiter:
+    if (limiter := _limiter.get(None)) is None:
+        _limiter.set(limiter := anyio.CapacityLimiter(MOST_THREADS))
+    return limiter
+
+
+def _has_extra(function: Callable[..., Any], count: int) -> bool:
+    parameters = inspect.signature(function).parameters.values()
+    extra = [parameter for parameter in parameters if parameter.kind in _POSITIONAL][count:]
+    return bool(extra) and (extra[0].default is inspect.Parameter.empty or extra[0].name == "ctx")

@@ -1,0 +1,1 @@
+"""Everything about HTTP that is not MCP: guards, bearer tokens, routes, listeners and workers."""

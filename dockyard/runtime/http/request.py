@@ -1,0 +1,94 @@
+"""One ASGI request, with no more machinery than the runtime's routes need."""
+
+import asyncio
+import json
+from collections.abc import Mapping
+
+from starlette.types import Message, Receive, Scope, Send
+
+PING = b": ping\r\n\r\n"
+PING_SECONDS = 15
+"""A silent stream is pinged this often, so that no proxy takes it for dead."""
+
+_INVALID_REQUEST = -32600
+
+
+class Refusal(Exception):
+    """Ends a request with an HTTP error. MCP clients show the JSON-RPC error in its body."""
+
+    def __init__(self, status: int, message: str, headers: Mapping[str, str] | None = None) -> None:
+        super().__init__(message)
+        error = {"code": _INVALID_REQUEST, "message": message}
+        self.status = status
+        self.body = json.dumps({"jsonrpc": "2.0", "id": None, "error": error}).encode()
+        self.headers = headers
+
+
+class HttpRequest:
+    def __init__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        self.scope = dict(scope)
+        self.receive = receive
+        self.send = send
+        self.method: str = scope["method"]
+        self.mount: str = scope.get("root_path", "")
+        is_below_mount = scope["path"].startswith(f"{self.mount}/")
+        self.path: str = scope["path"][len(self.mount) :] if is_below_mount else scope["path"]
+        self.headers = {
+            name.decode("latin-1"): value.decode("latin-1") for name, value in scope["headers"]
+        }
+        self.has_repeated_headers = len(self.headers) < len(scope["headers"])
+        self.body = b""
+
+    async def read_body(self, limit: int) -> bool:
+        """False, with no more read than the limit, if the body is larger."""
+        chunks, size = [], 0
+        while (message := await self.receive())["type"] == "http.request":
+            chunks.append(message.get("body", b""))
+            if (size := size + len(chunks[-1])) > limit:
+                return False
+            if not message.get("more_body"):
+                self.body = b"".join(chunks)
+                return True
+        raise Refusal(400, "The request ended before its body did.")
+
+    def replay(self) -> Receive:
+        """A `receive` for another ASGI app, which gives it the body that was read here."""
+        unread = [{"type": "http.request", "body": self.body}] if self.method == "POST" else []
+
+        async def receive() -> Message:
+            return unread.pop() if unread else await self.receive()
+
+        return receive
+
+    async def disconnects_within(self, seconds: float | None) -> bool:
+        try:
+            async with asyncio.timeout(seconds):
+                while (await self.receive())["type"] != "http.disconnect":
+                    pass
+        except TimeoutError:
+            return False
+        return True
+
+    async def respond(
+        self, status: int, body: bytes, headers: Mapping[str, str] | None = None
+    ) -> None:
+        lines = [(b"content-type", b"application/json"), (b"content-length", b"%d" % len(body))]
+        if headers:
+            lines += [(name.encode(), value.encode()) for name, value in headers.items()]
+        await self.send({"type": "http.response.start", "status": status, "headers": lines})
+        await self.send({"type": "http.response.body", "body": body})
+
+    async def start_event_stream(self) -> None:
+        lines = [
+            (b"content-type", b"text/event-stream"),
+            (b"cache-control", b"no-cache, no-transform"),
+            (b"x-accel-buffering", b"no"),
+        ]
+        await self.send({"type": "http.response.start", "status": 200, "headers": lines})
+
+    async def write(self, data: bytes, *, is_last: bool = False) -> None:
+        await self.send({"type": "http.response.body", "body": data, "more_body": not is_last})
+
+    def allow(self, *methods: str) -> None:
+        if self.method not in methods:
+            raise Refusal(405, "The method is not allowed here.", {"allow": ", ".join(methods)})

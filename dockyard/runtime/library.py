@@ -1,0 +1,145 @@
+"""Serve prompts and resources, and complete their arguments."""
+
+import asyncio
+import re
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+from dockyard.runtime.bindings import AnyPrompt, AnyResource
+from dockyard.runtime.caller import AnswerLater, Caller
+from dockyard.runtime.calls import Call
+from dockyard.runtime.content import Json, contents_json, messages_json, sendable
+from dockyard.runtime.context import Context
+from dockyard.runtime.descriptor import PromptEntry, ResourceEntry
+from dockyard.runtime.errors import InvalidArguments, NotFound, ToolError
+from dockyard.runtime.functions import UserFunction
+from dockyard.runtime.logbook.shapes import size_of
+from dockyard.runtime.questions import Conversation
+from dockyard_schema.problems import Problem, closest
+
+if TYPE_CHECKING:
+    from dockyard.runtime.service import Service
+
+_LEAVES_ITS_FOLDER = re.compile(r"(^|[/\\])\.\.([/\\]|$)|^([A-Za-z]:)?[/\\]|\x00")
+
+
+class Library:
+    def __init__(
+        self,
+        service: "Service",
+        prompts: Mapping[str, Callable[[], AnyPrompt]],
+        resources: Mapping[str, Callable[[], AnyResource]],
+    ) -> None:
+        self._service = service
+        self._prompts = {name: cache(load) for name, load in prompts.items()}
+        self._resources = {name: cache(load) for name, load in resources.items()}
+
+    async def get_prompt(
+        self,
+        entry: PromptEntry,
+        arguments: Mapping[str, str],
+        caller: Caller,
+        conversation: Conversation,
+    ) -> list[Json]:
+        async def attempt(context: Context) -> list[Json]:
+            _check_arguments(entry, arguments)
+            return messages_json(await self._run_handler(entry, arguments, context))
+
+        with self._service.recorder.span("prompt.get", entry.name, caller) as span:
+            span.start({"input": arguments}, prompt=entry.name)
+            call = Call(self._service, entry.name, caller, conversation, span)
+            messages = await call.run(attempt)
+            span.note(messages=len(messages), bytes=size_of(messages))
+            return messages
+
+    async def read_resource(
+        self,
+        entry: ResourceEntry,
+        uri: str,
+        variables: Mapping[str, str | list[str]],
+        caller: Caller,
+        conversation: Conversation,
+    ) -> Json:
+        async def attempt(context: Context) -> Json:
+            _refuse_paths_that_escape(variables)
+            if entry.file:
+                contents = _text_or_bytes(await asyncio.to_thread(entry.file.read_bytes), entry)
+            else:
+                contents = await self._run_handler(entry, variables, context)
+            is_text = isinstance(contents, str)
+            mime_type = entry.mime_type or ("text/plain" if is_text else "application/octet-stream")
+            sent = contents_json(uri, contents, mime_type)
+            span.note(mime=mime_type, bytes=len(sent["text"].encode() if is_text else contents))
+            return sent
+
+        # The variables in a URI are values, so it is recorded by its template.
+        with self._service.recorder.span("resource.read", entry.uri, caller) as span:
+            span.start({"input": variables}, uri=entry.uri, mime=entry.mime_type)
+            return await Call(self._service, entry.name, caller, conversation, span).run(attempt)
+
+    async def complete(
+        self,
+        entry: PromptEntry | ResourceEntry,
+        argument: str,
+        typed: str,
+        filled: Mapping[str, str],
+        caller: Caller,
+    ) -> list[str]:
+        async def attempt(context: Context) -> list[str]:
+            completer = UserFunction(self._binding(entry).complete[argument], 1)
+            values = await completer.call((typed,), context)
+            return [sendable(value) for value in ([values] if isinstance(values, str) else values)]
+
+        if not any(known.name == argument and known.complete for known in entry.parameters):
+            return []
+        # Completion runs on every keystroke, so its span is never started and records nothing.
+        span = self._service.recorder.span("prompt.get", entry.name, caller)
+        call = Call(self._service, entry.name, caller, Conversation(), span, None, filled)
+        try:
+            return await call.run(attempt)
+        except AnswerLater:
+            raise ToolError("A completion cannot ask questions.") from None
+
+    def _binding(self, entry: PromptEntry | ResourceEntry) -> AnyPrompt | AnyResource:
+        loaders = self._prompts if isinstance(entry, PromptEntry) else self._resources
+        return loaders[entry.name]()
+
+    async def _run_handler(
+        self, entry: PromptEntry | ResourceEntry, given: Mapping[str, object], context: Context
+    ) -> Any:
+        values = [given.get(each.name, [] if each.repeated else None) for each in entry.parameters]
+        return await UserFunction(self._binding(entry).handler, len(values)).call(values, context)
+
+
+def _check_arguments(entry: PromptEntry, arguments: Mapping[str, str]) -> None:
+    known = [parameter.name for parameter in entry.parameters]
+    problems = [
+        Problem((parameter.name,), "missing")
+        for parameter in entry.parameters
+        if parameter.required and parameter.name not in arguments
+    ]
+    unknown = [name for name in arguments if name not in known][:20]
+    problems += [Problem((name,), "unknown", suggestion=closest(name, known)) for name in unknown]
+    if problems:
+        listed = "\n".join(map(str, problems))
+        raise InvalidArguments(f"Invalid arguments for `{entry.name}`:\n{listed}")
+
+
+def _refuse_paths_that_escape(variables: Mapping[str, str | Sequence[str]]) -> None:
+    """Handlers join variables to folders, and `%2F..` has been decoded by now."""
+    for name, value in variables.items():
+        if any(map(_LEAVES_ITS_FOLDER.search, [value] if isinstance(value, str) else value)):
+            raise NotFound(f"`{name}` may not be an absolute path, or hold `..` or a NUL.")
+
+
+def _text_or_bytes(data: bytes, entry: ResourceEntry) -> str | bytes:
+    mime_type = entry.mime_type or ""
+    is_media = mime_type.startswith(("image/", "audio/", "video/", "font/"))
+    is_binary = mime_type in ("application/octet-stream", "application/pdf") or b"\0" in data
+    if is_binary or (is_media and not mime_type.endswith("+xml")):
+        return data
+    try:
+        return data.decode()
+    except UnicodeDecodeError:
+        return data

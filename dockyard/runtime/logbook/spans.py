@@ -1,0 +1,166 @@
+"""Record a call as events that share a span, under the trace that its caller began."""
+
+import asyncio
+import logging
+import os
+import re
+import time
+from collections.abc import Mapping
+from copy import deepcopy
+from hashlib import sha256
+from itertools import count
+from types import TracebackType
+from typing import Any, Self
+
+from pydantic_core import from_json, to_json
+
+from dockyard.runtime import errors
+from dockyard.runtime.caller import AnswerLater, Caller
+from dockyard.runtime.content import Json, present
+from dockyard.runtime.logbook.events import Event, Phase
+from dockyard.runtime.logbook.otel import OtelSpan, start_otel_span
+from dockyard.runtime.logbook.ring import Logbook
+
+logger = logging.getLogger("dockyard")
+
+LONGEST_TEXT = 2000
+"""Messages are cut to this length, so that a full ring has a known size."""
+
+_TRACEPARENT = re.compile(
+    r"(?!ff)[0-9a-f]{2}-(?!0{32})([0-9a-f]{32})-(?!0{16})([0-9a-f]{16})-[0-9a-f]{2}(-.*)?"
+)
+_ERROR_WORDS: Mapping[type[BaseException], str] = {
+    asyncio.CancelledError: "The call was cancelled.",
+    errors.Crashed: "The handler raised an exception.",
+    errors.Declined: "A question got no usable answer.",
+    errors.InvalidArguments: "The arguments break the contract.",
+    errors.InvalidResult: "The result breaks the contract.",
+    errors.NotFound: "What was asked for does not exist.",
+    errors.PermissionDenied: "The caller may not do this.",
+    errors.TimedOut: "The handler ran past its time limit.",
+    errors.Unsupported: "The client lacks a capability.",
+}
+
+
+def fingerprint(secret: str) -> str:
+    """Stands in for an id that grants access, so that its events can still be grouped."""
+    return sha256(secret.encode()).hexdigest()[:16]
+
+
+class Recorder:
+    """Writes the events of one server process."""
+
+    def __init__(self, logbook: Logbook, server_name: str, transport: str) -> None:
+        self.logbook = logbook
+        self.transport = transport
+        self._instance = os.urandom(6).hex()
+        self.server_id = f"{server_name}-{self._instance}"
+        self._numbers = count(1)
+
+    def span(self, kind: str, name: str, caller: Caller) -> "Span":
+        return Span(self, kind, name, caller)
+
+    def emit(self, kind: str, payload: Json, inside: "Span | None" = None) -> None:
+        """Record something that takes no time, as a child of the call that it happened `inside`."""
+        session_id, trace_id, parent_id = (
+            (inside.session_id, inside.trace_id, inside.span_id)
+            if inside
+            else (None, os.urandom(16).hex(), None)
+        )
+        self.write(session_id, trace_id, os.urandom(8).hex(), parent_id, kind, "emit", payload)
+
+    def write(self, *fields: Any) -> None:
+        """Takes the fields of `Event` from `session_id` on."""
+        event_id = f"{self._instance}-{next(self._numbers)}"
+        self.logbook.write(Event(event_id, time.time(), self.server_id, *fields))
+
+
+class Span:
+    """Once started, it ends when its `with` block does, and records the block's error."""
+
+    def __init__(self, recorder: Recorder, kind: str, name: str, caller: Caller) -> None:
+        self._recorder = recorder
+        self._kind = kind
+        self._name = name
+        self._caller = caller
+        self._payload: Json = {}
+        self._started: float | None = None
+        self._otel: OtelSpan | None = None
+        self.session_id = caller.session_id and fingerprint(caller.session_id)
+        header = caller.traceparent
+        inherited = _TRACEPARENT.fullmatch(header) if isinstance(header, str) else None
+        fresh = os.urandom(24).hex()
+        self.trace_id: str = inherited[1] if inherited else fresh[:32]
+        self.span_id = fresh[32:]
+        self._parent_id: str | None = inherited[2] if inherited else None
+
+    def start(self, values: Json, **payload: Any) -> None:
+        """`values` are recorded only through a redactor."""
+        self._otel = start_otel_span(self._kind, self._name, self._caller, self._recorder.transport)
+        if self._otel:
+            self.trace_id, self.span_id, self._parent_id = self._otel.ids
+        self._started = time.perf_counter()
+        self._payload = payload
+        for what, value in values.items():
+            self.capture(what, value)
+        self._write("start", self._payload.copy())
+
+    def note(self, **payload: Any) -> None:
+        """Add to the payload of the event that ends the span."""
+        self._payload.update(payload)
+
+    def capture(self, what: str, value: Any) -> None:
+        if (redacted := self._redacted(what, value)) is not None:
+            self._payload[what] = redacted
+
+    def progress(self, fraction: float, message: str | None) -> None:
+        if self._started is not None:
+            subject = dict([next(iter(self._payload.items()))])
+            step = present(fraction=fraction, message=message and message[:LONGEST_TEXT])
+            self._write("progress", subject | step)
+
+    def log(self, level: str, logger_name: str, message: str) -> None:
+        payload = {"level": level, "logger": logger_name, "message": message[:LONGEST_TEXT]}
+        self._recorder.emit("log", payload, inside=self)
+        if self._otel:
+            self._otel.add_event("log", payload)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(
+        self, kind: object, raised: BaseException | None, traceback: TracebackType | None
+    ) -> None:
+        if self._started is None:
+            return
+        error = None
+        if isinstance(raised, AnswerLater):
+            self.note(input_required=True)
+        elif raised is not None:
+            error = self._describe(raised)
+        duration_ms = round((time.perf_counter() - self._started) * 1000, 3)
+        self._write("end", self._payload.copy(), duration_ms, error)
+        if self._otel:
+            self._otel.end(error)
+
+    def _describe(self, raised: BaseException) -> Json:
+        words = _ERROR_WORDS.get(type(raised), "The handler reported an error.")
+        if isinstance(raised, errors.Crashed) and raised.__cause__:
+            raised = raised.__cause__
+        redacted = self._recorder.logbook.redactor and self._redacted("error", raised)
+        message = redacted[:LONGEST_TEXT] if isinstance(redacted, str) else words
+        return {"type": type(raised).__name__, "message": message}
+
+    def _redacted(self, what: str, value: Any) -> Any:
+        if (redactor := self._recorder.logbook.redactor) is None:
+            return None
+        try:
+            copy = str(value) if isinstance(value, BaseException) else deepcopy(value)
+            return from_json(to_json(redactor(what, copy), inf_nan_mode="null"))
+        except Exception:
+            logger.exception("The Logbook redactor raised, so the %s was left out", what)
+            return None
+
+    def _write(self, phase: Phase, *rest: Any) -> None:
+        ids = (self.session_id, self.trace_id, self.span_id, self._parent_id)
+        self._recorder.write(*ids, self._kind, phase, *rest)

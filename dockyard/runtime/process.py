@@ -1,0 +1,56 @@
+"""The parts of its process that a server takes over: standard streams, log and collector."""
+
+import gc
+import io
+import logging
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import NamedTuple
+
+
+class Stdio(NamedTuple):
+    """File descriptors that only the protocol uses. Child processes do not inherit them."""
+
+    input: int
+    output: int
+
+
+@cache
+def take_stdio() -> Stdio:
+    """Keep stdin and stdout for the protocol, and give everyone else the null device and stderr.
+
+    They are never given back, since buffered prints and exit hooks write after serving has ended.
+    What was printed before this and not yet flushed goes to stderr too.
+    """
+    wire = Stdio(os.dup(0), os.dup(1))
+    with open(os.devnull, "rb") as null:
+        os.dup2(null.fileno(), 0)
+    os.dup2(2, 1)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(line_buffering=True, errors="backslashreplace")
+    return wire
+
+
+@cache
+def log_to_stderr() -> None:
+    """Leaves the root logger alone, so that the project's own `basicConfig` still works."""
+    handler = logging.StreamHandler()
+    handler.setFormatter(logging.Formatter("dockyard: %(message)s"))
+    logger = logging.getLogger("dockyard")
+    logger.addHandler(handler)
+    logger.setLevel(logging.INFO)
+    logger.propagate = False
+
+
+@contextmanager
+def lasting_imports() -> Iterator[None]:
+    """The SDK's models live as long as the process, so the collector need never look at them."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()

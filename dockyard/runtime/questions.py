@@ -1,0 +1,113 @@
+"""Questions for the client, and the answers that a call has gathered over its rounds.
+
+A handler never waits for an answer. Its run ends at the first open question, and it runs again
+from the top once the answer is there. So a waiting call is only data, and any process can go on.
+"""
+
+import json
+import secrets
+from collections.abc import Mapping
+from dataclasses import dataclass
+from hashlib import sha256
+from typing import Any, Self
+
+from dockyard.runtime.content import Json
+from dockyard.runtime.errors import Declined, ToolError
+
+WAIT_SECONDS = 3600
+"""How long a question may stay open."""
+
+_STATE_FORMAT = 1
+
+
+@dataclass(frozen=True, slots=True)
+class Sample:
+    """What the client's model replied."""
+
+    text: str
+    model: str
+    stop_reason: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Root:
+    """A folder or file that the client has put within reach."""
+
+    uri: str
+    name: str | None = None
+
+
+class Unanswered(BaseException):
+    """Ends a handler's run. It is no `Exception`, so that `except Exception` lets it pass."""
+
+
+class Conversation:
+    def __init__(self, lifetime_seconds: float = WAIT_SECONDS) -> None:
+        self.lifetime_seconds = lifetime_seconds
+        """The longest wait between two rounds, which recorded steps have to outlast."""
+        self.open_questions: dict[str, Json] = {}
+        self._call_id: str | None = None
+        self._asked: dict[str, str] = {}
+        self._answers: dict[str, Json] = {}
+
+    @classmethod
+    def resume(cls, state: str | None, answers: Mapping[str, Json]) -> Self:
+        """Go on from `state`, which must be one that `suspend` gave and nobody could change."""
+        conversation = cls()
+        if state is None:
+            conversation._answers = dict(answers)
+            return conversation
+        saved = json.loads(state)
+        if saved["format"] != _STATE_FORMAT:
+            raise ToolError("This call was begun by another version of the server. Call again.")
+        conversation._call_id = saved["call_id"]
+        conversation._asked = saved["asked"]
+        conversation._answers = saved["answers"]
+        conversation.receive(answers)
+        return conversation
+
+    def suspend(self) -> str:
+        answers = {key: answer for key, answer in self._answers.items() if key in self._asked}
+        saved = {"call_id": self.call_id, "asked": self._asked, "answers": answers}
+        return json.dumps({"format": _STATE_FORMAT} | saved, separators=(",", ":"))
+
+    @property
+    def call_id(self) -> str:
+        self._call_id = self._call_id or secrets.token_hex(16)
+        return self._call_id
+
+    def receive(self, answers: Mapping[str, Json]) -> None:
+        """Take the answers to questions that were asked. An earlier answer is never replaced."""
+        for key in self._asked.keys() & answers.keys():
+            self._answers.setdefault(key, answers[key])
+        self.open_questions = {}
+
+    def answer_to(self, key: str, question: Json) -> Json | None:
+        """An answer holds only for the question that it was given to: a new price is asked anew."""
+        digest = sha256(json.dumps(question, sort_keys=True).encode()).hexdigest()[:32]
+        if self._asked.get(key, digest) != digest:
+            self._answers.pop(key, None)
+        self._asked[key] = digest
+        return self._answers.get(key)
+
+
+def read_sample(key: str, answer: Json) -> Sample:
+    match answer:
+        case {"content": dict() | list() as content, "model": str(model)}:
+            blocks: list[Any] = content if isinstance(content, list) else [content]
+            text = "".join(block["text"] for block in blocks if block.get("type") == "text")
+            return Sample(text, model, answer.get("stopReason"))
+    raise refusal(key, answer)
+
+
+def read_roots(key: str, answer: Json) -> list[Root]:
+    if not isinstance(answer.get("roots"), list):
+        raise refusal(key, answer)
+    return [Root(root["uri"], root.get("name")) for root in answer["roots"]]
+
+
+def refusal(key: str, answer: Json) -> Declined:
+    match answer.get("action"):
+        case "decline" | "cancel" as reason:
+            return Declined(key, reason)
+    return Declined(key, "invalid")

@@ -1,0 +1,152 @@
+"""What differs between deployments. It comes from the environment, never from the manifest."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from ipaddress import ip_address
+from typing import NamedTuple, Self
+from urllib.parse import urlsplit
+
+from dockyard.runtime.descriptor import Descriptor
+from dockyard.runtime.errors import CannotServe
+
+TRANSPORTS = ("stdio", "http")
+DRAIN_SECONDS = 25
+"""How long calls in flight get after SIGTERM. By default, Kubernetes kills a pod at 30."""
+
+_SHORTEST_STATE_KEY = 32
+
+
+class Address(NamedTuple):
+    host: str
+    port: int
+
+    def __str__(self) -> str:
+        return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    transport: str = "stdio"
+    address: Address = Address("127.0.0.1", 8080)  # noqa: RUF009
+    workers: int = 1
+    allowed_hosts: tuple[str, ...] = ()
+    trusted_origins: tuple[str, ...] = ()
+    store_url: str | None = field(default=None, repr=False)
+    state_key: str | None = field(default=None, repr=False)
+    logbook_address: Address | None = None
+    logbook_on_mcp_port: bool = False
+
+    @classmethod
+    def read(cls, overrides: Mapping[str, object] | None = None) -> Self:
+        """Read each `DOCKYARD_<NAME>`, unless `overrides` has a value for `<NAME>`."""
+
+        def text(name: str) -> str:
+            given = (overrides or {}).get(name)
+            return (os.environ.get(f"DOCKYARD_{name}", "") if given is None else str(given)).strip()
+
+        return cls(
+            transport=_transport(text("TRANSPORT") or cls.transport),
+            address=_address("DOCKYARD_HTTP_ADDR", text("HTTP_ADDR")) or cls.address,
+            workers=_workers(text("WORKERS") or "1"),
+            allowed_hosts=tuple(map(_host, _items(text("ALLOWED_HOSTS")))),
+            trusted_origins=tuple(map(_origin, _items(text("TRUSTED_ORIGINS")))),
+            store_url=text("STORE_URL") or None,
+            state_key=_state_key(text("STATE_KEY")),
+            logbook_address=_logbook_address(text("LOGBOOK_ADDR")),
+        )
+
+    def check_against(self, descriptor: Descriptor) -> None:
+        if self.transport not in descriptor.transports:
+            raise CannotServe(
+                f"The manifest's `runtime.transports` does not list {self.transport}. "
+                f"Add it, or set DOCKYARD_TRANSPORT={descriptor.transports[0]}."
+            )
+        if self.workers > 1 and self.transport != "http":
+            raise CannotServe("Several workers need the http transport.")
+        if self.workers > 1 and self.store_url == "memory://":
+            raise CannotServe("Several workers cannot share the store memory://.")
+
+    def check_bind(self, descriptor: Descriptor) -> None:
+        if descriptor.auth is None and not is_loopback(self.address.host):
+            raise CannotServe(
+                f"Refusing to serve on {self.address}, where other machines could call every tool. "
+                "Add `auth` to the manifest, or `auth: none` to serve anonymous callers on purpose."
+            )
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        address = ip_address(host)
+    except ValueError:
+        return host.lower() == "localhost"
+    return bool((getattr(address, "ipv4_mapped", None) or address).is_loopback)
+
+
+def split_authority(text: str) -> tuple[str, int | None] | None:
+    """The host and port in `host[:port]`, or None if `text` is anything else."""
+    try:
+        parts = urlsplit(f"//{text}")
+        is_bare = parts.netloc == text and parts.username is None
+        return (parts.hostname, parts.port) if parts.hostname and is_bare else None
+    except ValueError:
+        return None
+
+
+def _items(text: str) -> list[str]:
+    return text.lower().replace(",", " ").split()
+
+
+def _transport(text: str) -> str:
+    if text not in TRANSPORTS:
+        raise CannotServe(f"DOCKYARD_TRANSPORT must be stdio or http, not {text!r}.")
+    return text
+
+
+def _address(name: str, text: str) -> Address | None:
+    if not text:
+        return None
+    match split_authority(text):
+        case (str(host), int(port)):
+            return Address(host, port)
+    raise CannotServe(
+        f"The address {text!r} ({name}) must be HOST:PORT, such as 127.0.0.1:8080 or [::1]:8080."
+    )
+
+
+def _logbook_address(text: str) -> Address | None:
+    address = _address("DOCKYARD_LOGBOOK_ADDR", text)
+    if address and not is_loopback(address.host):
+        raise CannotServe(f"DOCKYARD_LOGBOOK_ADDR must be on loopback, and {address} is not.")
+    return address
+
+
+def _workers(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise CannotServe(f"DOCKYARD_WORKERS must be a whole number from 1, not {text!r}.")
+    return int(text)
+
+
+def _host(text: str) -> str:
+    if "*" in text or split_authority(text) is None:
+        raise CannotServe(
+            f"DOCKYARD_ALLOWED_HOSTS takes HOST or HOST:PORT, with no wildcard, not {text!r}."
+        )
+    return text
+
+
+def _origin(text: str) -> str:
+    origin = text.removesuffix("/")
+    if "*" in origin or split_authority(origin.partition("://")[2]) is None:
+        raise CannotServe(
+            f"DOCKYARD_TRUSTED_ORIGINS takes origins such as https://app.example, not {text!r}."
+        )
+    return origin
+
+
+def _state_key(text: str) -> str | None:
+    if 0 < len(text) < _SHORTEST_STATE_KEY:
+        raise CannotServe(
+            f"DOCKYARD_STATE_KEY must have at least {_SHORTEST_STATE_KEY} characters."
+        )
+    return text or None

@@ -1,0 +1,93 @@
+"""`Context.once`: claim a step in the store, run it, and record its result for later rounds."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from dockyard.runtime.calls import Call
+from dockyard.runtime.content import Json
+from dockyard.runtime.errors import ToolError
+from dockyard.runtime.functions import UserFunction, contained
+from dockyard.runtime.store import Store, Transaction
+
+LEASE_SECONDS = 30.0
+"""A running step renews its claim. One that has not for this long died with its process."""
+
+_POLL_SECONDS = 0.05
+_FORMAT = 1
+
+
+async def run_once(call: Call, key: str, function: Callable[[], Any], returns: Any) -> Any:
+    adapter = _adapter(returns)
+    step = _Step(
+        call.service.store.namespace("steps"),
+        f"{call.conversation.call_id}/{key}",
+        keep_seconds=2 * call.conversation.lifetime_seconds,
+    )
+    while True:
+        # A step that has begun runs to its end and is recorded, even if the call is cancelled.
+        attempt = call.service.spawn(contained(step.claim_and_run(function, adapter)))
+        record, error = await asyncio.shield(attempt)
+        if error:
+            raise error
+        if "result" in record:
+            return adapter.validate_json(record["result"], strict=False)
+        if record["claimed_until"] < time.time():
+            raise ToolError(
+                f"The step `{key}` was begun, but how it ended is not known, so it is not repeated."
+            )
+        await asyncio.sleep(_POLL_SECONDS)
+
+
+@lru_cache(maxsize=256)
+def _adapter(returns: Any) -> TypeAdapter[Any]:
+    return TypeAdapter(returns)
+
+
+class _Step:
+    def __init__(self, store: Store, key: str, keep_seconds: float) -> None:
+        self._store = store
+        self._key = key
+        self._keep_seconds = keep_seconds
+
+    async def claim_and_run(self, function: Callable[[], Any], adapter: TypeAdapter[Any]) -> Json:
+        if earlier := await self._store.transact(self._claim):
+            return earlier
+        renewing = asyncio.create_task(self._keep_renewing())
+        try:
+            value = await UserFunction(function).call()
+        except Exception:
+            await self._store.delete(self._key)
+            raise
+        finally:
+            renewing.cancel()
+        # If the result has no JSON form, the step has still happened, and must not happen again.
+        record: Json = {"claimed_until": 0}
+        try:
+            encoded = adapter.dump_json(value, by_alias=True, round_trip=True, warnings="error")
+            record = {"result": encoded.decode()}
+        finally:
+            await self._store.transact(lambda transaction: self._put(transaction, record))
+        return record
+
+    def _claim(self, transaction: Transaction) -> Json | None:
+        """Writing an earlier record back keeps it for as long as the call goes on."""
+        earlier: Json | None = transaction.get(self._key)
+        self._put(transaction, earlier or {"claimed_until": time.time() + LEASE_SECONDS})
+        return earlier
+
+    async def _keep_renewing(self) -> None:
+        while True:
+            await asyncio.sleep(LEASE_SECONDS / 3)
+            await self._store.transact(self._renew)
+
+    def _renew(self, transaction: Transaction) -> None:
+        if transaction.get(self._key, {}).get("claimed_until"):
+            self._put(transaction, {"claimed_until": time.time() + LEASE_SECONDS})
+
+    def _put(self, transaction: Transaction, record: Json) -> None:
+        transaction.put(self._key, {"format": _FORMAT} | record, ttl_seconds=self._keep_seconds)

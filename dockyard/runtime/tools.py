@@ -1,0 +1,143 @@
+"""Call a tool: check its arguments, run its handler, check its result, and record all three."""
+
+import json
+import logging
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from dockyard.runtime.bindings import AnyTool, Tool
+from dockyard.runtime.caller import Caller
+from dockyard.runtime.calls import Call
+from dockyard.runtime.content import Json, Result, block_json
+from dockyard.runtime.context import Context
+from dockyard.runtime.contracts import ArgumentsReader, ContractViolation, ResultWriter, Written
+from dockyard.runtime.contracts.violations import encode
+from dockyard.runtime.descriptor import ToolEntry
+from dockyard.runtime.errors import InvalidArguments, InvalidResult, PermissionDenied
+from dockyard.runtime.functions import UserFunction
+from dockyard.runtime.logbook.shapes import shape_of, size_of
+from dockyard.runtime.questions import Conversation
+
+if TYPE_CHECKING:
+    from dockyard.runtime.service import Service
+
+logger = logging.getLogger("dockyard")
+
+LARGE_OUTPUT_BYTES = 256 * 1024
+
+
+@dataclass(slots=True)
+class ToolResult:
+    """A checked result. Every part of it can be sent as JSON."""
+
+    output: Written | None
+    text: str | None
+    """The handler's own words, which stand in for a copy of the output."""
+    blocks: list[Json]
+    meta: Json | None
+
+
+class _LoadedTool:
+    def __init__(self, entry: ToolEntry, binding: AnyTool) -> None:
+        self._name = entry.name
+        self._takes_input = isinstance(binding, Tool)
+        self._handler = UserFunction(binding.handler, int(self._takes_input))
+        self._reader = ArgumentsReader(getattr(binding, "input", None), entry.input)
+        self._writer = None if entry.output is None else ResultWriter(binding.output, entry.output)
+
+    async def run(self, arguments: Json, context: Context) -> ToolResult:
+        try:
+            request = self._reader.read(arguments)
+        except ContractViolation as violation:
+            raise InvalidArguments(f"Invalid arguments for `{self._name}`:\n{violation}") from None
+        returned = await self._handler.call((request,) if self._takes_input else (), context)
+        try:
+            return self._check(returned if isinstance(returned, Result) else Result(returned))
+        except ContractViolation as violation:
+            message = f"`{self._name}` returned a result that breaks its contract:\n{violation}"
+            logger.error("%s", message, exc_info=violation.__cause__)
+            raise InvalidResult(message) from None
+
+    def _check(self, result: Result[Any]) -> ToolResult:
+        output, text = None, result.text
+        if self._writer:
+            output = self._writer.write(result.output)
+        elif not isinstance(result.output, str | None):
+            kind = type(result.output).__name__
+            raise ContractViolation([f"a tool without `output` returns text, not a {kind}"])
+        elif text is None:
+            text = result.output
+        return ToolResult(
+            output,
+            None if text is None else block_json(text)["text"],
+            [block_json(block) for block in result.content],
+            json.loads(encode(dict(result.meta))) if result.meta else None,
+        )
+
+
+class Tools:
+    def __init__(self, service: "Service", loaders: Mapping[str, Callable[[], AnyTool]]) -> None:
+        self._service = service
+        self._loaders = loaders
+        self._loaded: dict[str, _LoadedTool] = {}
+
+    async def call(
+        self, entry: ToolEntry, arguments: Json, caller: Caller, conversation: Conversation
+    ) -> ToolResult:
+        """Raises `ToolError` or `AnswerLater`, and nothing else."""
+
+        async def attempt(context: Context) -> ToolResult:
+            if entry.name not in self._loaded:
+                self._loaded[entry.name] = _LoadedTool(entry, self._loaders[entry.name]())
+            return await self._loaded[entry.name].run(arguments, context)
+
+        service = self._service
+        with service.recorder.span("tool.call", entry.name, caller) as span:
+            span.start(
+                {"input": arguments},
+                tool=entry.name,
+                transport=service.settings.transport,
+                client=caller.name,
+                input_shape=shape_of(arguments, entry.input, size_of(arguments)),
+            )
+            span.note(output_shape=None, contract_ok=True, flags=[])
+            _check_scopes(entry, caller)
+            call = Call(service, entry.name, caller, conversation, span, entry.timeout_millis)
+            try:
+                result = await call.run(attempt)
+            except (InvalidArguments, InvalidResult):
+                span.note(contract_ok=False)
+                raise
+            span.note(**_measure(entry, result))
+            span.capture("output", result.output.data if result.output else result.text)
+            return result
+
+
+def _check_scopes(entry: ToolEntry, caller: Caller) -> None:
+    """Over HTTP a caller without the scopes was already challenged. This holds on every path."""
+    if entry.scopes and caller.principal and not caller.principal.scopes.issuperset(entry.scopes):
+        raise PermissionDenied(f"`{entry.name}` needs the scopes: {' '.join(entry.scopes)}")
+
+
+def _measure(entry: ToolEntry, result: ToolResult) -> Json:
+    beside = size_of([result.text, result.blocks]) if result.text or result.blocks else 0
+    if result.output and entry.output is not None:
+        text = result.output.text
+        size = len(text) if text.isascii() else len(text.encode())
+        shape = shape_of(result.output.data, entry.output, size)
+    else:
+        size, shape = 0, {"kind": "content", "bytes": beside}
+    flags = []
+    if size + beside > LARGE_OUTPUT_BYTES:
+        flags.append("large_output")
+    if result.text and _is_json_container(result.text):
+        flags.append("json_in_text")
+    return {"output_shape": shape, "flags": flags}
+
+
+def _is_json_container(text: str) -> bool:
+    try:
+        return text.lstrip().startswith(("{", "[")) and json.loads(text) is not None
+    except (ValueError, RecursionError):
+        return False

@@ -1,0 +1,160 @@
+"""The caller of one SDK request: what it declared, and the ways to reach it during the call."""
+
+import asyncio
+import threading
+from collections import deque
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
+
+import mcp_types as types
+from mcp import MCPError
+from mcp.server.context import ServerRequestContext
+from mcp.shared.jsonrpc_dispatcher import progress_token_from_params
+from mcp.shared.message import ServerMessageMetadata
+from mcp_types.version import MODERN_PROTOCOL_VERSIONS
+from pydantic import BaseModel, ValidationError
+
+from dockyard.runtime.caller import LOG_LEVELS, AnswerLater, LogLevel, Principal
+from dockyard.runtime.content import Json
+from dockyard.runtime.errors import ToolError
+from dockyard.runtime.questions import WAIT_SECONDS
+
+if TYPE_CHECKING:
+    from dockyard.runtime.wire.server import Wire
+
+Request = ServerRequestContext[Any, Any]
+
+EXTENSIONS = {"apps": "io.modelcontextprotocol/ui", "tasks": "io.modelcontextprotocol/tasks"}
+QUESTION_KEY = "dockyard/key"
+"""Before 2026-07-28 a question has no key of its own, so it is named in `_meta`."""
+
+PRINCIPAL = "dockyard.principal"
+HEADERS = "dockyard.headers"
+"""Keys of the ASGI scope, under which the HTTP guards leave what they have checked."""
+
+_MOST_UNSENT = 10_000
+_EXCHANGES: Mapping[str, tuple[Any, type[BaseModel]]] = {
+    "elicitation/create": (types.ElicitRequest, types.ElicitResult),
+    "sampling/createMessage": (types.CreateMessageRequest, types.CreateMessageResultWithTools),
+    "roots/list": (types.ListRootsRequest, types.ListRootsResult),
+}
+
+
+class WireCaller:
+    def __init__(self, wire: "Wire", request: Request) -> None:
+        scope = request.request.scope if request.request else {}
+        headers = scope.get(HEADERS, {})
+        client = request.session.client_params
+        self.principal: Principal | None = scope.get(PRINCIPAL, wire.local_principal)
+        self.meta: Mapping[str, Any] = (request.params or {}).get("_meta") or {}
+        self.name = client.client_info.name[:200] if client else None
+        self.protocol_version = request.protocol_version
+        self.is_modern = request.protocol_version in MODERN_PROTOCOL_VERSIONS
+        self.request_id = request.request_id
+        self.session_id: str | None = None if self.is_modern else headers.get("mcp-session-id")
+        trace = self.meta if "traceparent" in self.meta else headers
+        self.traceparent: object = trace.get("traceparent")
+        self.tracestate: object = trace.get("tracestate")
+        self._wire = wire
+        self._request = request
+        self._loop_thread = threading.get_ident()
+        self._unsent: deque[Any] = deque(maxlen=_MOST_UNSENT)
+        self._sending: asyncio.Task[None] | None = None
+        self._last_fraction = -1.0
+        self._is_closed = False
+
+    def supports(self, capability: str) -> bool:
+        declared = self._request.session.client_capabilities
+        if declared is None:
+            return False
+        if capability == "elicitation":
+            # Declared without a mode, it means forms.
+            modes = declared.elicitation
+            return modes is not None and (modes.form is not None or modes.url is None)
+        if EXTENSIONS.get(capability) in (declared.extensions or ()):
+            return True
+        return getattr(declared, capability, None) is not None
+
+    def log(self, level: LogLevel, message: str, logger: str) -> None:
+        if self.is_modern:
+            least = self.meta.get(types.LOG_LEVEL_META_KEY)
+        else:
+            least = self._wire.sessions.log_level(self.session_id)
+        if least in LOG_LEVELS and LOG_LEVELS.index(level) >= LOG_LEVELS.index(least):
+            params = types.LoggingMessageNotificationParams(
+                level=level, data=message, logger=logger
+            )
+            self._notify(types.LoggingMessageNotification(params=params))
+
+    def progress(self, fraction: float, message: str | None) -> None:
+        token = progress_token_from_params(self._request.params)
+        # MCP requires progress to grow, also when a handler runs again from the top.
+        if token is not None and fraction > self._last_fraction:
+            self._last_fraction = fraction
+            params = types.ProgressNotificationParams(
+                progress_token=token, progress=fraction, total=1, message=message
+            )
+            self._notify(types.ProgressNotification(params=params))
+
+    async def answer(self, questions: Mapping[str, Json]) -> Mapping[str, Json]:
+        if self.is_modern:
+            raise AnswerLater
+        await self.flush()
+        asking = asyncio.create_task(self._ask_each(questions))
+        stopping = asyncio.create_task(self._wire.service.stopping.wait())
+        try:
+            await asyncio.wait((asking, stopping), return_when=asyncio.FIRST_COMPLETED)
+            if not asking.done():
+                raise ToolError("The server stopped before the question was answered.")
+            return asking.result()
+        finally:
+            asking.cancel()
+            stopping.cancel()
+
+    async def flush(self) -> None:
+        """Notifications go out before whatever follows them."""
+        if self._sending:
+            await self._sending
+
+    def close(self) -> None:
+        self._is_closed = True
+        if self._sending:
+            self._sending.cancel()
+
+    async def _ask_each(self, questions: Mapping[str, Json]) -> dict[str, Json]:
+        return {key: await self._ask(key, question) for key, question in questions.items()}
+
+    async def _ask(self, key: str, question: Json) -> Json:
+        request_type, result_type = _EXCHANGES[question["method"]]
+        params = question["params"] | {"_meta": {QUESTION_KEY: key}}
+        request = request_type.model_validate(question | {"params": params})
+        related = ServerMessageMetadata(related_request_id=self.request_id)
+        try:
+            result = await self._request.session.send_request(
+                request, result_type, WAIT_SECONDS, related
+            )
+        except MCPError:
+            return {"action": "cancel"}
+        except ValidationError:
+            return {}
+        return result.model_dump(mode="json", by_alias=True, exclude_none=True)
+
+    def _notify(self, notification: Any) -> None:
+        if self._is_closed:
+            return
+        self._unsent.append(notification)
+        if threading.get_ident() == self._loop_thread:
+            self._start_sending()
+        else:
+            with suppress(RuntimeError):  # The loop has closed.
+                self._wire.loop.call_soon_threadsafe(self._start_sending)
+
+    def _start_sending(self) -> None:
+        if self._unsent and not self._sending and not self._is_closed:
+            self._sending = asyncio.create_task(self._send_all())
+
+    async def _send_all(self) -> None:
+        while self._unsent:
+            await self._request.session.send_notification(self._unsent.popleft(), self.request_id)
+        self._sending = None

@@ -1,0 +1,90 @@
+"""The descriptor's lists in their wire form. Each page is built once."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from mcp import MCPError
+from mcp_types import INVALID_PARAMS
+
+from dockyard.runtime.content import Json, present
+from dockyard.runtime.descriptor import Descriptor, Entry, PromptEntry, ResourceEntry, ToolEntry
+from dockyard_schema.walk import DEFS, map_children
+
+PAGE_SIZE = 250
+"""Some hosts read only the first page, so it is long."""
+
+_HINTS = {
+    "read_only": "readOnlyHint",
+    "destructive": "destructiveHint",
+    "idempotent": "idempotentHint",
+    "open_world": "openWorldHint",
+}
+
+
+class Listings:
+    def __init__(self, descriptor: Descriptor) -> None:
+        resources = descriptor.resources.values()
+        self._lists: dict[str, tuple[Sequence[Any], Callable[[Any, bool], Json]]] = {
+            "tools": (list(descriptor.tools.values()), _tool),
+            "prompts": (list(descriptor.prompts.values()), _prompt),
+            "resources": ([each for each in resources if not each.parameters], _resource),
+            "resourceTemplates": ([each for each in resources if each.parameters], _resource),
+        }
+        self._pages: dict[tuple[str, str | None, bool], Json] = {}
+
+    def page(self, name: str, cursor: str | None, is_modern: bool) -> Json:
+        if (name, cursor, is_modern) not in self._pages:
+            entries, render = self._lists[name]
+            starts = {str(start): start for start in range(PAGE_SIZE, len(entries), PAGE_SIZE)}
+            if cursor and cursor not in starts:
+                raise MCPError(INVALID_PARAMS, "The cursor is not one that this server gave out.")
+            start = starts[cursor] if cursor else 0
+            end = start + PAGE_SIZE
+            page = {name: [render(entry, is_modern) for entry in entries[start:end]]}
+            following = present(nextCursor=str(end) if end < len(entries) else None)
+            self._pages[name, cursor, is_modern] = page | following
+        return self._pages[name, cursor, is_modern]
+
+
+def is_wrapped(entry: ToolEntry, is_modern: bool) -> bool:
+    """Before 2026-07-28 an output has to be an object, so any other is put under `result`."""
+    return not is_modern and entry.output is not None and entry.output.get("type") != "object"
+
+
+def _labels(entry: Entry) -> Json:
+    return present(name=entry.name, title=entry.title, description=entry.description)
+
+
+def _tool(entry: ToolEntry, is_modern: bool) -> Json:
+    output = entry.output
+    is_hidden = entry.visibility and set(entry.visibility) != {"model", "app"}
+    return _labels(entry) | present(
+        inputSchema=entry.input,
+        outputSchema=_wrap(output or {}) if is_wrapped(entry, is_modern) else output,
+        annotations={_HINTS[name]: hint for name, hint in entry.annotations.items()} or None,
+        _meta={"ui": {"visibility": list(entry.visibility)}} if is_hidden else None,
+    )
+
+
+def _wrap(schema: Json) -> Json:
+    inner = _repoint(schema)
+    at_root = {keyword: inner.pop(keyword) for keyword in ("$schema", "$defs") if keyword in inner}
+    return {"type": "object", "properties": {"result": inner}, "required": ["result"]} | at_root
+
+
+def _repoint(schema: Json) -> Json:
+    moved = map_children(schema, _repoint)
+    reference = moved.get("$ref", "")
+    if (reference == "#" or reference.startswith("#/")) and not reference.startswith(DEFS):
+        moved["$ref"] = f"#/properties/result{reference[1:]}"
+    return moved
+
+
+def _prompt(entry: PromptEntry, is_modern: bool) -> Json:
+    arguments = [_labels(each) | {"required": each.required} for each in entry.parameters]
+    return _labels(entry) | present(arguments=arguments or None)
+
+
+def _resource(entry: ResourceEntry, is_modern: bool) -> Json:
+    address = {"uriTemplate" if entry.parameters else "uri": entry.uri}
+    return _labels(entry) | address | present(mimeType=entry.mime_type)

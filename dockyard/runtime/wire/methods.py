@@ -1,0 +1,227 @@
+"""Answer each MCP method from the service, as plain data."""
+
+from collections.abc import Awaitable, Callable, Mapping
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import mcp_types as types
+from mcp import MCPError, UriTemplate
+from mcp_types.version import MODERN_PROTOCOL_VERSIONS
+
+from dockyard.runtime.caller import AnswerLater
+from dockyard.runtime.content import Json, present, sendable
+from dockyard.runtime.descriptor import PromptEntry, ResourceEntry
+from dockyard.runtime.errors import Crashed, NotFound, ToolError, Unsupported
+from dockyard.runtime.questions import Conversation
+from dockyard.runtime.wire.caller import Request, WireCaller
+from dockyard.runtime.wire.listings import Listings
+from dockyard.runtime.wire.results import block_for, tool_error, tool_result
+from dockyard.runtime.wire.sessions import Session
+from dockyard_schema.problems import closest
+
+if TYPE_CHECKING:
+    from dockyard.runtime.wire.server import Wire
+
+Method = Callable[[Request, Mapping[str, Any]], Awaitable[Json]]
+
+_Entry = TypeVar("_Entry")
+_MOST_COMPLETIONS = 100
+_RESOURCE_NOT_FOUND_BEFORE_2026 = -32002
+
+
+class Methods:
+    """Each method is given params that the SDK has already validated."""
+
+    def __init__(self, wire: "Wire") -> None:
+        self._wire = wire
+        self._service = wire.service
+        self._descriptor = wire.service.descriptor
+        self._listings = Listings(self._descriptor)
+
+    def served(self) -> dict[str, Method]:
+        """The SDK derives the server's capabilities from which methods are here."""
+        descriptor = self._descriptor
+        served: dict[str, Method] = {
+            "tools/list": partial(self._list, "tools"),
+            "tools/call": self._call_tool,
+            "logging/setLevel": self._set_log_level,
+        }
+        if descriptor.prompts:
+            served["prompts/list"] = partial(self._list, "prompts")
+            served["prompts/get"] = self._get_prompt
+        if descriptor.resources:
+            served["resources/list"] = partial(self._list, "resources")
+            served["resources/templates/list"] = partial(self._list, "resourceTemplates")
+            served["resources/read"] = self._read_resource
+            served["resources/subscribe"] = self._subscribe
+            served["resources/unsubscribe"] = self._unsubscribe
+        if descriptor.prompts or descriptor.resources:
+            served["completion/complete"] = self._complete
+        return served
+
+    def session_of(self, request: Request) -> Session:
+        return self._wire.sessions.open(WireCaller(self._wire, request).session_id, request.session)
+
+    async def _list(self, name: str, request: Request, params: Mapping[str, Any]) -> Json:
+        is_modern = request.protocol_version in MODERN_PROTOCOL_VERSIONS
+        page = self._listings.page(name, params.get("cursor"), is_modern)
+        return page | _cache_hint({}) if is_modern else page
+
+    async def _call_tool(self, request: Request, params: Mapping[str, Any]) -> Json:
+        entry = _named("tool", params["name"], self._descriptor.tools)
+        arguments = params.get("arguments") or {}
+
+        async def call(caller: WireCaller, conversation: Conversation) -> Json:
+            result = await self._service.tools.call(entry, arguments, caller, conversation)
+            return tool_result(entry, result, request.protocol_version)
+
+        try:
+            return await self._converse(request, params, call)
+        except ToolError as error:
+            return tool_error(error)
+
+    async def _get_prompt(self, request: Request, params: Mapping[str, Any]) -> Json:
+        entry = _named("prompt", params["name"], self._descriptor.prompts)
+        arguments = params.get("arguments") or {}
+
+        async def get(caller: WireCaller, conversation: Conversation) -> Json:
+            turns = await self._service.library.get_prompt(entry, arguments, caller, conversation)
+            for turn in turns:
+                turn["content"] = block_for(request.protocol_version, turn["content"])
+            return present(description=entry.description, messages=turns)
+
+        try:
+            return await self._converse(request, params, get)
+        except ToolError as error:
+            raise _protocol_error(error) from None
+
+    async def _read_resource(self, request: Request, params: Mapping[str, Any]) -> Json:
+        uri = params["uri"]
+
+        async def read(caller: WireCaller, conversation: Conversation) -> Json:
+            entry, variables = self._match(uri)
+            library = self._service.library
+            contents = await library.read_resource(entry, uri, variables, caller, conversation)
+            # What depends on a user's answers must not be served to the next reader from a cache.
+            was_asked = "requestState" in params or "inputResponses" in params
+            return {"contents": [contents]} | _cache_hint({} if was_asked else entry.cache)
+
+        try:
+            return await self._converse(request, params, read)
+        except NotFound as error:
+            raise _not_found(request, uri, error) from None
+        except ToolError as error:
+            raise _protocol_error(error) from None
+
+    async def _complete(self, request: Request, params: Mapping[str, Any]) -> Json:
+        reference, argument = params["ref"], params["argument"]
+        filled = (params.get("context") or {}).get("arguments") or {}
+        entry: PromptEntry | ResourceEntry
+        if reference["type"] == "ref/prompt":
+            entry = _named("prompt", reference["name"], self._descriptor.prompts)
+        else:
+            entry = _named("resource", reference["uri"], self._resources_by_uri)
+        caller = WireCaller(self._wire, request)
+        try:
+            values = await self._service.library.complete(
+                entry, argument["name"], argument["value"], filled, caller
+            )
+            await caller.flush()
+        except ToolError as error:
+            raise _protocol_error(error) from None
+        finally:
+            caller.close()
+        shown = values[:_MOST_COMPLETIONS]
+        return {"completion": {"values": shown, "total": len(values), "hasMore": shown != values}}
+
+    async def _set_log_level(self, request: Request, params: Mapping[str, Any]) -> Json:
+        self.session_of(request).log_level = params["level"]
+        return {}
+
+    async def _subscribe(self, request: Request, params: Mapping[str, Any]) -> Json:
+        try:
+            self._match(params["uri"])
+        except NotFound as error:
+            raise _not_found(request, params["uri"], error) from None
+        self.session_of(request).subscribe(params["uri"])
+        return {}
+
+    async def _unsubscribe(self, request: Request, params: Mapping[str, Any]) -> Json:
+        self.session_of(request).uris.discard(params["uri"])
+        return {}
+
+    async def _converse(
+        self,
+        request: Request,
+        params: Mapping[str, Any],
+        serve: Callable[[WireCaller, Conversation], Awaitable[Json]],
+    ) -> Json:
+        """Serve one request of a call that may ask questions. Its state is already unsealed."""
+        caller = WireCaller(self._wire, request)
+        given = params if caller.is_modern else {}
+        answers = given.get("inputResponses") or {}
+        conversation = Conversation.resume(given.get("requestState"), answers)
+        try:
+            try:
+                result = await serve(caller, conversation)
+            except Exception:
+                await caller.flush()
+                raise
+            await caller.flush()
+            return result
+        except AnswerLater:
+            await self._wire.sealing.load_key()
+            return {
+                "resultType": "input_required",
+                "inputRequests": conversation.open_questions,
+                "requestState": conversation.suspend(),
+            }
+        except Unsupported as error:
+            if not caller.is_modern:
+                raise
+            needed: Json = {"requiredCapabilities": {error.capability: {}}}
+            raise MCPError(types.MISSING_REQUIRED_CLIENT_CAPABILITY, str(error), needed) from None
+        finally:
+            caller.close()
+
+    def _match(self, uri: str) -> tuple[ResourceEntry, Mapping[str, str | list[str]]]:
+        """A fixed URI wins over a template, and an earlier template over a later one."""
+        if (entry := self._resources_by_uri.get(uri)) and not entry.parameters:
+            return entry, {}
+        for template, entry in self._templates:
+            if (variables := template.match(uri)) is not None:
+                return entry, variables
+        raise NotFound
+
+    @cached_property
+    def _resources_by_uri(self) -> dict[str, ResourceEntry]:
+        return {entry.uri: entry for entry in self._descriptor.resources.values()}
+
+    @cached_property
+    def _templates(self) -> list[tuple[UriTemplate, ResourceEntry]]:
+        entries = self._descriptor.resources.values()
+        return [(UriTemplate.parse(entry.uri), entry) for entry in entries if entry.parameters]
+
+
+def _named(kind: str, name: str, entries: Mapping[str, _Entry]) -> _Entry:
+    if name in entries:
+        return entries[name]
+    meant = closest(name, entries)
+    hint = f" Did you mean `{meant}`?" if meant else ""
+    raise MCPError(types.INVALID_PARAMS, f"Unknown {kind} `{name[:200]}`.{hint}")
+
+
+def _cache_hint(cache: Json) -> Json:
+    return {"ttlMs": cache.get("ttl_millis", 0), "cacheScope": cache.get("scope", "private")}
+
+
+def _protocol_error(error: ToolError) -> MCPError:
+    """Only a tool's result can say `isError`."""
+    code = types.INTERNAL_ERROR if isinstance(error, Crashed) else types.INVALID_PARAMS
+    return MCPError(code, sendable(str(error)))
+
+
+def _not_found(request: Request, uri: str, error: NotFound) -> MCPError:
+    is_modern = request.protocol_version in MODERN_PROTOCOL_VERSIONS
+    code = types.INVALID_PARAMS if is_modern else _RESOURCE_NOT_FOUND_BEFORE_2026
+    return MCPError(code, sendable(str(error)) or "Resource not found", {"uri": uri})

@@ -1,0 +1,57 @@
+"""Seal a waiting call's state to its caller, its target and its arguments, for an hour."""
+
+import json
+import secrets
+
+from mcp.server.context import CallNext, HandlerResult
+from mcp.server.request_state import (
+    AESGCMRequestStateCodec,
+    RequestStateBoundary,
+    RequestStateSecurity,
+)
+
+from dockyard.runtime.questions import WAIT_SECONDS
+from dockyard.runtime.service import Service
+from dockyard.runtime.store import Transaction
+from dockyard.runtime.wire.caller import PRINCIPAL, Request
+
+
+class Sealing:
+    """The SDK's boundary as middleware, under a key that is fetched only when one is needed."""
+
+    def __init__(self, service: Service) -> None:
+        self._service = service
+        self._codec: AESGCMRequestStateCodec | None = None
+        security = RequestStateSecurity(codec=self, ttl=WAIT_SECONDS, bind_principal=_identity)
+        self._boundary = RequestStateBoundary(security, default_audience=service.descriptor.name)
+
+    async def __call__(self, ctx: Request, call_next: CallNext) -> HandlerResult:
+        if ctx.params and "requestState" in ctx.params:
+            await self.load_key()
+        return await self._boundary(ctx, call_next)
+
+    async def load_key(self) -> None:
+        if self._codec is None:
+            store = self._service.store.namespace("keys")
+            key = self._service.settings.state_key or await store.transact(_stored_key)
+            self._codec = AESGCMRequestStateCodec([key])
+
+    def seal(self, payload: bytes) -> str:
+        assert self._codec
+        return self._codec.seal(payload)
+
+    def unseal(self, token: str) -> bytes:
+        assert self._codec
+        return self._codec.unseal(token)
+
+
+def _stored_key(transaction: Transaction) -> str:
+    key: str | None = transaction.get("state")
+    if key is None:
+        transaction.put("state", key := secrets.token_hex(32))
+    return key
+
+
+def _identity(request: Request) -> str | None:
+    who = request.request and request.request.scope.get(PRINCIPAL)
+    return json.dumps([who.issuer, who.subject, who.client_id]) if who else None

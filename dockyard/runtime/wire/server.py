@@ -1,0 +1,97 @@
+"""Put a service behind the SDK's low-level server, which negotiates and validates."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from functools import partial
+from typing import Any
+
+import mcp_types as types
+from mcp.server import NotificationOptions, Server
+from mcp.server.context import CallNext, HandlerResult
+from mcp.server.models import InitializationOptions
+from mcp_types.methods import validate_client_request
+from mcp_types.version import MODERN_PROTOCOL_VERSIONS
+
+from dockyard.runtime.caller import Principal
+from dockyard.runtime.content import Json
+from dockyard.runtime.service import Service
+from dockyard.runtime.wire.caller import Request
+from dockyard.runtime.wire.methods import Method, Methods
+from dockyard.runtime.wire.sealing import Sealing
+from dockyard.runtime.wire.sessions import Sessions
+
+READY_METHODS = frozenset({"tools/call", "tools/list"})
+"""Methods whose results are checked and complete, so the SDK need not serialise them again."""
+
+
+class _Server(Server[Any]):
+    def create_initialization_options(self, *_: Any, **__: Any) -> InitializationOptions:
+        """The SDK's HTTP transport has no other way to declare `listChanged`."""
+        return super().create_initialization_options(NotificationOptions(True, True, True))
+
+
+class Wire:
+    def __init__(self, service: Service, local_principal: Principal | None = None) -> None:
+        self.service = service
+        self.local_principal = local_principal
+        """Who calls over a stream, which carries no token. Only the test client says."""
+        self.loop = asyncio.get_running_loop()
+        self.sessions = Sessions()
+        self.sealing = Sealing(service)
+        self._methods = Methods(self)
+        self._served = self._methods.served()
+        self.server = self._build_server()
+        self._stamp = {types.SERVER_INFO_META_KEY: self.server.server_info_stamp}
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        async with self.sessions.delivering(self.service.changes), self.service.running():
+            yield
+
+    def input_schema(self, tool: str) -> Json | None:
+        entry = self.service.descriptor.tools.get(tool)
+        return entry.input if entry else None
+
+    def _build_server(self) -> Server[Any]:
+        descriptor = self.service.descriptor
+        server = _Server(
+            descriptor.name,
+            version=descriptor.version,
+            title=descriptor.title,
+            description=descriptor.description,
+            instructions=descriptor.instructions,
+            website_url=descriptor.website_url,
+            icons=[types.Icon(**icon) for icon in descriptor.icons] or None,
+            get_tool_input_schema=self.input_schema,
+            on_subscriptions_listen=self.sessions.listen,
+        )
+        for name, method in self._served.items():
+            server.add_request_handler(name, types.RequestParams, partial(_handle, method))
+        server.add_notification_handler(
+            "notifications/initialized", types.NotificationParams, self._note_session
+        )
+        # This also drops the SDK's OpenTelemetry middleware.
+        server.middleware = [self.sealing, self._answer_ready]
+        return server
+
+    async def _note_session(self, request: Request, params: object) -> None:
+        self._methods.session_of(request)
+
+    async def _answer_ready(self, ctx: Request, call_next: CallNext) -> HandlerResult:
+        """Without this the same handlers give the same answers, at several times the cost."""
+        params = ctx.params or {}
+        is_modern = ctx.protocol_version in MODERN_PROTOCOL_VERSIONS
+        is_initialized = is_modern or ctx.session.client_params is not None
+        is_well_formed = ctx.request_id is not None and (ctx.meta is None) != ("_meta" in params)
+        if not (ctx.method in READY_METHODS and is_initialized and is_well_formed):
+            return await call_next(ctx)
+        validate_client_request(ctx.method, ctx.protocol_version, ctx.params)
+        result = await self._served[ctx.method](ctx, params)
+        if not is_modern:
+            return result
+        return {"resultType": "complete", **result, "_meta": self._stamp | result.get("_meta", {})}
+
+
+async def _handle(method: Method, request: Request, typed_params: object) -> Json:
+    return await method(request, request.params or {})

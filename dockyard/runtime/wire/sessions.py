@@ -1,0 +1,116 @@
+"""Deliver changes on both eras, and keep what a handshake session has asked for."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
+from dataclasses import dataclass, field
+
+from mcp import MCPError, ServerSession
+from mcp.server.streamable_http_manager import DEFAULT_SESSION_IDLE_TIMEOUT
+from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler
+from mcp.shared import subscriptions as events
+from mcp_types import INVALID_PARAMS
+
+from dockyard.runtime.caller import LogLevel
+from dockyard.runtime.changes import Change, Changes
+
+_MOST_SUBSCRIPTIONS = 1024
+_SWEEP_SECONDS = 60
+_LIST_EVENTS: dict[str, events.ServerEvent] = {
+    "tools": events.ToolsListChanged(),
+    "prompts": events.PromptsListChanged(),
+    "resources": events.ResourcesListChanged(),
+}
+
+
+@dataclass
+class Session:
+    peer: ServerSession
+    log_level: LogLevel = "info"
+    uris: set[str] = field(default_factory=set)
+    open_requests: int = 0
+    last_seen: float = field(default_factory=time.monotonic)
+    _unsent: dict[events.ServerEvent, None] = field(default_factory=dict)
+    _sending: asyncio.Task[None] | None = None
+
+    def subscribe(self, uri: str) -> None:
+        if len(self.uris) >= _MOST_SUBSCRIPTIONS and uri not in self.uris:
+            raise MCPError(
+                INVALID_PARAMS, f"A session has at most {_MOST_SUBSCRIPTIONS} subscriptions."
+            )
+        self.uris.add(uri)
+
+    def deliver(self, event: events.ServerEvent) -> None:
+        """A client that has stopped reading holds up nobody else, and repeats do not pile up."""
+        if not isinstance(event, events.ResourceUpdated) or event.uri in self.uris:
+            self._unsent[event] = None
+            self._sending = self._sending or asyncio.create_task(self._send_all())
+
+    async def _send_all(self) -> None:
+        while self._unsent:
+            del self._unsent[event := next(iter(self._unsent))]
+            await self.peer.send_notification(events.event_to_notification(event, {}))
+        self._sending = None
+
+
+class Sessions:
+    """Keyed by session id. A stream has one session, whose id is None."""
+
+    def __init__(self) -> None:
+        self._bus = InMemorySubscriptionBus()
+        self._sessions: dict[str | None, Session] = {}
+        self._next_sweep = 0.0
+        self.listen = ListenHandler(self._bus)
+
+    def open(self, session_id: str | None, peer: ServerSession) -> Session:
+        if session_id not in self._sessions:
+            self._sweep()
+            self._sessions[session_id] = Session(peer)
+        return self._sessions[session_id]
+
+    def forget(self, session_id: str) -> None:
+        self._sessions.pop(session_id, None)
+
+    def log_level(self, session_id: str | None) -> LogLevel:
+        session = self._sessions.get(session_id)
+        return session.log_level if session else Session.log_level
+
+    @contextmanager
+    def in_use(self, session_id: str) -> Iterator[None]:
+        session = self._sessions.get(session_id)
+        if session:
+            session.open_requests += 1
+        try:
+            yield
+        finally:
+            if session:
+                session.open_requests -= 1
+                session.last_seen = time.monotonic()
+
+    @asynccontextmanager
+    async def delivering(self, changes: Changes) -> AsyncIterator[None]:
+        loop, queue = asyncio.get_running_loop(), asyncio.Queue[Change]()
+        delivery = asyncio.create_task(self._deliver_each(queue))
+        try:
+            with changes.listening(lambda each: loop.call_soon_threadsafe(queue.put_nowait, each)):
+                yield
+        finally:
+            delivery.cancel()
+
+    async def _deliver_each(self, queue: asyncio.Queue[Change]) -> None:
+        while change := await queue.get():
+            event = _LIST_EVENTS.get(change.subject) or events.ResourceUpdated(change.uri)
+            for session in self._sessions.values():
+                session.deliver(event)
+            await self._bus.publish(event)
+
+    def _sweep(self) -> None:
+        """The SDK does not say when it ends an idle session, so the same rule is applied here."""
+        if (now := time.monotonic()) > self._next_sweep:
+            self._next_sweep = now + _SWEEP_SECONDS
+            self._sessions = {
+                session_id: session
+                for session_id, session in self._sessions.items()
+                if session.open_requests or now - session.last_seen < DEFAULT_SESSION_IDLE_TIMEOUT
+            }

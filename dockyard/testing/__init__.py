@@ -1,0 +1,18 @@
+"""Test a project through the real protocol, in its own process and without a port."""
+
+from typing import TYPE_CHECKING
+
+__all__ = ["CANCEL", "DECLINE", "Client", "ProtocolError", "Question", "Reply"]
+
+if TYPE_CHECKING:
+    from dockyard.testing.answers import CANCEL, DECLINE, Question
+    from dockyard.testing.client import Client, ProtocolError, Reply
+else:
+
+    def __getattr__(name):
+        """The pytest plugin is in this package, and must not slow down every pytest run."""
+        if name not in __all__:
+            raise AttributeError(f"module 'dockyard.testing' has no attribute {name!r}")
+        from dockyard.testing import answers, client
+
+        return getattr(client if hasattr(client, name) else answers, name)

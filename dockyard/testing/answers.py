@@ -1,0 +1,81 @@
+"""Answer a server's questions from a script."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import Enum
+from typing import Any
+
+import anyio.to_thread
+import mcp_types as types
+from mcp.client.session import ClientRequestContext
+from pydantic_core import to_jsonable_python
+
+from dockyard.runtime.content import Json
+from dockyard.runtime.questions import Root
+from dockyard.runtime.wire.caller import QUESTION_KEY
+
+
+class _Refusal(Enum):
+    DECLINE = "decline"
+    CANCEL = "cancel"
+
+
+DECLINE = _Refusal.DECLINE
+CANCEL = _Refusal.CANCEL
+
+
+@dataclass(frozen=True)
+class Question:
+    key: str
+    message: str
+    """What the user is shown. For sampling, the text of the last message."""
+    form: Json | None = None
+
+
+class Script:
+    """Maps a question's key to its answer, or to a function from the `Question` to the answer."""
+
+    def __init__(self, answers: Mapping[str, Any]) -> None:
+        self.answers = answers
+        self.asked: list[Question] = []
+        self.failure: BaseException | None = None
+
+    async def elicit(self, context: ClientRequestContext, params: Any) -> Any:
+        answer = await self._answer(context, params.message, params.requested_schema)
+        if isinstance(answer, _Refusal):
+            return types.ElicitResult(action=answer.value)
+        content = to_jsonable_python(answer, by_alias=True)
+        filled = {name: value for name, value in content.items() if value is not None}
+        return types.ElicitResult(action="accept", content=filled)
+
+    async def sample(self, context: ClientRequestContext, params: Any) -> Any:
+        answer = await self._answer(context, getattr(params.messages[-1].content, "text", ""))
+        if isinstance(answer, _Refusal):
+            return types.ErrorData(code=-1, message="The user rejected the request.")
+        content = types.TextContent(text=answer)
+        return types.CreateMessageResult(role="assistant", content=content, model="scripted")
+
+    async def list_roots(self, context: ClientRequestContext) -> Any:
+        answer = await self._answer(context, "")
+        if isinstance(answer, _Refusal):
+            return types.ErrorData(code=-1, message="The user rejected the request.")
+        roots = [each if isinstance(each, Root) else Root(each) for each in answer]
+        listed = [{"uri": root.uri, "name": root.name} for root in roots]
+        return types.ListRootsResult.model_validate({"roots": listed})
+
+    async def _answer(
+        self, context: ClientRequestContext, message: str, form: Json | None = None
+    ) -> Any:
+        meta: Mapping[str, Any] = context.meta or {}
+        question = Question(str(meta.get(QUESTION_KEY, context.request_id)), message, form)
+        self.asked.append(question)
+        try:
+            if question.key not in self.answers:
+                raise AssertionError(
+                    f"The server asked `{question.key}` ({message!r}), which `answers` lacks."
+                )
+            answer = self.answers[question.key]
+            return await anyio.to_thread.run_sync(answer, question) if callable(answer) else answer
+        except Exception as error:  # noqa: BLE001
+            self.failure = error
+            return CANCEL
