@@ -40,13 +40,15 @@ _OF_ARRAYS = frozenset({"items", "prefixItems"})
 _KIND_WORDS: dict[type, str] = {dict: "an object", int: "an integer", list: "a list"}
 
 
-def read_schema(root: object) -> Shape:
-    return _SchemaReader(root).follow("#")
+def read_schema(root: object, inlined: dict[str, Shape]) -> Shape:
+    """`inlined` is kept between calls, so that a type inlined in many schemas is read once."""
+    return _SchemaReader(root, inlined).follow("#")
 
 
 class _SchemaReader:
-    def __init__(self, root: object) -> None:
+    def __init__(self, root: object, inlined: dict[str, Shape]) -> None:
         self._root = root
+        self._inlined = inlined
         self._followed: dict[str, Shape | None] = {}
         self._intersections = Intersections()
 
@@ -69,6 +71,15 @@ class _SchemaReader:
         except (LookupError, TypeError, ValueError):
             raise Unreadable(f"`$ref` {reference!r} points at nothing") from None
         return target
+
+    def _read_member(self, schema: object) -> Shape:
+        text = repr(schema)
+        if (shape := self._inlined.get(text)) is None:
+            shape = self._read(schema)
+            # A reference means something else in another schema.
+            if "$ref" not in text:
+                self._inlined[text] = shape
+        return shape
 
     def _read(self, schema: object) -> Shape:
         if not isinstance(schema, dict):
@@ -106,7 +117,7 @@ class _SchemaReader:
         if "type" in schema:
             names = map(str, _keyword(schema, "type", list))
             return union(_PRIMITIVES.get(n) or self._read_structure(n, schema) for n in names)
-        return UNKNOWN
+        return self._read_structure("object", schema) if "properties" in schema else UNKNOWN
 
     def _read_structure(self, declared: str, schema: Schema) -> Shape:
         if declared == "object":
@@ -121,7 +132,7 @@ class _SchemaReader:
             raise Unreadable("`required` must be a list of names")
         needed = set(required)
         members: Slots = {
-            name: Slot(self._read(member), name not in needed)
+            name: Slot(self._read_member(member), name not in needed)
             for name, member in _keyword(schema, "properties", dict).items()
         }
 
@@ -136,7 +147,7 @@ class _SchemaReader:
         values = union([self._read(other) for other in others])
         if members:
             # TypeScript makes every member fit the index signature, so that can say nothing more.
-            return members if values == NEVER else members | {REST: Slot(UNKNOWN, True)}
+            return members | {REST: Slot(UNKNOWN, True)}
         names = property_names(self._read(schema.get("propertyNames", True)))
         if names is None:
             return {REST: Slot(values, True)}
@@ -144,8 +155,6 @@ class _SchemaReader:
 
     def _positions(self, schema: Schema) -> Slots:
         most = _keyword(schema, "maxItems", int) if "maxItems" in schema else None
-        if most == 0:
-            return {}
         fixed = _keyword(schema, "prefixItems", list)
         least = _keyword(schema, "minItems", int)
         positions: Slots = {

@@ -12,6 +12,9 @@ from dockyard.checks.crosscheck.shapes import Unreadable
 # The grammar trips on these as bare property names, and formatters strip needless quotes.
 # So the parser sees a stand-in of the same length, and text is taken from the real source.
 _AWKWARD_NAME = re.compile(rb"abstract(?!\s+class\b)|in(?:stanceof)?(?=\s*[?:])")
+# It also takes the `?:` of a mapped type for one token, which TypeScript does not.
+_GAP = rb"(?>\s|/\*.*?\*/|//[^\n]*)"
+_SPLIT_OPTIONAL = re.compile(rb"(\]%b*+\?)(%b++):" % (_GAP, _GAP), re.DOTALL)
 _ESCAPE = re.compile(
     r"\\(?:u\{([0-9a-fA-F]+)\}|u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|(\r\n|.))", re.DOTALL
 )
@@ -33,7 +36,7 @@ class Source:
             raise Unreadable("it is not UTF-8", error.start) from None
         parser = Parser(Language(tree_sitter_typescript.language_typescript()))
         masked = _AWKWARD_NAME.sub(lambda name: b"_" * len(name[0]), self.content)
-        root = parser.parse(masked).root_node
+        root = parser.parse(_SPLIT_OPTIONAL.sub(rb"\1:\2", masked)).root_node
         if root.has_error:
             raise Unreadable("it has a syntax error", _first_error(root).start_byte)
         return root

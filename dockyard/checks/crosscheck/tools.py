@@ -44,6 +44,7 @@ class _CrossCheck:
         self._source = source
         self._path = path
         self._graph = Graph()
+        self._inlined: dict[str, Shape] = {}
         self._sides: list[tuple[str, str, Slot, Shape]] = []
 
     def run(self, tools: Mapping[str, ToolSchemas]) -> None:
@@ -78,7 +79,9 @@ class _CrossCheck:
             elif self._from_typescript(partial(self._reach, sides[side].shape)):
                 try:
                     is_absent = side == "output" and schema is None
-                    wanted = UNDEFINED if is_absent else self._reach(read_schema(schema))
+                    wanted = (
+                        UNDEFINED if is_absent else self._reach(read_schema(schema, self._inlined))
+                    )
                 except (Unreadable, RecursionError) as error:
                     message = f"tool `{name}`: its {side} schema is malformed: {_reason(error)}"
                     self._report(_MISMATCH, message, sides[side].offset)
