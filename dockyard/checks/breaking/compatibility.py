@@ -22,6 +22,7 @@ from dockyard.checks.breaking.rules import Rule
 from dockyard_schema.ir import Schema
 
 Side = Literal["input", "output"]
+_Arms = tuple[Alternative, ...]
 
 _KIND_WORDS = {
     "array": "a list",
@@ -52,6 +53,7 @@ class _Proof:
         self._is_input = side == "input"
         self._claims: list[Claim] = []
         self._pairs: dict[tuple[Alternative, Alternative], Claim] = {}
+        self._unions: dict[tuple[_Arms, _Arms], Claim] = {}
         self._unexamined: list[Callable[[], None]] = []
 
     def gaps(self, given: Schema, allowed: Schema) -> Iterator[Gap]:
@@ -83,19 +85,25 @@ class _Proof:
 
         refused: list[str] = []
         for kind in dict.fromkeys(each.kind for each in ours):
-            arms = [each for each in ours if each.kind == kind]
-            targets = [each for each in theirs if each.kind == kind]
-            for arm in arms:
-                if arm.values is not None:
-                    refused += self._refused_values(arm, targets, given, allowed)
-                elif not self._fit_arm(claim, arm, len(arms), targets):
-                    refused.append(self._describe(arm, is_one_of_many=len(arms) > 1))
+            arms, targets = (tuple(a for a in side if a.kind == kind) for side in (ours, theirs))
+            for arm in (arm for arm in arms if arm.values):
+                refused += self._refused_values(arm, targets, given, allowed)
+            if unlisted := tuple(arm for arm in arms if not arm.values):
+                claim.needs.append(((), self._fits_arms(unlisted, targets)))
         if refused:
             claim.gaps.append(self._excess(_listed(refused, " or ")))
         return claim
 
+    def _fits_arms(self, arms: _Arms, targets: _Arms) -> Claim:
+        if (arms, targets) not in self._unions:
+            claim = self._unions[arms, targets] = self._new_claim()
+            for arm in arms:
+                if not self._fit_arm(claim, arm, len(arms), targets):
+                    claim.gaps.append(self._excess(self._describe(arm, len(arms))))
+        return self._unions[arms, targets]
+
     def _refused_values(
-        self, arm: Alternative, targets: list[Alternative], given: Subschema, allowed: Subschema
+        self, arm: Alternative, targets: _Arms, given: Subschema, allowed: Subschema
     ) -> Iterator[str]:
         plain = [t for t in targets if not (t.keywords or t.conditions or t.is_integer)]
         for text, value in (arm.values or {}).items():
@@ -104,9 +112,7 @@ class _Proof:
             if not self._allowed.accepts(allowed, value) and self._given.accepts(given, value):
                 yield f"`{text}`"
 
-    def _fit_arm(
-        self, claim: Claim, arm: Alternative, siblings: int, targets: list[Alternative]
-    ) -> bool:
+    def _fit_arm(self, claim: Claim, arm: Alternative, siblings: int, targets: _Arms) -> bool:
         """Make `claim` need `arm` to fit one of `targets`. False if none of them could do."""
         candidates = [target for target in targets if target.values is None]
         if targets and not candidates:
@@ -125,7 +131,7 @@ class _Proof:
         if arm.kind == "object" and not path and siblings > len(targets):
             # An untagged arm is probably gone; how it differs from another arm would mislead.
             gone = self._new_claim()
-            gone.gaps.append(self._excess(self._describe(arm, is_one_of_many=True)))
+            gone.gaps.append(self._excess(self._describe(arm, siblings)))
             if _names(arm) not in map(_names, candidates):
                 choice.options.insert(0, gone)
         claim.needs.append((path, choice))
@@ -141,10 +147,10 @@ class _Proof:
         tags = self._given.tags(arm).items()
         return tuple(Tag(name, min(values)) for name, values in tags if len(values) == 1)
 
-    def _describe(self, arm: Alternative, *, is_one_of_many: bool) -> str:
+    def _describe(self, arm: Alternative, siblings: int) -> str:
         if tags := self._tags_of(arm):
             return f"an object whose `{tags[0].name}` is `{tags[0].value}`"
-        if is_one_of_many and _names(arm):
+        if siblings > 1 and _names(arm):
             return f"an object with {_listed([f'`{name}`' for name in sorted(_names(arm))], ', ')}"
         return _name_types([arm])
 

@@ -29,10 +29,9 @@ def declaration_of(
     type_name: str, path: FieldPath, types: Mapping[str, NamedType]
 ) -> Position | None:
     """Where the last property on `path` is declared, if the project declares it."""
-    places: list[_Place] = [({"$ref": reference_to(type_name)}, None)]
+    places = list(_expand([({"$ref": reference_to(type_name)}, None)], types))
     position = None
     for step in path:
-        places = list(_expand(places, types))
         if isinstance(step, Tag):
             places = [place for place in places if _may_hold(place[0], step)]
             continue
@@ -40,6 +39,7 @@ def declaration_of(
         if isinstance(step, str):
             sources = (owner.field_sources.get(step) for _, owner in places if owner)
             position = next(filter(None, sources), None)
+        places = list(_expand(places, types))
     return position
 
 

@@ -39,7 +39,7 @@ def said(old, new, side):
 
 
 def rules(old, new, side):
-    return [gap.rule.code.removeprefix("breaking/") for gap in schema_gaps(old, new, side)]
+    return sorted({gap.rule.code.removeprefix("breaking/") for gap in schema_gaps(old, new, side)})
 
 
 # The wide schema, the narrow one, and what only the wide one allows.
@@ -112,7 +112,7 @@ def test_narrowing_breaks_inputs_and_widening_breaks_outputs(wide, narrow, what,
 )
 def test_changes_to_properties(old, new, as_input, as_output, path):
     place = PLACES[path]
-    assert sorted(rules(place(closed(**old)), place(closed(**new)), "input")) == as_input
+    assert rules(place(closed(**old)), place(closed(**new)), "input") == as_input
     assert rules(place(record(**old)), place(record(**new)), "output") == as_output
 
 
@@ -178,7 +178,7 @@ def test_an_arm_that_fails_only_through_recursion_is_not_trusted():
 def test_what_cannot_be_proved_breaks(odd):
     definitions = {"$defs": {"Loop": either(ref("Loop"), NULL)}}
     old, new = record(a=STRING) | definitions, record(a=odd) | definitions
-    assert set(rules(old, new, "input")) == {"unproven"}
+    assert rules(old, new, "input") == ["unproven"]
     assert rules(new, new | {"description": "Reworded."}, "input") == []
 
 

@@ -1,0 +1,24 @@
+import gc
+from pathlib import Path
+
+import click
+
+from dockyard import pipeline
+from dockyard.checks.breaking import Baseline, breaking_changes
+from dockyard.cli.common import dir_option, finish, format_option, project_in
+from dockyard.diagnostics import in_order
+
+
+@click.command("breaking")
+@click.option("--against", "ref", required=True, metavar="GIT_REF", help="A branch, tag or commit.")
+@dir_option
+@format_option
+def command(ref: str, folder: Path | None, output_format: str) -> None:
+    """Report the changes since a git ref that break callers."""
+    gc.disable()
+    with project_in(folder, output_format) as project:
+        baseline = Baseline(project.root, ref)
+        planned = pipeline.plan(project)
+        contents = {path: file.content for path, file in planned.files.items()}
+        found = in_order(breaking_changes(baseline, planned.app, contents.get))
+        finish(found, output_format, project.shown_root, success="No breaking changes.")
