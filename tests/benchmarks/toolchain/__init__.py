@@ -1,0 +1,1 @@
+"""Time the toolchain beside its peers: `python -m tests.benchmarks.toolchain`."""

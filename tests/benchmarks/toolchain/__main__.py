@@ -1,0 +1,107 @@
+"""Run each command in turn for several rounds, then print medians, ratios and targets."""
+
+import argparse
+import os
+import platform
+import tempfile
+from importlib.metadata import version
+from itertools import pairwise
+from pathlib import Path
+from statistics import median
+
+from tests.benchmarks.toolchain.runs import Cost, Runs
+
+COLD, EDITED, UNCHANGED = "cold generate", "generate, one module edited", "validate, unchanged"
+ROUND = {
+    COLD: Runs.cold_generate,
+    "pydantic2ts": Runs.pydantic2ts,
+    EDITED: Runs.generate_after_edit,
+    "protoc": Runs.protoc,
+    "validate, after generate": Runs.first_validate,
+    UNCHANGED: Runs.unchanged_validate,
+}
+# A run, its peer, how many times faster it should be, and at which sizes.
+TARGETS = [
+    (COLD, "pydantic2ts", 2, (200, 1000)),
+    (EDITED, "protoc", 1, (1000,)),
+    (UNCHANGED, "protoc", 5, (1000,)),
+]
+MOST_GROWTH_PER_TOOL = 1.2
+
+
+def medians(tools, rounds):
+    with tempfile.TemporaryDirectory() as folder:
+        runs = Runs(Path(folder), tools)
+        samples = [{name: run(runs) for name, run in ROUND.items()} for _ in range(rounds)]
+        runs.assert_validate_can_fail()
+    return {
+        name: Cost(*map(median, zip(*(sample[name] for sample in samples), strict=True)))
+        for name in ROUND
+    }
+
+
+def cost_rows(results):
+    yield "Run", *(f"{tools:,} tools" for tools in results)
+    for name in ROUND:
+        costs = (at_size[name] for at_size in results.values())
+        yield name, *(f"{cost.seconds * 1000:,.0f} ms, {cost.megabytes:.0f} MB" for cost in costs)
+
+
+def ratio_rows(results):
+    yield "Run", "Tools", "Peer", "Peer's time / ours", "Target"
+    for name, peer, target, sizes in TARGETS:
+        for tools, costs in results.items():
+            ratio = costs[peer].seconds / costs[name].seconds
+            goal = f"at least {target}: {verdict(ratio >= target)}" if tools in sizes else ""
+            yield name, f"{tools:,}", peer, f"{ratio:.2f}", goal
+
+
+def growth_rows(results):
+    yield "Run", "Tools", "Time grows by", "Memory grows by", "Target"
+
+    for small, large in pairwise(results):
+        limit = MOST_GROWTH_PER_TOOL * large / small
+        for name, *_ in TARGETS:
+            pairs = zip(results[small][name], results[large][name], strict=True)
+            growth = [after / before for before, after in pairs]
+            goal = f"at most {limit:g}: {verdict(max(growth) <= limit)}"
+            yield name, f"{small:,} to {large:,}", *(f"{factor:.1f}" for factor in growth), goal
+
+
+def verdict(is_met):
+    return "met" if is_met else "MISSED"
+
+
+def print_table(rows):
+    header, *body = rows
+    widths = [max(map(len, column)) for column in zip(header, *body, strict=True)]
+    print()
+    for row in (header, ["-" * width for width in widths], *body):
+        print("|", " | ".join(map(str.ljust, row, widths)), "|")
+
+
+def positive(text):
+    if int(text) < 1:
+        raise ValueError(text)
+    return int(text)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--tools", type=positive, nargs="+", default=[10, 200, 1000])
+    parser.add_argument("--rounds", type=positive, default=5)
+    options = parser.parse_args()
+
+    packages = ("dockyard", "pydantic", "pydantic-to-typescript", "grpcio-tools")
+    print(f"{platform.platform()}, {os.cpu_count()} cores, Python {platform.python_version()}")
+    print(", ".join(f"{name} {version(name)}" for name in packages))
+    print(f"Medians of {options.rounds}: wall time, and peak memory of the largest process.")
+    results = {tools: medians(tools, options.rounds) for tools in sorted(set(options.tools))}
+    print_table(cost_rows(results))
+    print_table(ratio_rows(results))
+    if len(results) > 1:
+        print_table(growth_rows(results))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,139 @@
+"""One workload in three forms: a Dockyard project, a package of its models, and proto files."""
+
+from typing import NamedTuple
+
+TOOLS_A_MODULE = 10
+
+
+class Field(NamedTuple):
+    name: str
+    python: str
+    proto: str
+    default: str = ""
+
+
+SHARED = {
+    "Address": [
+        Field("street", "str", "string"),
+        Field("city", "str", "string"),
+        Field("postcode", "str | None", "optional string", "None"),
+    ],
+    "Money": [Field("amount", "int", "int64"), Field("currency", "str", "string")],
+    "Party": [
+        Field("name", "str", "string"),
+        Field("address", "Address", "Address"),
+        Field("phones", "list[str]", "repeated string"),
+    ],
+}
+STATUSES = ("open", "held", "closed")
+
+
+def models_of(tool):
+    """Each model has a field of its own, so that no two are the same type."""
+    return {
+        f"Tool{tool}Input": [
+            Field(f"query_{tool}", "str", "string"),
+            Field("customer", "Party", "Party"),
+            Field("status", "Status", "Status"),
+            Field("tags", "list[str]", "repeated string"),
+            Field("weight", "float", "double"),
+            Field("limit", "int", "int64", str(10 + tool % 90)),
+            Field("dry_run", "bool", "bool", "False"),
+            Field("note", "str | None", "optional string", "None"),
+        ],
+        f"Tool{tool}Output": [
+            Field(f"reference_{tool}", "str", "string"),
+            Field("total", "Money", "Money"),
+            Field("stops", "list[Address]", "repeated Address"),
+            Field("status", "Status", "Status"),
+            Field("counts", "dict[str, int]", "map<string, int64>"),
+            Field("score", "float", "double"),
+            Field("is_final", "bool", "bool"),
+            Field("cursor", "str | None", "optional string", "None"),
+        ],
+    }
+
+
+def modules(tools):
+    """The tool numbers in each module, by its name."""
+    return {
+        f"part{start // TOOLS_A_MODULE}": range(start, min(start + TOOLS_A_MODULE, tools))
+        for start in range(0, tools, TOOLS_A_MODULE)
+    }
+
+
+def dockyard_project(tools):
+    manifest = ["name: bench\nversion: 1.0.0\ntools:\n"]
+    files = _contracts(tools) | {"bench/handlers/__init__.py": ""}
+    for module, numbers in modules(tools).items():
+        handlers = [f"from bench.contracts import {module}\n"]
+        for tool in numbers:
+            takes, gives = (f"{module}.{name}" for name in models_of(tool))
+            manifest.append(
+                f"  - name: tool_{tool}\n"
+                f"    description: Look up order {tool}.\n"
+                f"    input: bench.contracts.{takes}\n"
+                f"    output: bench.contracts.{gives}\n"
+                f"    handler: bench.handlers.{module}.tool_{tool}\n"
+            )
+            handlers.append(
+                f"\n\nasync def tool_{tool}(args: {takes}) -> {gives}:\n"
+                f"    return {gives}.model_validate_json(args.query_{tool})\n"
+            )
+        files[f"bench/handlers/{module}.py"] = "".join(handlers)
+    return files | {"dockyard.app.yaml": "".join(manifest)}
+
+
+def pydantic_package(tools):
+    """pydantic2ts looks only at the submodules that a package has imported."""
+    imports = "".join(f"from . import {module}\n" for module in modules(tools))
+    return _contracts(tools) | {"bench/contracts/__init__.py": imports}
+
+
+def proto_files(tools):
+    header = 'syntax = "proto3";\npackage bench;\n'
+    values = "".join(f"  {name.upper()} = {number};\n" for number, name in enumerate(STATUSES))
+    files = {"shared.proto": f"{header}\nenum Status {{\n{values}}}\n{_messages(SHARED)}"}
+    for module, numbers in modules(tools).items():
+        messages = "".join(_messages(models_of(tool)) for tool in numbers)
+        files[f"{module}.proto"] = f'{header}import "shared.proto";\n{messages}'
+    return files
+
+
+def _contracts(tools):
+    values = "".join(f'    {name.upper()} = "{name}"\n' for name in STATUSES)
+    header = "from pydantic import BaseModel, Field\n"
+    files = {
+        "bench/__init__.py": "",
+        "bench/contracts/__init__.py": "",
+        "bench/contracts/shared.py": (
+            f"from enum import StrEnum\n\n{header}\n\n"
+            f"class Status(StrEnum):\n{values}{_classes(SHARED)}"
+        ),
+    }
+    shared = f"from bench.contracts.shared import {', '.join(SHARED)}, Status\n"
+    for module, numbers in modules(tools).items():
+        classes = "".join(_classes(models_of(tool)) for tool in numbers)
+        files[f"bench/contracts/{module}.py"] = f"{header}\n{shared}{classes}"
+    return files
+
+
+def _classes(models):
+    lines = []
+    for name, fields in models.items():
+        lines += ["", "", f"class {name}(BaseModel):", f'    """The {name} record."""', ""]
+        for field in fields:
+            default = field.default and f"{field.default}, "
+            about = f'description="The {field.name}."'
+            lines.append(f"    {field.name}: {field.python} = Field({default}{about})")
+    return "\n".join(lines) + "\n"
+
+
+def _messages(models):
+    lines = []
+    for name, fields in models.items():
+        lines += ["", f"// The {name} record.", f"message {name} {{"]
+        for number, field in enumerate(fields, 1):
+            lines += [f"  // The {field.name}.", f"  {field.proto} {field.name} = {number};"]
+        lines.append("}")
+    return "\n".join(lines) + "\n"
