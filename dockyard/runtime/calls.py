@@ -1,7 +1,6 @@
 """One call of a handler: its rounds, its time limit, and what its errors may tell the caller."""
 
 import asyncio
-import logging
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -9,14 +8,12 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from dockyard.runtime.caller import Caller
 from dockyard.runtime.context import Context
 from dockyard.runtime.errors import Crashed, TimedOut, ToolError
-from dockyard.runtime.functions import contained
+from dockyard.runtime.functions import contained, log_failure
 from dockyard.runtime.logbook.spans import Span
 from dockyard.runtime.questions import Conversation
 
 if TYPE_CHECKING:
     from dockyard.runtime.service import Service
-
-logger = logging.getLogger("dockyard")
 
 _Value = TypeVar("_Value")
 _MOST_ROUNDS = 100
@@ -66,7 +63,7 @@ class Call:
         if isinstance(error, ToolError):
             return error
         trace_id = self.span.trace_id
-        logger.error("`%s` failed (trace id %s)", self.name, trace_id, exc_info=error)
+        log_failure(error, "`%s` failed (trace id %s)", self.name, trace_id)
         crashed = Crashed(f"`{self.name}` failed unexpectedly. Trace id: {trace_id}")
         crashed.__cause__ = error
         return crashed

@@ -1,15 +1,19 @@
 """Call a user's function, sync or async, so that nothing it does can stop the server."""
 
 import inspect
+import logging
 from collections.abc import Awaitable, Callable, Sequence
 from typing import Any
 
 import anyio.lowlevel
 import anyio.to_thread
 
+logger = logging.getLogger("dockyard")
+
 MOST_THREADS = 256
 """Sync handlers that may run at once. One that was cancelled or timed out no longer counts."""
 
+_OUR_MODULES = ("dockyard.", "anyio.", "contextlib")
 _POSITIONAL = (inspect.Parameter.POSITIONAL_ONLY, inspect.Parameter.POSITIONAL_OR_KEYWORD)
 _limiter = anyio.lowlevel.RunVar[anyio.CapacityLimiter]("dockyard_threads")
 
@@ -36,8 +40,16 @@ async def contained(work: Awaitable[Any]) -> tuple[Any, BaseException | None]:
     """The value or the error. Left to escape from a task, `SystemExit` would stop the loop."""
     try:
         return await work, None
-    except BaseException as error:  # noqa: BLE001
+    except BaseException as error:
         return None, error
+
+
+def log_failure(error: BaseException, message: str, *arguments: object) -> None:
+    """Log the traceback from where the user's code begins, unless the fault is the runtime's."""
+    start = error.__traceback__
+    while start and start.tb_frame.f_globals.get("__name__", "").startswith(_OUR_MODULES):
+        start = start.tb_next
+    logger.error(message, *arguments, exc_info=(type(error), error, start or error.__traceback__))
 
 
 def _threads() -> anyio.CapacityLimiter:

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 from dockyard.runtime.app import App
 from dockyard.runtime.errors import CannotServe
+from dockyard.runtime.functions import log_failure
 from dockyard.runtime.library import Library
 from dockyard.runtime.logbook.otel import exporting
 from dockyard.runtime.logbook.spans import Recorder
@@ -71,7 +72,7 @@ class Service:
             lifespan = self._lifespan()()
             self.state = await lifespan.__aenter__()
         except (Exception, SystemExit) as error:
-            logger.exception("The lifespan raised")
+            log_failure(error, "The lifespan raised")
             raise CannotServe("The server's lifespan failed to start.") from error
         # Its clean-up runs however the server ends, also where it has no `finally`.
         stack.push_async_callback(lifespan.__aexit__, None, None, None)

@@ -8,11 +8,11 @@ from typing import Any
 import anyio.to_thread
 import mcp_types as types
 from mcp.client.session import ClientRequestContext
-from pydantic_core import to_jsonable_python
 
 from dockyard.runtime.content import Json
 from dockyard.runtime.questions import Root
 from dockyard.runtime.wire.caller import QUESTION_KEY
+from dockyard.testing.values import arguments_json
 
 
 class _Refusal(Enum):
@@ -22,6 +22,10 @@ class _Refusal(Enum):
 
 DECLINE = _Refusal.DECLINE
 CANCEL = _Refusal.CANCEL
+
+
+class ScriptError(AssertionError):
+    """The server asked something that the script has no fitting answer for."""
 
 
 @dataclass(frozen=True)
@@ -44,9 +48,7 @@ class Script:
         answer = await self._answer(context, params.message, params.requested_schema)
         if isinstance(answer, _Refusal):
             return types.ElicitResult(action=answer.value)
-        content = to_jsonable_python(answer, by_alias=True)
-        filled = {name: value for name, value in content.items() if value is not None}
-        return types.ElicitResult(action="accept", content=filled)
+        return answer
 
     async def sample(self, context: ClientRequestContext, params: Any) -> Any:
         answer = await self._answer(context, getattr(params.messages[-1].content, "text", ""))
@@ -71,11 +73,23 @@ class Script:
         self.asked.append(question)
         try:
             if question.key not in self.answers:
-                raise AssertionError(
-                    f"The server asked `{question.key}` ({message!r}), which `answers` lacks."
-                )
+                fields = f" Its fields: {', '.join(form['properties'])}." if form else ""
+                raise ScriptError(f"Nothing answers `{question.key}`: {message!r}.{fields}")
             answer = self.answers[question.key]
-            return await anyio.to_thread.run_sync(answer, question) if callable(answer) else answer
-        except Exception as error:  # noqa: BLE001
+            if callable(answer):
+                answer = await anyio.to_thread.run_sync(answer, question)
+            if form and not isinstance(answer, _Refusal):
+                return _filled_form(question.key, answer)
+            return answer
+        except Exception as error:
             self.failure = error
             return CANCEL
+
+
+def _filled_form(key: str, answer: object) -> types.ElicitResult:
+    try:
+        fields = arguments_json(answer).items()
+        filled = {name: value for name, value in fields if value is not None}
+        return types.ElicitResult(action="accept", content=filled)
+    except (AttributeError, ValueError):
+        raise ScriptError(f"The answer to `{key}` must be a flat object of fields.") from None

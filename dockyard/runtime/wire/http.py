@@ -101,7 +101,7 @@ class _Reply:
             status, frame = 400, b""
         except ValidationError:
             return False
-        except Exception as error:  # noqa: BLE001
+        except Exception as error:
             code, frame = exchange.failure(error)
             status = 200 if code == INVALID_PARAMS else ERROR_CODE_HTTP_STATUS.get(code, 200)
         if self._is_streaming:

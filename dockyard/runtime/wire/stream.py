@@ -144,7 +144,7 @@ class _Stream:
     async def _serve(self, exchange: Exchange) -> None:
         try:
             frame = await exchange.serve(self._wire, self._send_frame)
-        except Exception as error:  # noqa: BLE001
+        except Exception as error:
             _, frame = exchange.failure(error)
         self._writer.write(frame + b"\n")
 

@@ -1,0 +1,81 @@
+import json
+import os
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from dockyard.cli.common import dir_option
+from dockyard.cli.run import CannotStart, load_app, read_settings
+from dockyard.runtime import CannotServe
+from dockyard.runtime.process import log_to_stderr, take_stdio
+
+if TYPE_CHECKING:
+    from dockyard.testing import Reply
+
+_EXAMPLE = """Write it like this: '{"name": "Ada"}'"""
+
+
+class _JsonObject(click.ParamType[dict[str, Any]]):
+    name = "json"
+
+    def convert(
+        self, value: Any, param: click.Parameter | None, ctx: click.Context | None
+    ) -> dict[str, Any]:
+        from pydantic_core import from_json
+
+        text = sys.stdin.buffer.read() if value == "-" else os.fsencode(value)
+        try:
+            parsed = from_json(text, allow_inf_nan=False)
+        except ValueError as error:
+            self.fail(f"it is not JSON: {error}. {_EXAMPLE}", param, ctx)
+        if not isinstance(parsed, dict):
+            self.fail(f"it is not a JSON object. {_EXAMPLE}", param, ctx)
+        return parsed
+
+
+@click.command("call")
+@click.argument("tool")
+@click.argument("arguments", metavar="[JSON]", type=_JsonObject(), default="{}")
+@dir_option
+@click.option(
+    "--answers",
+    type=_JsonObject(),
+    default="{}",
+    help="""Answers to the tool's questions by key, such as '{"confirm": {"approved": true}}'.""",
+)
+def command(
+    tool: str, arguments: dict[str, Any], folder: Path | None, answers: dict[str, Any]
+) -> None:
+    """Call one tool, with the server's real store, and print its result.
+
+    JSON is an object of arguments, or - to read one from stdin. A tool error exits with 1.
+    """
+    from dockyard.testing import Client, ProtocolError
+    from dockyard.testing.answers import ScriptError
+
+    store_url = read_settings("stdio").store_url
+    app = load_app(folder, take_streams=True)
+    log_to_stderr()
+    try:
+        with Client(app, capabilities=["elicitation"], store_url=store_url) as client:
+            reply = client.call(tool, arguments, answers=answers)
+    except (CannotServe, ProtocolError) as error:
+        raise CannotStart(str(error)) from None
+    except ScriptError as error:
+        raise CannotStart(f"{error}\nGive the answer with --answers.") from None
+    for level, message in reply.logs:
+        click.echo(f"{level}: {message}", err=True)
+    if reply.is_error:
+        click.echo(reply.text, err=True)
+        sys.exit(1)
+    has_output = app.descriptor.tools[tool].output is not None
+    with open(take_stdio().output, "w", encoding="utf-8") as stdout:
+        click.echo(_shown(reply, has_output), stdout)
+
+
+def _shown(reply: "Reply", has_output: bool) -> str:
+    if has_output:
+        return json.dumps(reply.data, indent=2, ensure_ascii=False)
+    return "\n".join(block.get("text", f"[{block['type']}]") for block in reply.content)

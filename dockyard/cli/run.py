@@ -1,0 +1,62 @@
+import sys
+import traceback
+from importlib import import_module
+from pathlib import Path
+
+import click
+
+from dockyard.cli.common import dir_option, project_in
+from dockyard.project.serving import generated_server
+from dockyard.runtime import App, CannotServe
+from dockyard.runtime.process import take_stdio
+from dockyard.runtime.settings import TRANSPORTS, Settings
+
+
+class CannotStart(click.ClickException):
+    exit_code = 2
+
+
+@click.command("run")
+@dir_option
+@click.option(
+    "--transport",
+    type=click.Choice(TRANSPORTS),
+    help="Default: http with --addr or --workers; else DOCKYARD_TRANSPORT, or stdio.",
+)
+@click.option("--addr", metavar="HOST:PORT", help="Default: DOCKYARD_HTTP_ADDR, or 127.0.0.1:8080.")
+@click.option("--workers", type=click.IntRange(min=1), help="How many processes serve HTTP.")
+def command(
+    folder: Path | None, transport: str | None, addr: str | None, workers: int | None
+) -> None:
+    """Serve the project as it was last generated."""
+    if transport is None and (addr or (workers or 1) > 1):
+        transport = "http"
+    app = load_app(folder, take_streams=read_settings(transport).transport == "stdio")
+    app.run(transport=transport, address=addr, workers=workers, logbook_on_mcp_port=True)
+
+
+def read_settings(transport: str | None) -> Settings:
+    try:
+        return Settings.read({"TRANSPORT": transport})
+    except CannotServe as reason:
+        raise CannotStart(str(reason)) from None
+
+
+def load_app(folder: Path | None, *, take_streams: bool) -> App:
+    """With `take_streams`, not even the package's `__init__` can print to stdout."""
+    with project_in(folder) as project:
+        server = generated_server(project)
+    if take_streams:
+        take_stdio()
+    sys.path[:0] = server.import_paths
+    try:
+        app: App = import_module(server.module).app
+        _ = app.descriptor
+    except CannotServe as reason:
+        raise CannotStart(str(reason)) from None
+    except (Exception, SystemExit) as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        own = [frame for frame in frames if Path(frame.filename).is_relative_to(project.root)]
+        where = "".join(traceback.format_list(own[-1:]) + traceback.format_exception_only(error))
+        raise CannotStart(f"Cannot import {server.module}:\n{where.rstrip()}") from None
+    return app
