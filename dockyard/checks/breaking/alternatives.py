@@ -30,8 +30,9 @@ _CONDITIONS = (
     *(("dependentRequired",), ("dependentSchemas",), ("dependencies",)),
 )
 _NOT_LOCAL = frozenset({"$dynamicRef", "$id", "unevaluatedItems", "unevaluatedProperties"})
+_STRUCTURAL = frozenset({"$defs", "$ref", "allOf", "anyOf", "definitions"})
 _MEANINGFUL = _NOT_LOCAL.union(
-    *_KEYWORDS.values(), *_CONDITIONS, ("$defs", "$ref", "allOf", "anyOf", "const", "enum", "type")
+    *_KEYWORDS.values(), *_CONDITIONS, _STRUCTURAL, ("const", "enum", "type")
 )
 _KINDS = {type(None): "null", bool: "boolean", str: "string", list: "array", dict: "object"}
 _FINITE: dict[str, dict[str, Any]] = {
@@ -147,7 +148,7 @@ def _own_alternatives(schema: Schema) -> list[Alternative]:
     """What `schema` allows before its references and unions are taken into account."""
     if schema.get("not") in ({}, True):
         return []
-    if _MEANINGFUL.intersection(schema) <= {"$defs", "$ref", "allOf", "anyOf"}:
+    if _MEANINGFUL.intersection(schema) <= _STRUCTURAL:
         return _ANYTHING
     conditions = tuple(
         condition

@@ -92,6 +92,8 @@ def read_object(path: str, read: ReadFile) -> dict[str, Any]:
         raise UnusableSurface(f"`{path}` is missing")
     try:
         parsed = json.loads(content)
+        # Python reads NaN, infinities and half surrogate pairs; writing them back refuses them.
+        json.dumps(parsed, allow_nan=False, ensure_ascii=False).encode()
     except (ValueError, RecursionError) as error:
         raise UnusableSurface(f"`{path}` is not JSON ({error})") from None
     if not isinstance(parsed, dict):

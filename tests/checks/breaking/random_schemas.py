@@ -73,7 +73,9 @@ def edited(rng, document):
     own = [keyword for keyword in place if keyword != "$defs"]
     other = random_schema(rng, 1, may_refer=False)
     action = rng.choice(["drop", "graft", "graft", "union"])
-    if action == "drop" and own:
+    if place.get("type") == "object" and rng.random() < 0.5:
+        place.setdefault("properties", {})[rng.choice(NAMES)] = other
+    elif action == "drop" and own:
         del place[rng.choice(own)]
     elif action == "union":
         place["anyOf"] = [{keyword: place.pop(keyword) for keyword in own}, other]

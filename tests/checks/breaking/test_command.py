@@ -168,6 +168,8 @@ def test_without_a_repository_or_without_git(harbour, tmp_path, commit):
         (DESCRIPTOR, '{"format": 2}', "Upgrade Dockyard"),
         (DESCRIPTOR, '{"format": 1, "name": "harbour", "tools": [3]}', "`tools[0]` must be"),
         (SCHEMA, None, f"`{SCHEMA}` is missing"),
+        (SCHEMA, '{"multipleOf": NaN}', "is not JSON"),
+        (SCHEMA, r'{"const": "\ud800"}', "is not JSON"),
         (SCHEMA, "[]", "is not a JSON object"),
         (SCHEMA, '{"properties": 3}', "is not valid JSON Schema"),
     ],
