@@ -1,6 +1,7 @@
 """Walk a JSON Schema by position, so that a property named `type` or `$ref` is only a property."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
+from urllib.parse import quote, unquote
 
 from dockyard_schema.ir import Schema
 
@@ -32,6 +33,8 @@ def map_children(
     change_boolean: Callable[[str, bool], Schema | bool] = lambda keyword, value: value,
 ) -> Schema:
     """Return a copy of `schema` in which `change` has replaced each direct subschema."""
+    if _HOLDERS.isdisjoint(schema):
+        return dict(schema)
 
     def apply(keyword: str, child: object) -> object:
         if isinstance(child, dict):
@@ -67,11 +70,15 @@ def walk(schema: Schema) -> Iterator[Schema]:
             pending.extend(child for child in held if isinstance(child, dict))
 
 
+def reference_to(name: str) -> str:
+    return DEFS + quote(name, safe="")
+
+
 def referenced_name(schema: Schema) -> str | None:
     """The name in `{"$ref": "#/$defs/<name>"}`, or None if `schema` is no such reference."""
     reference = schema.get("$ref")
     if isinstance(reference, str) and reference.startswith(DEFS):
-        return reference.removeprefix(DEFS)
+        return unquote(reference.removeprefix(DEFS))
     return None
 
 
@@ -92,3 +99,10 @@ def alternatives(schema: Schema, root: Schema) -> list[Schema]:
     """What `schema` may be, with references followed and nested unions flattened."""
     schema = dereference(schema, root)
     return [leaf for arm in union_arms(schema) for leaf in alternatives(arm, root)] or [schema]
+
+
+def rename_references(schema: Schema, names: Mapping[str, str]) -> Schema:
+    renamed = map_children(schema, lambda child: rename_references(child, names))
+    if (name := referenced_name(schema)) is not None:
+        renamed["$ref"] = reference_to(names[name])
+    return renamed

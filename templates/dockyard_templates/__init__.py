@@ -1,1 +1,1 @@
-"""Project templates: one folder each, rendered by `dockyard new`."""
+"""Templates: whole projects for `dockyard new`, and the pieces that `dockyard add` writes."""

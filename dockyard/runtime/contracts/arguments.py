@@ -19,7 +19,7 @@ from dockyard_schema.walk import alternatives
 class ArgumentsReader:
     def __init__(self, python_type: Any, schema: Schema) -> None:
         self._checker = Checker(schema)
-        self._core_schema = None if python_type is None else core_schema_of(python_type)
+        self._core_schema: Any = None if python_type is None else core_schema_of(python_type)
 
     def read(self, arguments: dict[str, Any]) -> Any:
         """The validated input, or None for a tool without one."""

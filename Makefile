@@ -1,0 +1,48 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(abspath $(VENV))/bin
+INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --constraint .ci/constraints.txt
+
+# Without npm, the suites that need Node skip themselves and say so.
+NODE_FOLDERS := $(if $(shell command -v npm),web tests/conformance)
+
+.PHONY: demo test lint bench setup
+
+demo: $(VENV)/.installed
+	@set -e; cd "$$(mktemp -d)"; PATH="$(BIN):$$PATH"; set -x; \
+	dockyard new harbour; cd harbour; \
+	dockyard generate; \
+	dockyard validate; \
+	dockyard call greet '{"name": "World"}'
+
+test: setup
+	$(BIN)/pytest --numprocesses auto --dist loadfile $(PYTEST_FLAGS)
+
+lint: setup
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: setup tests/benchmarks/node_modules/.installed
+	$(INSTALL) --group bench
+	$(BIN)/python -m tests.benchmarks.toolchain
+	$(BIN)/python -m tests.benchmarks.runtime
+
+setup: $(VENV)/.installed-dev $(NODE_FOLDERS:%=%/node_modules/.installed)
+
+$(BIN)/uv:
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet --constraint .ci/constraints.txt uv
+
+$(VENV)/.installed: pyproject.toml .ci/constraints.txt | $(BIN)/uv
+	$(INSTALL) --compile-bytecode --editable .
+	@touch $@
+
+$(VENV)/.installed-dev: $(VENV)/.installed
+	$(INSTALL) --compile-bytecode --editable . --all-extras --requirements pyproject.toml --group dev
+	@touch $@
+
+%/node_modules/.installed: %/package.json
+	cd $* && npm install --no-package-lock --no-audit --no-fund --loglevel error
+	@touch $@

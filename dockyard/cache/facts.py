@@ -1,0 +1,61 @@
+"""Facts: what a step saw of the outside world, in a form that can be checked again.
+
+A fact is a subject such as `file:/a/b.py` and a fingerprint of what was there.
+"""
+
+import os
+from collections.abc import Callable
+from hashlib import sha256
+
+Facts = dict[str, str | None]
+
+# Kept before a child process wraps them to watch the user's code.
+_stat, _listdir = os.stat, os.listdir
+
+
+def digest(content: bytes) -> str:
+    return sha256(content).hexdigest()
+
+
+def digest_text(value: object) -> str:
+    return digest(repr(value).encode(errors="backslashreplace"))
+
+
+def observe(subject: str) -> str | None:
+    """The subject's fingerprint now; None if it does not exist."""
+    kind, _, target = subject.partition(":")
+    try:
+        return _OBSERVERS[kind](target)
+    except (OSError, ValueError):
+        return None
+
+
+def _content(path: str) -> str:
+    with open(path, "rb", buffering=0) as file:
+        return digest(file.readall())
+
+
+def _signature(path: str) -> str:
+    """Stands in for the content of installed and very large files."""
+    status = _stat(path)
+    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {status.st_ino}"
+
+
+def _file_type(path: str) -> str:
+    return str(_stat(path).st_mode >> 12)
+
+
+def _listing(path: str) -> str:
+    return digest_text(sorted(name for name in _listdir(path) if name != "__pycache__"))
+
+
+_OBSERVERS: dict[str, Callable[[str], str | None]] = {
+    "file": _content,
+    "signature": _signature,
+    "type": _file_type,
+    "listing": _listing,
+    "link": lambda path: os.readlink(path) and os.path.realpath(path),
+    # Hashed, since a variable may hold a secret.
+    "variable": lambda name: digest_text(os.environ.get(name)),
+    "environment": lambda _: digest_text(sorted(os.environ.items())),
+}

@@ -1,0 +1,1 @@
+"""What `validate` checks beyond the pipeline's own steps, and `breaking`."""

@@ -1,0 +1,71 @@
+"""`require_contract_tests`: some test calls each tool by name."""
+
+import ast
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+
+from dockyard.cache.inputs import Inputs
+from dockyard.codes import report
+from dockyard.diagnostics import Diagnostic
+from dockyard.handlers.modules import parse_quietly
+from dockyard_schema.ir import App, Position
+
+_CALLS_A_TOOL = re.compile(r"call|invoke", re.IGNORECASE)
+_TEST_FILE = re.compile(r"/(test_[^/]*|[^/]*_test)\.py$")
+
+
+def tested_names(package_dir: str, inputs: Inputs) -> set[object]:
+    paths = [path for path in inputs.files_under("tests") if path.endswith(".py")]
+    paths += filter(_TEST_FILE.search, inputs.files_under(package_dir))
+    called: set[object] = set()
+    for path in paths:
+        with suppress(SyntaxError, ValueError, RecursionError):
+            called.update(_called_names(parse_quietly(inputs.read(path) or b"")))
+    return called
+
+
+def untested_tools(app: App, where: Position, inputs: Inputs) -> Iterator[Diagnostic]:
+    called = tested_names(app.package_dir, inputs)
+    if untested := [tool.name for tool in app.tools if tool.name not in called]:
+        message = f"no test calls {', '.join(f'`{name}`' for name in untested)}"
+        hint = f"`dockyard add tool {untested[0]}` writes one."
+        yield report("contract-tests/missing", message, where, hint)
+
+
+def _called_names(tree: ast.Module) -> Iterator[object]:
+    """A name in a comment, a docstring or an assertion is not a call."""
+    constants = {
+        target.id: statement.value
+        for statement in tree.body
+        if isinstance(statement, ast.Assign)
+        for target in statement.targets
+        if isinstance(target, ast.Name)
+    }
+    functions = (n for n in ast.walk(tree) if isinstance(n, ast.FunctionDef | ast.AsyncFunctionDef))
+    for function in functions:
+        for name in _name_arguments(function):
+            if isinstance(name, ast.Constant):
+                yield name.value
+            elif isinstance(name, ast.Name):
+                # The names then come from a loop, a parametrization or a constant.
+                loops = (node.iter for node in ast.walk(function) if isinstance(node, ast.For))
+                for source in (name, *loops, *function.decorator_list):
+                    yield from _literals(source, constants)
+
+
+def _name_arguments(function: ast.AST) -> Iterator[ast.expr]:
+    for call in ast.walk(function):
+        if isinstance(call, ast.Call):
+            callee = getattr(call.func, "attr", None) or getattr(call.func, "id", "")
+            if _CALLS_A_TOOL.search(str(callee)):
+                yield from call.args[:2]
+                yield from (given.value for given in call.keywords if given.arg in ("name", "tool"))
+
+
+def _literals(source: ast.expr, constants: dict[str, ast.expr]) -> Iterator[object]:
+    for node in ast.walk(source):
+        if isinstance(node, ast.Constant):
+            yield node.value
+        elif isinstance(node, ast.Name) and node.id in constants:
+            yield from _literals(constants[node.id], {})

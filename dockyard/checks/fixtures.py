@@ -1,0 +1,109 @@
+"""The user's own fixtures belong to a tool, and fit its schemas."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+from functools import cache
+from itertools import count
+
+from dockyard.cache.inputs import Inputs
+from dockyard.codes import report
+from dockyard.diagnostics import Diagnostic
+from dockyard_schema import published_schema
+from dockyard_schema.ir import App, Position, Tool
+from dockyard_schema.problems import Problem, ValuePath, closest
+from dockyard_schema.validation import Checker
+
+_SEPARATORS = re.compile(r"[\s,:]*")
+_MOST_PROBLEMS_A_FILE = 20
+
+
+def faulty_fixtures(app: App, generated: Collection[str], inputs: Inputs) -> Iterator[Diagnostic]:
+    """`generated` are the files that the drift check answers for."""
+    folder = app.outputs.get("fixtures", "fixtures")
+    tools = {tool.name: tool for tool in app.tools}
+    for entry in inputs.entries(folder):
+        if not entry.is_dir() or entry.name.startswith("."):
+            continue
+        paths = (f"{folder}/{entry.name}/{file.name}" for file in inputs.entries(entry.path))
+        for path in paths:
+            if not path.endswith(".json") or path in generated or "/." in path:
+                continue
+            if entry.name in tools:
+                yield from _faults(path, inputs.read(path) or b"", tools[entry.name])
+            else:
+                hint = (meant := closest(entry.name, tools)) and f"Did you mean `{meant}`?"
+                message = f"this fixture is for `{entry.name}`, which is not a tool"
+                yield report("fixtures/unknown-tool", message, path, hint)
+
+
+def _faults(path: str, content: bytes, tool: Tool) -> Iterator[Diagnostic]:
+    try:
+        text = content.decode("utf-8-sig")
+        fixture = json.loads(text, parse_constant=_refuse_constant, object_pairs_hook=_distinct)
+    except (ValueError, RecursionError) as error:
+        where = Position(path, getattr(error, "lineno", 1), getattr(error, "colno", 1))
+        reason = getattr(error, "msg", error)
+        yield report("fixtures/invalid", f"this fixture is not UTF-8 JSON: {reason}", where)
+        return
+    problems = _format_checker().problems(fixture)
+    if not problems:
+        schemas = {
+            "input": tool.input_schema,
+            "output_override": tool.output.schema if tool.output else None,
+        }
+        if not fixture.keys() & {"output_override", "error"}:
+            # The real handler runs, so the input must be whole.
+            fixture.setdefault("input", {})
+        for key in filter(fixture.__contains__, schemas):
+            schema = schemas[key]
+            nothing = [Problem((), "constraint", "left out, since the tool has no `output`")]
+            found = nothing if schema is None else Checker(schema).problems(fixture[key])
+            problems += (replace(problem, path=(key, *problem.path)) for problem in found)
+    for problem in problems[:_MOST_PROBLEMS_A_FILE]:
+        message = f"this fixture does not fit `{tool.name}`: {problem}"
+        yield report("fixtures/invalid", message, _locate(problem.path, text, path))
+
+
+@cache
+def _format_checker() -> Checker:
+    return Checker(json.loads(published_schema("fixture")))
+
+
+def _refuse_constant(name: str) -> None:
+    raise ValueError(f"`{name}` is not a JSON value")
+
+
+def _distinct(pairs: list[tuple[str, object]]) -> dict[str, object]:
+    if len(members := dict(pairs)) < len(pairs):
+        [(name, _)] = Counter(name for name, _ in pairs).most_common(1)
+        raise ValueError(f"the key `{name}` is given twice")
+    return members
+
+
+def _locate(steps: ValuePath, text: str, path: str) -> Position:
+    """The place of the deepest member along `steps` that the file has."""
+    place = cursor = len(text) - len(text.lstrip())
+    for step in steps:
+        if (member := dict(_members(text, cursor)).get(step)) is None:
+            break
+        place, cursor = member
+    return Position(path, text.count("\n", 0, place) + 1, place - text.rfind("\n", 0, place))
+
+
+def _members(text: str, start: int) -> Iterator[tuple[str | int, tuple[int, int]]]:
+    """Each member of the JSON value at `start`: its key or index, its start, and its value's."""
+    decode = json.JSONDecoder().raw_decode
+
+    def skip(offset: int) -> int:
+        return match.end() if (match := _SEPARATORS.match(text, offset)) else offset
+
+    cursor = skip(start + 1)
+    for index in count():
+        if text[start] not in "[{" or text[cursor] in "]}":
+            return
+        key, key_end = decode(text, cursor) if text[start] == "{" else (index, cursor)
+        yield key, (cursor, skip(key_end))
+        cursor = skip(decode(text, skip(key_end))[1])

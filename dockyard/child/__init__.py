@@ -1,0 +1,1 @@
+"""Run the user's code in a child process, where it can print, exit, hang or crash."""

@@ -1,0 +1,122 @@
+"""The options, the error handling and the output that commands share."""
+
+import os
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NoReturn
+
+import click
+
+from dockyard.codes import report
+from dockyard.diagnostics import PRINTERS, Blocked, CannotRun, Diagnostic, has_blocker, in_order
+from dockyard.project.locate import Project, find_project
+from dockyard.project.runs import Report
+
+dir_option = click.option(
+    "--dir",
+    "folder",
+    type=click.Path(path_type=Path),
+    help="The project's folder. Default: the nearest one, from here upward.",
+)
+format_option = click.option(
+    "--format",
+    "output_format",
+    type=click.Choice(list(PRINTERS)),
+    default="text",
+    show_default=True,
+    help="How to print diagnostics.",
+)
+cache_option = click.option("--no-cache", is_flag=True, help="Neither read nor write the cache.")
+
+_MOST_PATHS_LISTED = 12
+
+
+@contextmanager
+def project_in(folder: Path | None, output_format: str = "text") -> Iterator[Project]:
+    """Find the project, and turn what stops the command into a message and an exit status."""
+    with reporting_failures(output_format, Path()):
+        project = find_project(folder)
+        _hand_over(project)
+    with reporting_failures(output_format, project.shown_root):
+        yield project
+
+
+@contextmanager
+def reporting_failures(output_format: str, shown_root: Path) -> Iterator[None]:
+    try:
+        yield
+    except Blocked as blocked:
+        finish(in_order(blocked.diagnostics), output_format, shown_root)
+    except (CannotRun, OSError) as error:
+        if isinstance(error, BrokenPipeError):
+            raise
+        found = error.diagnostic if isinstance(error, CannotRun) else _io_failure(error, shown_root)
+        click.echo(
+            PRINTERS[output_format]([found], shown_root), nl=False, err=output_format == "text"
+        )
+        sys.exit(2)
+
+
+def finish(
+    diagnostics: Sequence[Diagnostic],
+    output_format: str,
+    shown_root: Path,
+    *,
+    success: str = "",
+    strict: bool = False,
+) -> NoReturn:
+    """Print the diagnostics and a last line, and exit with 1 if there are findings."""
+    click.echo(PRINTERS[output_format](diagnostics, shown_root), nl=False)
+    has_failed = has_blocker(diagnostics) or (strict and bool(diagnostics))
+    blockers = sum(found.severity == "blocker" for found in diagnostics)
+    counts = {"blocker": blockers, "warning": len(diagnostics) - blockers}
+    tally = ", ".join(counted(number, noun) for noun, number in counts.items() if number)
+    summary = "\n".join(filter(None, [tally and f"{tally}.", "" if has_failed else success]))
+    if summary and output_format == "text":
+        click.echo(summary)
+    sys.exit(int(has_failed))
+
+
+def describe_changes(done: Report) -> str:
+    lines = []
+    for verb, paths in (("wrote", done.written), ("deleted", done.deleted)):
+        if len(paths) > _MOST_PATHS_LISTED:
+            lines.append(f"{verb} {counted(len(paths), 'file')}")
+        else:
+            lines += (f"{verb} {path}" for path in paths)
+    if done.stubs:
+        shown = ", ".join(done.stubs[:_MOST_PATHS_LISTED])
+        more = len(done.stubs) - _MOST_PATHS_LISTED
+        lines.append(f"Fill in {shown}{f' and {more} more' if more > 0 else ''}.")
+    return "\n".join([*lines, *["Generated."] * (not done.stubs)]) if lines else "Up to date."
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def _io_failure(error: OSError, shown_root: Path) -> Diagnostic:
+    path = error.filename and Path(os.path.abspath(error.filename))
+    root = shown_root.resolve()
+    inside = path.relative_to(root).as_posix() if path and path.is_relative_to(root) else None
+    subject = f"cannot use `{inside or path}`" if path else "cannot go on"
+    return report("project/io", f"{subject}: {error.strerror or error}", inside)
+
+
+def _hand_over(project: Project) -> None:
+    """A project's own environment has its dependencies, and the Dockyard that it chose."""
+    environment = project.root / ".venv"
+    scripts = environment / ("Scripts" if os.name == "nt" else "bin")
+    holds_dockyard = any((scripts / name).exists() for name in ("dockyard", "dockyard.exe"))
+    is_other = Path(sys.prefix).resolve() != environment.resolve()
+    if not (holds_dockyard and is_other and (environment / "pyvenv.cfg").exists()):
+        return
+    command = [str(scripts / "python"), "-P", "-m", "dockyard", *sys.argv[1:]]
+    if os.name == "nt":
+        # There, `execv` would return to the shell at once.
+        import subprocess
+
+        sys.exit(subprocess.call(command))
+    os.execv(command[0], command)

@@ -1,0 +1,20 @@
+import gc
+from pathlib import Path
+
+import click
+
+from dockyard.cli.common import cache_option, dir_option, finish, format_option, project_in
+from dockyard.project import runs
+
+
+@click.command("validate")
+@dir_option
+@format_option
+@cache_option
+@click.option("--strict", is_flag=True, help="Fail on warnings too.")
+def command(folder: Path | None, output_format: str, no_cache: bool, strict: bool) -> None:
+    """Check the project and its generated files, and change nothing."""
+    gc.disable()
+    with project_in(folder, output_format) as project:
+        done = runs.validate(project, use_cache=not no_cache)
+        finish(done.diagnostics, output_format, project.shown_root, success="Valid.", strict=strict)

@@ -1,0 +1,136 @@
+"""Put the manifest and the resolved contracts together as the IR."""
+
+from dockyard.contracts.linking import link
+from dockyard.contracts.resolve import Use
+from dockyard.contracts.shapes import Shape
+from dockyard.manifest.model import Entry, Manifest
+from dockyard.manifest.names import dotted
+from dockyard.manifest.uri_template import template_variables
+from dockyard_schema import ir
+
+_DEFAULT_TRANSPORTS = ("stdio", "http")
+_DEFAULT_MAX_REQUEST_BYTES = 4 * 1024 * 1024
+
+
+def assemble(
+    manifest: Manifest, shapes: dict[Use, Shape], package_dir: str, outputs: dict[str, str]
+) -> ir.App:
+    contracts, types = link(shapes)
+    data, runtime = manifest.data, manifest.data.get("runtime", {})
+    return ir.App(
+        name=data["name"],
+        title=data.get("title"),
+        version=data["version"],
+        description=data.get("description"),
+        instructions=data.get("instructions"),
+        website_url=data.get("website_url"),
+        icons=tuple(_icon(icon) for _, icon in manifest.entries("icons")),
+        package=manifest.package,
+        package_dir=package_dir,
+        runtime=ir.Runtime(
+            transports=tuple(runtime.get("transports", _DEFAULT_TRANSPORTS)),
+            lifespan=_reference(runtime.get("lifespan")),
+            max_request_bytes=runtime.get("max_request_bytes", _DEFAULT_MAX_REQUEST_BYTES),
+        ),
+        auth=_auth(data["auth"]) if isinstance(data.get("auth"), dict) else data.get("auth"),
+        tools=tuple(
+            _tool(tool, manifest.handler_of(tool), manifest.at(*path), contracts)
+            for path, tool in manifest.entries("tools")
+        ),
+        prompts=prompts_of(manifest),
+        resources=resources_of(manifest),
+        apps=(),
+        types=types,
+        outputs=outputs,
+    )
+
+
+def prompts_of(manifest: Manifest) -> tuple[ir.Prompt, ...]:
+    return tuple(
+        ir.Prompt(
+            name=prompt["name"],
+            title=prompt.get("title"),
+            description=prompt.get("description"),
+            arguments=tuple(map(_prompt_argument, prompt.get("arguments", ()))),
+            handler=manifest.handler_of(prompt),
+            source=manifest.at(*path),
+        )
+        for path, prompt in manifest.entries("prompts")
+    )
+
+
+def resources_of(manifest: Manifest) -> tuple[ir.Resource, ...]:
+    return tuple(
+        ir.Resource(
+            name=resource["name"],
+            title=resource.get("title"),
+            description=resource.get("description"),
+            uri=resource["uri"],
+            variables=_variables(resource),
+            mime_type=resource.get("mime_type"),
+            cache=_cache_hint(resource["cache"]) if "cache" in resource else None,
+            handler=None if "file" in resource else manifest.handler_of(resource),
+            file=resource.get("file"),
+            source=manifest.at(*path),
+        )
+        for path, resource in manifest.entries("resources")
+    )
+
+
+def _tool(
+    tool: Entry, handler: str, source: ir.Position, contracts: dict[Use, ir.Contract]
+) -> ir.Tool:
+    given = contracts[dotted(tool["input"]), "input"] if "input" in tool else None
+    return ir.Tool(
+        name=tool["name"],
+        title=tool.get("title"),
+        description=tool.get("description") or (given.schema.get("description") if given else None),
+        input=given,
+        output=contracts[dotted(tool["output"]), "output"] if "output" in tool else None,
+        handler=handler,
+        ui=tool.get("ui"),
+        visibility=tuple(tool.get("visibility", ("model", "app"))),
+        task_support=tool.get("task_support", "forbidden"),
+        annotations=dict(sorted(tool.get("annotations", {}).items())),
+        scopes=tuple(tool.get("scopes", ())),
+        timeout_millis=tool.get("timeout_millis"),
+        source=source,
+    )
+
+
+def _prompt_argument(argument: Entry) -> ir.PromptArgument:
+    return ir.PromptArgument(
+        name=argument["name"],
+        description=argument.get("description"),
+        required=argument.get("required", False),
+        complete=_reference(argument.get("complete")),
+    )
+
+
+def _variables(resource: Entry) -> tuple[ir.ResourceVariable, ...]:
+    return tuple(
+        ir.ResourceVariable(
+            name=variable.name,
+            required=not variable.in_query,
+            repeated=variable.exploded,
+            complete=_reference(resource.get("complete", {}).get(variable.name)),
+        )
+        for variable in template_variables(resource["uri"])
+    )
+
+
+def _cache_hint(cache: Entry) -> ir.CacheHint:
+    return ir.CacheHint(cache["ttl_millis"], cache.get("scope", "private"))
+
+
+def _icon(icon: Entry) -> ir.Icon:
+    sizes = tuple(icon.get("sizes", ()))
+    return ir.Icon(icon["src"], icon.get("mime_type"), sizes, icon.get("theme"))
+
+
+def _auth(auth: Entry) -> ir.Auth:
+    return ir.Auth(auth["issuer"], auth["resource"], tuple(auth.get("required_scopes", ())))
+
+
+def _reference(written: str | None) -> str | None:
+    return written and dotted(written)

@@ -1,0 +1,91 @@
+"""The JSON forms of values and keys, where pydantic's own description is not exact."""
+
+import dataclasses
+import json
+import re
+from base64 import b64encode
+from collections.abc import Mapping
+from functools import cache
+from typing import Any
+
+from pydantic import BaseModel
+from pydantic_core import to_jsonable_python
+
+from dockyard_schema.ir import Schema
+from dockyard_schema.problems import options_of
+from dockyard_schema.validation import Checker
+
+BASE64 = r"^([A-Za-z0-9+/]{4})*([A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?$"
+DECIMAL = r"^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]+)?$"
+
+_DAY = r"[0-9]{4}-(0[1-9]|1[0-2])-(0[1-9]|[12][0-9]|3[01])"
+_CLOCK = r"([01][0-9]|2[0-3]):[0-5][0-9](:[0-5][0-9](\.[0-9]+)?)?"
+_OFFSET = r"(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])"
+_HOURS = (
+    r"T([0-9]+H([0-9]+M)?([0-9]+(\.[0-9]+)?S)?|[0-9]+M([0-9]+(\.[0-9]+)?S)?|[0-9]+(\.[0-9]+)?S)"
+)
+
+# The formats `time` and `date-time` demand an offset, and `duration` has no sign or fraction.
+TIME = {"pattern": f"^{_CLOCK}{_OFFSET}?$", "examples": ["09:30:00"]}
+NAIVE_DATETIME = {"pattern": f"^{_DAY}T{_CLOCK}$", "examples": ["2027-01-02T09:30:00"]}
+DURATION = {"pattern": f"^-?P(([0-9]+[YMWD])+({_HOURS})?|{_HOURS})$", "examples": ["PT1H30M"]}
+
+_KEYS_BY_TYPE: dict[str, Schema] = {
+    "boolean": {"enum": ["true", "false"]},
+    "integer": {"pattern": "^-?[0-9]+$", "examples": ["1"]},
+    "number": {"pattern": DECIMAL, "examples": ["1.5"]},
+}
+_PATTERN_TOKEN = re.compile(r"\\.|\(\?P?<\w+>", re.DOTALL)
+_PATTERN_SPELLINGS = {r"\A": "^", r"\z": "$", r"\Z": "$", r"\-": r"\x2d"}
+
+
+def plain(value: Any) -> Any:
+    """A default or an example as JSON, with sets sorted. Raises `ValueError` if it has no form."""
+    if type(value) in (str, int, bool, type(None)):
+        return value
+    if isinstance(value, BaseModel):
+        return plain(value.model_dump(by_alias=True))
+    if dataclasses.is_dataclass(value) and not isinstance(value, type):
+        return {f.name: plain(getattr(value, f.name)) for f in dataclasses.fields(value)}
+    if isinstance(value, Mapping):
+        return to_jsonable_python({key: plain(member) for key, member in value.items()})
+    if isinstance(value, set | frozenset):
+        return sorted(map(plain, value), key=_set_order)
+    if isinstance(value, list | tuple):
+        return [plain(member) for member in value]
+    if isinstance(value, bytes):
+        return b64encode(value).decode()
+    encoded = to_jsonable_python(value)
+    json.dumps(encoded, allow_nan=False)
+    return encoded
+
+
+def _set_order(member: Any) -> tuple[str, Any]:
+    if isinstance(member, int | float):
+        return "number", member
+    return ("string", member) if isinstance(member, str) else ("other", json.dumps(member))
+
+
+def key_form(key: Schema) -> Schema | None:
+    """What the keys of a JSON object look like, for a key type that is not a string."""
+    if options := options_of(key):
+        return {"enum": [text if isinstance(text, str) else json.dumps(text) for text in options]}
+    return _KEYS_BY_TYPE.get(str(key.get("type")))
+
+
+@cache
+def portable_pattern(pattern: str) -> str | None:
+    """The same pattern as ECMAScript and Python both read it, or None if there is none."""
+    respelled = _PATTERN_TOKEN.sub(lambda token: _respell(token[0]), pattern)
+    try:
+        re.compile(respelled)
+    except re.error:
+        return None
+    return respelled if Checker({"format": "regex"}).accepts(respelled) else None
+
+
+def _respell(token: str) -> str:
+    if token.startswith("("):
+        return "("
+    is_needed = token[1].isalnum() or token[1] in r"^$\.*+?()[]{}|/"
+    return _PATTERN_SPELLINGS.get(token, token if is_needed else token[1])

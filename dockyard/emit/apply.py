@@ -1,0 +1,72 @@
+"""Bring a project's files in line with the plan."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from dockyard.cache.inputs import Inputs
+from dockyard.cache.store import STATE_FOLDER, state_folder
+from dockyard.codes import report
+from dockyard.diagnostics import CannotRun
+from dockyard.emit.compare import JOURNAL, Comparison
+from dockyard.emit.gather import PlannedFile
+from dockyard.emit.lock import read_lock
+from dockyard.emit.paths import LOCK_FILE, unsafe_because
+from dockyard.emit.write import remove_temporaries, write_files
+from dockyard.handlers.modules import Module
+from dockyard.handlers.needs import Need
+from dockyard.project.runs import Report
+from dockyard_schema import published_schema
+
+EDITOR_SCHEMA = f"{STATE_FOLDER}/manifest.schema.json"
+
+
+@contextmanager
+def exclusively(root: Path) -> Iterator[None]:
+    """Wait for any other run that writes to this project."""
+    from filelock import FileLock
+
+    with FileLock(state_folder(root) / "writing.lock", is_singleton=True):
+        yield
+
+
+def apply(
+    files: dict[str, PlannedFile],
+    comparison: Comparison,
+    stubs_wanted: list[tuple[Need, Module]],
+    inputs: Inputs,
+) -> Report:
+    root, states = inputs.root, comparison.states
+    generated = {path: files[path].content for path in states if path in files}
+    deletions = [path for path, state in states.items() if state == "orphaned"]
+    edited = _stubbed_modules(stubs_wanted, root)
+    # The lock goes last: until then, the journal vouches for what was written.
+    writes = generated | edited
+    if (inputs.read(LOCK_FILE) or b"").replace(b"\r\n", b"\n") != comparison.lock:
+        writes[LOCK_FILE] = comparison.lock
+
+    interrupted = inputs.read(JOURNAL)
+    leftovers = [path for path in read_lock(interrupted) if not unsafe_because(path)]
+    remove_temporaries(root, filter(inputs.stays_inside, leftovers))
+    if generated:
+        write_files(root, {JOURNAL: comparison.journal})
+    write_files(root, writes, deletions)
+    (root / JOURNAL).unlink(missing_ok=True)
+    if inputs.read(EDITOR_SCHEMA) != (schema := published_schema("manifest")):
+        write_files(root, {EDITOR_SCHEMA: schema})
+    stubs = list(dict.fromkeys(need.reference for need, _ in stubs_wanted))
+    return Report([], sorted(writes), sorted(deletions), stubs)
+
+
+def _stubbed_modules(wanted: list[tuple[Need, Module]], root: Path) -> dict[str, bytes]:
+    if not wanted:
+        return {}
+
+    from dockyard.handlers.stubs import with_stubs
+
+    edited = with_stubs(wanted)
+    for path, source in {module.path: module.source for _, module in wanted}.items():
+        if (Inputs(root).read(path) or b"") != source:
+            message = f"`{path}` changed while Dockyard was running, so nothing was written"
+            raise CannotRun(report("project/io", message, path, "Run the command again."))
+    return edited

@@ -1,0 +1,109 @@
+"""Compare the plan with the disk and the lock. `validate` reports what `generate` mends."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from dockyard.cache.inputs import Inputs
+from dockyard.cache.store import STATE_FOLDER
+from dockyard.codes import report
+from dockyard.diagnostics import Diagnostic
+from dockyard.emit.gather import PlannedFile
+from dockyard.emit.lock import LockEntry, content_hash, read_lock, render_lock
+from dockyard.emit.paths import LOCK_FILE, unsafe_because
+
+JOURNAL = f"{STATE_FOLDER}/pending.lock"
+"""What a run was about to write. It outlives only a run that was killed."""
+
+State = Literal["missing", "stale", "edited", "orphaned", "orphaned-and-edited"]
+
+
+@dataclass
+class Comparison:
+    states: dict[str, State] = field(default_factory=dict)
+    """Each file that is not as it should be."""
+    obstacles: list[Diagnostic] = field(default_factory=list)
+    """What `generate` may not overwrite."""
+    unsafe_entries: list[Diagnostic] = field(default_factory=list)
+    """Lock entries that are dropped, and whose files are never touched."""
+    lock: bytes = b""
+    """The lock file as it should be."""
+    journal: bytes = b""
+
+
+def compare(files: dict[str, PlannedFile], inputs: Inputs) -> Comparison:
+    recorded = read_lock(inputs.read(LOCK_FILE), inputs.read(JOURNAL))
+    planned = [LockEntry(path, f.generator, content_hash(f.content)) for path, f in files.items()]
+    comparison = Comparison()
+    kept = [
+        entry
+        for path in recorded.keys() - files.keys()
+        for entry in _judge_leftover(path, recorded[path], inputs, comparison)
+    ]
+    # Where case is ignored, a file that was renamed only in case is found under both names.
+    renamed = {path.casefold() for path, state in comparison.states.items() if state == "orphaned"}
+    for entry in planned:
+        content = inputs.read(entry.path)
+        if entry.path.casefold() in renamed and not _is_listed_exactly(entry.path, inputs):
+            comparison.states[entry.path] = "missing"
+        elif content != files[entry.path].content:
+            _judge_planned(entry, content, recorded.get(entry.path, []), inputs, comparison)
+    comparison.lock = render_lock(planned + kept)
+    if comparison.states:
+        earlier = (entry for entries in recorded.values() for entry in entries)
+        comparison.journal = render_lock({*planned, *earlier})
+    return comparison
+
+
+def _judge_leftover(
+    path: str, entries: list[LockEntry], inputs: Inputs, comparison: Comparison
+) -> list[LockEntry]:
+    """Returns the entries to keep, so that a file which may not be deleted is reported again."""
+    reason = unsafe_because(path)
+    if reason or not inputs.stays_inside(path):
+        message = f"the lock lists `{path}`, but {reason or 'a symbolic link leads out'}"
+        comparison.unsafe_entries.append(report("drift/lock", message, LOCK_FILE))
+    elif (content := inputs.read(path)) is not None:
+        if content_hash(content) not in {entry.hash for entry in entries}:
+            comparison.states[path] = "orphaned-and-edited"
+            return entries[:1]
+        comparison.states[path] = "orphaned"
+    return []
+
+
+def _judge_planned(
+    wanted: LockEntry,
+    content: bytes | None,
+    entries: list[LockEntry],
+    inputs: Inputs,
+    comparison: Comparison,
+) -> None:
+    path = wanted.path
+    found = None if content is None else content_hash(content)
+    if found == wanted.hash:
+        return
+    if inputs.is_link(path):
+        message = f"`{path}` is a symbolic link, which `{wanted.generator}` may not write through"
+        comparison.obstacles.append(report("generator/path", message, path))
+    elif found is None and not (obstacle := _in_the_way(path, inputs)):
+        comparison.states[path] = "missing"
+    elif found is None or not entries:
+        other = path if found else obstacle
+        message = f"`{other}` is in the way of `{wanted.generator}`, and the lock does not list it"
+        hint = "Dockyard never overwrites what it did not generate. Move it, or delete it."
+        comparison.obstacles.append(report("generator/not-ours", message, other, hint))
+    else:
+        comparison.states[path] = "stale" if found in {e.hash for e in entries} else "edited"
+
+
+def _in_the_way(path: str, inputs: Inputs) -> str | None:
+    """A folder where the file should be, or a file where one of its folders should be."""
+    nearest = path
+    while nearest and not inputs.exists(nearest):
+        nearest = nearest.rpartition("/")[0]
+    return nearest if nearest == path or not (inputs.root / nearest).is_dir() else None
+
+
+def _is_listed_exactly(path: str, inputs: Inputs) -> bool:
+    folder, _, name = path.rpartition("/")
+    is_listed = any(entry.name == name for entry in inputs.entries(folder))
+    return is_listed and (not folder or _is_listed_exactly(folder, inputs))

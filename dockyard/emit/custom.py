@@ -1,0 +1,86 @@
+"""Run a custom generator in a process of its own, so that its failure is only a diagnostic."""
+
+import os
+from shutil import which
+from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
+from pydantic_core import to_json
+
+from dockyard.cache.inputs import Inputs
+from dockyard.child.jobs import run_jobs
+from dockyard.child.process import started
+from dockyard.emit.invoke import BadOptions
+from dockyard.emit.selection import Selected
+from dockyard.plugin import Request, Response
+from dockyard_schema.ir import Position
+from dockyard_schema.problems import format_path
+
+_LARGEST_RESPONSE_BYTES = 256 * 1024 * 1024
+
+
+class GeneratorFailure(Exception):
+    def __init__(self, what: str, stderr: str = "", where: Position | None = None) -> None:
+        super().__init__(what)
+        self.stderr = stderr
+        self.where = where
+
+
+def run_function(
+    selected: Selected, request: Request[Any], import_paths: list[str], inputs: Inputs
+) -> Response:
+    payload = {
+        "function": selected.function,
+        "request": to_json(request).decode(),
+        "seconds": selected.timeout_seconds,
+    }
+    job = "dockyard.emit.plugin_job:run_plugin"
+    [outcome] = run_jobs(inputs.root, import_paths, job, [payload])
+    if death := outcome.death:
+        what = _too_slow(selected) if death.timed_out else death.how
+        raise GeneratorFailure(what, death.stderr, death.where)
+    [answer] = outcome.results
+    inputs.facts |= (outcome.facts or {}) | answer["facts"]
+    inputs.is_volatile |= outcome.facts is None
+    if "bad_options" in answer:
+        raise BadOptions(answer["bad_options"])
+    if "failure" in answer:
+        where = answer["where"] and Position(**answer["where"])
+        raise GeneratorFailure(answer["failure"], where=where)
+    return read_response(to_json(answer["response"]))
+
+
+def run_command(selected: Selected, request: Request[Any], inputs: Inputs) -> Response:
+    # Nothing tells what another program has read.
+    inputs.is_volatile = True
+    name, *arguments = selected.command or [""]
+    program = os.fspath(inputs.root / name) if "/" in name else which(name) or name
+    try:
+        with started([program, *arguments], to_json(request), inputs.root) as process:
+            status = process.wait(selected.timeout_seconds, _LARGEST_RESPONSE_BYTES)
+            stderr = process.last_words()
+            if process.overran:
+                raise GeneratorFailure(f"wrote over {_LARGEST_RESPONSE_BYTES >> 20} MiB")
+            if process.timed_out or status:
+                what = _too_slow(selected) if process.timed_out else process.how_it_ended()
+                raise GeneratorFailure(what, stderr)
+            process.stdout.seek(0)
+            return read_response(process.stdout.read(), stderr)
+    except (OSError, ValueError) as error:
+        reason = getattr(error, "strerror", None) or error
+        raise GeneratorFailure(f"could not start `{name}`: {reason}") from None
+
+
+def read_response(encoded: bytes, stderr: str = "") -> Response:
+    try:
+        return TypeAdapter(Response).validate_json(encoded)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        inside = f" at `{format_path(fault['loc'])}`" if fault["loc"] else ""
+        raise GeneratorFailure(
+            f"gave a malformed response{inside}: {fault['msg']}", stderr
+        ) from None
+
+
+def _too_slow(selected: Selected) -> str:
+    return f"did not finish within its `timeout_millis` ({selected.timeout_seconds * 1000:g})"

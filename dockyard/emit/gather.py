@@ -1,0 +1,105 @@
+"""Run every generator, and check all their files together before any is written."""
+
+import posixpath
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import partial
+from importlib import import_module
+from typing import Any
+
+from dockyard.cache.inputs import Inputs
+from dockyard.codes import report
+from dockyard.diagnostics import Diagnostic
+from dockyard.emit.invoke import BadOptions, invoke
+from dockyard.emit.paths import unsafe_because
+from dockyard.emit.selection import Selected
+from dockyard.manifest.model import Manifest
+from dockyard.plugin import Request, Response
+from dockyard_schema.ir import App
+
+
+@dataclass(frozen=True, slots=True)
+class PlannedFile:
+    content: bytes
+    generator: str
+
+
+@dataclass
+class Gathering:
+    manifest: Manifest
+    app: App
+    import_paths: list[str]
+    inputs: Inputs
+    files: dict[str, PlannedFile] = field(default_factory=dict)
+    """By their path in the project."""
+    diagnostics: list[Diagnostic] = field(default_factory=list)
+    _spellings: dict[str, tuple[str, str]] = field(default_factory=dict)
+    _folders_inside: dict[tuple[str, str], bool] = field(default_factory=dict)
+
+    def run(self, selected: Selected) -> None:
+        if selected.function or selected.command:
+            self.collect(selected, partial(self._run_custom, selected))
+        else:
+            built_in = import_module(f"dockyard_generators.{selected.name}")
+            self.collect(selected, partial(invoke, built_in.generate))
+
+    def collect(self, selected: Selected, generate: Callable[[Request[Any]], Response]) -> None:
+        try:
+            response = generate(Request(options=selected.options, out=selected.out, app=self.app))
+        except BadOptions as error:
+            for steps, fault in error.faults:
+                where = self.manifest.at_key(*selected.path, "options", *steps)
+                message = f"generator `{selected.name}`: {fault}"
+                self.diagnostics.append(report("generator/options", message, where))
+            return
+        entry = self.manifest.at(*selected.path)
+        self.diagnostics += (
+            found if found.path else replace(found, path=entry.path, line=entry.line)
+            for found in response.diagnostics
+        )
+        for file in response.files:
+            path = file.path if selected.out == "." else f"{selected.out}/{file.path}"
+            if reason := unsafe_because(file.path) or self._escape(path, selected.out):
+                self._fault(selected, "path", f"may not write `{file.path}`: {reason}")
+            elif clash := next(self._clashes(path, selected.name), None):
+                self._fault(selected, "clash", f"writes `{path}`, which clashes with {clash}")
+            else:
+                self.files[path] = PlannedFile(file.content.encode(), selected.name)
+
+    def _run_custom(self, selected: Selected, request: Request[Any]) -> Response:
+        from dockyard.emit.custom import GeneratorFailure, run_command, run_function
+
+        try:
+            if selected.command:
+                return run_command(selected, request, self.inputs)
+            return run_function(selected, request, self.import_paths, self.inputs)
+        except GeneratorFailure as failure:
+            self.inputs.is_volatile = True
+            message = f"generator `{selected.name}` {failure}"
+            where = failure.where or self.manifest.at(*selected.path)
+            hint = failure.stderr and f"Its stderr ends: {failure.stderr}"
+            return Response(diagnostics=[report("generator/failed", message, where, hint or None)])
+
+    def _escape(self, path: str, out: str) -> str | None:
+        key = posixpath.dirname(path), out
+        if key not in self._folders_inside:
+            self._folders_inside[key] = self.inputs.stays_inside(*key)
+        return None if self._folders_inside[key] else "a symbolic link leads out of its folder"
+
+    def _clashes(self, path: str, generator: str) -> Iterator[str]:
+        """Files and folders are compared as a file system that ignores case would."""
+        spelling = path
+        while path:
+            if known := self._spellings.get(path.casefold()):
+                if known[0] != spelling or not spelling.endswith("/"):
+                    yield f"`{known[0]}` from `{known[1]}`"
+                return
+            self._spellings[path.casefold()] = spelling, generator
+            path = posixpath.dirname(path)
+            spelling = f"{path}/"
+
+    def _fault(self, selected: Selected, kind: str, what: str) -> None:
+        message = f"generator `{selected.name}` {what}"
+        self.diagnostics.append(
+            report(f"generator/{kind}", message, self.manifest.at(*selected.path))
+        )

@@ -1,0 +1,49 @@
+"""Call a generator that is a Python function, with its options in the type that it declares."""
+
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any, get_args, get_type_hints
+
+from dockyard.plugin import Generator, Request, Response
+from dockyard_schema.problems import closest, format_path
+
+OptionFault = tuple[list[str | int], str]
+"""A path inside the options, and what is wrong there."""
+
+
+class BadOptions(Exception):
+    def __init__(self, faults: list[OptionFault]) -> None:
+        self.faults = faults
+
+
+def invoke(generator: Generator, request: Request[dict[str, Any]]) -> Response:
+    hints = [hint for name, hint in get_type_hints(generator).items() if name != "return"]
+    declared = get_args(hints[0]) if hints else ()
+    if not declared:
+        return generator(request)
+    return generator(replace(request, options=_typed(request.options, declared[0])))
+
+
+def _typed(options: dict[str, Any], options_type: Any) -> Any:
+    if not options:
+        # The usual case, which needs no pydantic.
+        with suppress(TypeError, ValueError):
+            return options_type()
+
+    from pydantic import TypeAdapter, ValidationError
+
+    try:
+        return TypeAdapter(options_type).validate_python(options, extra="forbid")
+    except ValidationError as error:
+        known = getattr(options_type, "__annotations__", {})
+        raise BadOptions([_describe(fault, known) for fault in error.errors()]) from None
+
+
+def _describe(fault: Any, known: dict[str, Any]) -> OptionFault:
+    path, name = list(fault["loc"]), format_path(fault["loc"])
+    if fault["type"] == "missing":
+        return path, f"the option `{name}` is required"
+    if fault["type"] not in ("extra_forbidden", "unexpected_keyword_argument"):
+        return path, f"the option `{name}` is invalid: {fault['msg']}"
+    meant = closest(name, known)
+    return path, f"there is no option `{name}`" + (f"; did you mean `{meant}`?" if meant else "")

@@ -1,0 +1,49 @@
+"""The job that a child process runs for a custom generator written in Python."""
+
+import os
+import sys
+from collections.abc import Iterator
+from dataclasses import asdict
+from pathlib import Path
+from pkgutil import resolve_name
+from tempfile import gettempdir
+from typing import Any
+
+from pydantic import TypeAdapter
+from pydantic_core import to_jsonable_python
+
+from dockyard.child.places import summarize, where_raised
+from dockyard.child.watch import Watch
+from dockyard.emit.invoke import BadOptions, invoke
+from dockyard.plugin import Request
+
+
+def run_plugin(payload: dict[str, Any], watch: Watch) -> Iterator[dict[str, Any]]:
+    with watch.paused():
+        request = TypeAdapter(Request[dict[str, Any]]).validate_json(payload["request"])
+        scratch = Path(gettempdir())
+    refused: list[str] = []
+
+    def refuse_writes(path: str) -> None:
+        is_scratch = Path(path).is_relative_to(scratch) or path == os.devnull
+        if Path(path).is_relative_to(watch.root) or not is_scratch:
+            refused.append(os.path.relpath(path, watch.root))
+            raise PermissionError("a generator returns its files, and never writes them itself")
+
+    watch.before_write = refuse_writes
+    sys.stdout = sys.stderr
+    watch.allow(payload["seconds"])
+    try:
+        answer = {
+            "response": to_jsonable_python(invoke(resolve_name(payload["function"]), request))
+        }
+    except BadOptions as error:
+        answer = {"bad_options": error.faults}
+    except BaseException as error:
+        where = where_raised(error, watch.root)
+        failure = f"raised {summarize(error, watch.root)}"
+        answer = {"failure": failure, "where": where and asdict(where)}
+    if refused:
+        failure = f"tried to write `{refused[0]}` itself, instead of returning a file"
+        answer = {"failure": failure, "where": answer.get("where")}
+    yield answer | {"facts": watch.source_facts()}

@@ -1,0 +1,1 @@
+"""The user's handlers: read without being imported, and stubbed where they are missing."""

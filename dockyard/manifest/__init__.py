@@ -1,0 +1,3 @@
+"""Read, check and edit `dockyard.app.yaml`."""
+
+MANIFEST = "dockyard.app.yaml"

@@ -1,0 +1,151 @@
+"""Compose the manifest's YAML into nodes that keep their position and their text as typed."""
+
+from dataclasses import dataclass, field
+from typing import Any, NoReturn
+
+import yaml
+
+from dockyard.codes import report
+from dockyard.diagnostics import Blocked
+from dockyard.manifest import MANIFEST
+from dockyard_schema.ir import Position
+
+MAX_BYTES = 8 * 1024 * 1024
+MAX_DEPTH = 64
+
+_STANDARD_TAG = "tag:yaml.org,2002:"
+_PLAIN_TAGS = {_STANDARD_TAG + name for name in ("bool", "float", "int", "map", "null", "seq")}
+_TEXT_TAGS = {"!", _STANDARD_TAG + "str"}
+_BYTES_PER_NODE = 4
+
+
+@dataclass(slots=True)
+class Node:
+    """A scalar, or a collection whose children are items, or keys and values in turn."""
+
+    start: Any
+    """The parser's event, which has the marks, the anchor and the style."""
+    end: Any
+    children: list["Node"] = field(default_factory=list)
+    size: int = _BYTES_PER_NODE
+    height: int = 0
+    is_alias: bool = False
+
+    @property
+    def is_mapping(self) -> bool:
+        return isinstance(self.start, yaml.MappingStartEvent)
+
+    @property
+    def is_sequence(self) -> bool:
+        return isinstance(self.start, yaml.SequenceStartEvent)
+
+    @property
+    def text(self) -> str | None:
+        return self.start.value if isinstance(self.start, yaml.ScalarEvent) else None
+
+    @property
+    def is_bare(self) -> bool:
+        """Whether it is an unquoted scalar, which might mean a number, a boolean or null."""
+        return self.text is not None and not self.start.style and self.start.tag not in _TEXT_TAGS
+
+    @property
+    def position(self) -> Position:
+        return _position((self.end if self.is_alias else self.start).start_mark)
+
+    def pairs(self) -> list[tuple["Node", "Node"]]:
+        return list(zip(self.children[::2], self.children[1::2], strict=True))
+
+
+def compose(source: bytes) -> Node:
+    """The manifest's one document. Limits are applied as it is read, not afterwards."""
+    if len(source) > MAX_BYTES:
+        _refuse("limit", "the manifest is over the limit of 8 MiB", Position(MANIFEST))
+    try:
+        return _build(source)
+    except yaml.MarkedYAMLError as error:
+        _refuse_syntax(error, source)
+    except yaml.reader.ReaderError as error:
+        line = source.count(b"\n", 0, error.position) + 1
+        message = f"the manifest is not UTF-8 text: {error.reason}"
+        _refuse("syntax", message, Position(MANIFEST, line), "Save it as UTF-8.")
+
+
+def _build(source: bytes) -> Node:
+    anchors: dict[str, Node] = {}
+    document = Node(None, None)
+    open_nodes = [document]
+    expanded_size = 0
+    for event in yaml.parse(source, yaml.CSafeLoader):
+        if isinstance(event, yaml.CollectionEndEvent):
+            node = open_nodes.pop()
+            node.end = event
+        elif isinstance(event, yaml.NodeEvent):
+            node = _open(event, anchors)
+            expanded_size += node.size
+            if node.end is None or node.is_alias:
+                _check_limits(node, len(open_nodes), expanded_size)
+            if node.end is None:
+                open_nodes.append(node)
+                continue
+        else:
+            if isinstance(event, yaml.DocumentStartEvent) and document.children:
+                message = "a second YAML document starts here, but a manifest is one document"
+                _refuse("syntax", message, _position(event.start_mark), "Remove this `---`.")
+            continue
+        if node.start.anchor and not node.is_alias:
+            anchors[node.start.anchor] = node
+        parent = open_nodes[-1]
+        parent.children.append(node)
+        parent.size += node.size
+        parent.height = max(parent.height, node.height + 1)
+    if not document.children or document.children[0].text == "":
+        hint = "It needs at least `name` and `version`."
+        _refuse("syntax", "the manifest is empty", Position(MANIFEST), hint)
+    return document.children[0]
+
+
+def _open(event: Any, anchors: dict[str, Node]) -> Node:
+    if isinstance(event, yaml.AliasEvent):
+        if (target := anchors.get(str(event.anchor))) is None:
+            message = f"the alias `*{event.anchor}` refers to no finished anchor before it"
+            hint = "If it is meant as text, put it in quotes."
+            _refuse("syntax", message, _position(event.start_mark), hint)
+        return Node(target.start, event, target.children, target.size, target.height, True)
+    if event.tag and event.tag not in _PLAIN_TAGS | _TEXT_TAGS:
+        message = f"the tag `{event.tag.replace(_STANDARD_TAG, '!!')}` is not allowed"
+        hint = "A manifest is plain data. If this is meant as text, put it in quotes."
+        _refuse("syntax", message, _position(event.start_mark), hint)
+    if isinstance(event, yaml.ScalarEvent):
+        return Node(event, event, size=_BYTES_PER_NODE + len(event.value))
+    return Node(event, None, height=1)
+
+
+def _check_limits(node: Node, depth: int, expanded_size: int) -> None:
+    if depth - 1 + node.height > MAX_DEPTH:
+        _refuse(
+            "limit", f"the manifest is nested past the limit of {MAX_DEPTH} levels", node.position
+        )
+    if node.is_alias and expanded_size > MAX_BYTES:
+        _refuse("limit", "aliases expand the manifest past the limit of 8 MiB", node.position)
+
+
+def _refuse_syntax(error: yaml.MarkedYAMLError, source: bytes) -> NoReturn:
+    where = _position(error.problem_mark)
+    line = b"".join(source.splitlines()[where.line - 1 : where.line])
+    if b"\t" in line[: len(line) - len(line.lstrip(b" \t-"))]:
+        _refuse("syntax", "a tab is used as indent", where, "YAML indents with spaces only.")
+    if conflict := [n for n, text in enumerate(source.splitlines(), 1) if text[:7] == b"<" * 7]:
+        _refuse("syntax", "a merge conflict is unresolved", Position(MANIFEST, conflict[0]))
+    message = f"invalid YAML: {error.problem}"
+    if error.context and error.context_mark:
+        message += f" ({error.context} that starts on line {error.context_mark.line + 1})"
+    hint = "Check the indent, and put quotes round text that holds `: ` or starts with punctuation."
+    _refuse("syntax", message, where, hint)
+
+
+def _position(mark: Any) -> Position:
+    return Position(MANIFEST, mark.line + 1, mark.column + 1)
+
+
+def _refuse(kind: str, message: str, where: Position, hint: str | None = None) -> NoReturn:
+    raise Blocked(report(f"manifest/{kind}", message, where, hint))

@@ -1,0 +1,202 @@
+"""The rules between keys, which a JSON Schema cannot state.
+
+They also run on a manifest whose faulty values were left out, so no key is taken for granted.
+"""
+
+import sys
+from collections.abc import Callable, Iterable, Iterator
+
+from dockyard.codes import BLOCKERS, WARNINGS, report
+from dockyard.diagnostics import Diagnostic
+from dockyard.manifest.model import Manifest
+from dockyard.manifest.names import dotted, is_python_path, python_name
+from dockyard.manifest.uri_template import template_variables
+from dockyard_schema.problems import ValuePath, closest, format_path
+
+_DEFAULT_TTL_MILLIS = 7 * 24 * 3_600_000
+_MAX_TTL_MILLIS = 30 * 24 * 3_600_000
+_REFERENCE_KEYS = ("input", "output", "handler", "before_task", "complete", "lifespan", "module")
+_TAKEN_PACKAGES = {*sys.stdlib_module_names, "dockyard", "mcp", "pydantic", "pytest", "tests"}
+_UI_GATES = ("loading_state", "empty_state", "error_state", "permission_state", "fixtures")
+
+
+def broken_rules(manifest: Manifest) -> list[Diagnostic]:
+    rules = (
+        _python_names,
+        _unique_names,
+        _distinct_handlers,
+        _tools,
+        _resources,
+        _apps,
+        _tasks,
+        _generators,
+        _ignored_codes,
+        _unsupported,
+    )
+    return [diagnostic for rule in rules for diagnostic in rule(manifest)]
+
+
+def _python_names(manifest: Manifest) -> Iterator[Diagnostic]:
+    if "name" in manifest.data or "package" in manifest.data:
+        package = manifest.package
+        if not is_python_path(package) or package.partition(".")[0] in _TAKEN_PACKAGES:
+            where = manifest.at("package" if "package" in manifest.data else "name")
+            message = f"`{package}` cannot be the package's name: Python has another use for it"
+            yield report("manifest/invalid-value", message, where, "Set `package` to a free name.")
+    for path, reference in _references(manifest.data, ()):
+        if not is_python_path(dotted(reference)):
+            message = f"`{format_path(path)}` must be made of Python names, not `{reference}`"
+            yield report("manifest/invalid-value", message, manifest.at(*path))
+
+
+def _references(holder: object, path: ValuePath) -> Iterator[tuple[ValuePath, str]]:
+    if isinstance(holder, list):
+        for index, item in enumerate(holder):
+            yield from _references(item, (*path, index))
+    elif isinstance(holder, dict):
+        for key, value in holder.items():
+            if not isinstance(value, str) and key != "options":
+                yield from _references(value, (*path, key))
+            elif key in _REFERENCE_KEYS or path[-1:] == ("complete",):
+                yield (*path, key), value
+
+
+def _repeats(
+    manifest: Manifest,
+    what: str,
+    uses: Iterable[tuple[ValuePath, str | None]],
+    same_as: Callable[[str], str] = str,
+    hint: str | None = None,
+) -> Iterator[Diagnostic]:
+    first_uses: dict[str, ValuePath] = {}
+    for path, value in uses:
+        if value is not None and (first := first_uses.setdefault(same_as(value), path)) != path:
+            message = f"the {what} `{value}` is already used on line {manifest.at(*first).line}"
+            yield report("manifest/duplicate-name", message, manifest.at(*path), hint)
+
+
+def _uses(manifest: Manifest, section: str, key: str) -> list[tuple[ValuePath, str | None]]:
+    return [((*path, key), entry.get(key)) for path, entry in manifest.entries(section)]
+
+
+def _unique_names(manifest: Manifest) -> Iterator[Diagnostic]:
+    hint = "Tool names must differ by more than case."
+    yield from _repeats(manifest, "tool name", _uses(manifest, "tools", "name"), str.lower, hint)
+    for kind in ("prompt", "resource", "generator"):
+        yield from _repeats(manifest, f"{kind} name", _uses(manifest, f"{kind}s", "name"))
+    yield from _repeats(manifest, "app id", _uses(manifest, "apps", "id"))
+    app_uris = [
+        ((*path, "uri"), app.get("uri", f"ui://{manifest.data.get('name')}/{app['id']}/index.html"))
+        for path, app in manifest.entries("apps")
+        if "id" in app
+    ]
+    yield from _repeats(manifest, "URI", [*_uses(manifest, "resources", "uri"), *app_uris])
+    for path, prompt in manifest.entries("prompts"):
+        arguments = enumerate(prompt.get("arguments", ()))
+        names = [((*path, "arguments", n, "name"), given.get("name")) for n, given in arguments]
+        yield from _repeats(manifest, "argument name", names, python_name)
+
+
+def _distinct_handlers(manifest: Manifest) -> Iterator[Diagnostic]:
+    """Entries may share a handler on purpose, but not because their names are alike."""
+    defaulted = {
+        (section, entry["name"].lower()): ((*path, "name"), python_name(entry["name"]))
+        for section in ("tools", "prompts", "resources")
+        for path, entry in manifest.entries(section)
+        if "name" in entry and not {"handler", "file"} & entry.keys()
+    }
+    hint = "Set `handler` on one of them."
+    yield from _repeats(manifest, "default handler", defaulted.values(), hint=hint)
+
+
+def _tools(manifest: Manifest) -> Iterator[Diagnostic]:
+    has_issuer = ("auth",) in manifest.nodes and manifest.data.get("auth") != "none"
+    for path, tool in manifest.entries("tools"):
+        if tool.get("scopes") and not has_issuer:
+            message = "`scopes` needs `auth` with an issuer, or nothing could check them"
+            yield report("manifest/conflict", message, manifest.at_key(*path, "scopes"))
+        if tool.get("name", "").endswith("."):
+            message = "a tool's name is also a folder's, so it cannot end in a dot"
+            yield report("manifest/invalid-value", message, manifest.at(*path, "name"))
+
+
+def _resources(manifest: Manifest) -> Iterator[Diagnostic]:
+    for path, resource in manifest.entries("resources"):
+        try:
+            variables = [variable.name for variable in template_variables(resource.get("uri", ""))]
+        except ValueError as reason:
+            message = f"`{resource['uri']}` is not a usable URI template: {reason}"
+            yield report("manifest/invalid-value", message, manifest.at(*path, "uri"))
+            continue
+        uses: list[tuple[ValuePath, str]] = [((*path, "uri", name), name) for name in variables]
+        yield from _repeats(manifest, "variable name", uses, python_name)
+        if "file" in resource and (variables or "handler" in resource):
+            message = "`file` serves one fixed URI, without a handler"
+            yield report("manifest/conflict", message, manifest.at_key(*path, "file"))
+        for name in resource.get("complete", {}).keys() - variables:
+            message = f"the URI has no variable `{name}` to complete"
+            yield report("manifest/conflict", message, manifest.at_key(*path, "complete", name))
+
+
+def _apps(manifest: Manifest) -> Iterator[Diagnostic]:
+    declared, used = _uses(manifest, "apps", "id"), _uses(manifest, "tools", "ui")
+    ids, uis = ({name for _, name in uses if name} for uses in (declared, used))
+    for path, ui in used:
+        if ui and ui not in ids:
+            hint = (meant := closest(ui, sorted(ids))) and f"Did you mean `{meant}`?"
+            yield report("manifest/conflict", f"no app has the id `{ui}`", manifest.at(*path), hint)
+    for path, app_id in declared:
+        if app_id and app_id not in uis:
+            hint = f"Set `ui: {app_id}` on a tool."
+            message = f"no tool uses the app `{app_id}`"
+            yield report("manifest/conflict", message, manifest.at(*path), hint)
+
+
+def _tasks(manifest: Manifest) -> Iterator[Diagnostic]:
+    tasks = manifest.data.get("tasks", {})
+    default = tasks.get("default_ttl_millis", _DEFAULT_TTL_MILLIS)
+    longest = tasks.get("max_ttl_millis", _MAX_TTL_MILLIS)
+    if default > longest:
+        message = f"`default_ttl_millis` ({default}) exceeds `max_ttl_millis` ({longest})"
+        yield report("manifest/conflict", message, manifest.at("tasks", "default_ttl_millis"))
+
+
+def _generators(manifest: Manifest) -> Iterator[Diagnostic]:
+    for path, generator in manifest.entries("generators"):
+        if "module" in generator and "command" in generator:
+            message = "a generator has a `module` or a `command`, not both"
+            yield report("manifest/conflict", message, manifest.at_key(*path, "command"))
+
+
+def _ignored_codes(manifest: Manifest) -> Iterator[Diagnostic]:
+    """Codes of other classes may be a plugin's, so only Dockyard's own are checked."""
+    own_classes = {code.partition("/")[0] for code in BLOCKERS | WARNINGS}
+    for index, code in enumerate(manifest.quality.get("ignore", ())):
+        if code and code not in WARNINGS and code.partition("/")[0] in own_classes:
+            reason = "a blocker" if code in BLOCKERS else "not a known code"
+            hint = (meant := closest(code, WARNINGS)) and f"Did you mean `{meant}`?"
+            message = f"only warnings can be ignored, and `{code}` is {reason}"
+            where = manifest.at("quality", "ignore", index)
+            yield report("manifest/invalid-value", message, where, hint)
+
+
+def _unsupported(manifest: Manifest) -> Iterator[Diagnostic]:
+    wanted: list[tuple[str, ValuePath, object]] = [
+        ("Apps", ("apps",), manifest.data.get("apps")),
+        ("Apps", ("runtime", "ui"), manifest.data.get("runtime", {}).get("ui")),
+        ("Tasks", ("tasks",), manifest.data.get("tasks")),
+    ]
+    for gate in _UI_GATES:
+        key = f"require_{gate}"
+        wanted.append(("Apps", ("quality", key), manifest.quality.get(key)))
+    for path, tool in manifest.entries("tools"):
+        is_task = tool.get("task_support", "forbidden") != "forbidden"
+        wanted.append(("Tasks", (*path, "task_support"), is_task))
+        wanted += (("Tasks", (*path, k), k in tool) for k in ("before_task", "immediate_response"))
+        wanted += (("Apps", (*path, key), key in tool) for key in ("ui", "visibility"))
+    for feature, path, is_set in wanted:
+        if is_set:
+            message = (
+                f"`{format_path(path)}` needs {feature}, which this Dockyard does not have yet"
+            )
+            yield report("manifest/unsupported", message, manifest.at_key(*path), "Remove the key.")

@@ -1,0 +1,1 @@
+"""What the commands do to a project: find it, create it, add to it, serve it."""

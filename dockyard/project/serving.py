@@ -1,0 +1,41 @@
+"""Where a project's generated server is, for the commands that start it."""
+
+import posixpath
+from dataclasses import dataclass
+
+from dockyard.cache.inputs import Inputs
+from dockyard.codes import report
+from dockyard.diagnostics import CannotRun
+from dockyard.emit.selection import python_folder
+from dockyard.handlers.modules import Modules
+from dockyard.manifest import MANIFEST
+from dockyard.manifest.model import Manifest
+from dockyard.manifest.parse import parse_manifest
+from dockyard.project.layout import layout_of
+from dockyard.project.locate import Project
+
+
+@dataclass(frozen=True)
+class GeneratedServer:
+    module: str
+    """The module that exports `app`, such as `harbour.generated`."""
+    import_paths: list[str]
+    """The absolute folders that must lead `sys.path` for it to be imported."""
+
+
+def generated_server(project: Project) -> GeneratedServer:
+    """Raises `Blocked` for a broken manifest, and `CannotRun` if nothing is generated yet."""
+    inputs = Inputs(project.root)
+    manifest = parse_manifest(inputs.read(MANIFEST) or b"")
+    layout = layout_of(manifest.package, inputs)
+    module = generated_module(manifest, inputs)
+    if not Modules(layout.import_paths, inputs).get(module):
+        message = f"`{module}` does not exist, so there is nothing to serve"
+        raise CannotRun(report("drift/missing", message, None, "Run `dockyard generate`."))
+    return GeneratedServer(module, [str(project.root / path) for path in layout.import_paths])
+
+
+def generated_module(manifest: Manifest, inputs: Inputs) -> str:
+    layout = layout_of(manifest.package, inputs)
+    folder = posixpath.normpath(python_folder(manifest, layout.package_dir))
+    return folder.removeprefix(f"{layout.import_paths[0]}/").replace("/", ".")

@@ -1,0 +1,85 @@
+"""`descriptor.json`: the server's whole surface as data, for the runtime and for `breaking`."""
+
+import posixpath
+from dataclasses import asdict, is_dataclass
+from typing import Any
+
+from dockyard.plugin import App, Prompt, Resource, Schema, Tool
+
+FORMAT_VERSION = 1
+
+
+def describe(app: App, out: str) -> dict[str, Any]:
+    schemas = app.outputs.get("jsonschema")
+    # Schemas outside the package would be missing from its wheel, so then they are embedded.
+    is_packaged = schemas is not None and f"{schemas}/".startswith(f"{app.package_dir}/")
+    folder = _relative(schemas, out) if schemas and is_packaged else None
+    return _present(
+        format=FORMAT_VERSION,
+        name=app.name,
+        title=app.title,
+        version=app.version,
+        description=app.description,
+        instructions=app.instructions,
+        website_url=app.website_url,
+        icons=[_present(**asdict(icon)) for icon in app.icons],
+        runtime={
+            "transports": app.runtime.transports,
+            "max_request_bytes": app.runtime.max_request_bytes,
+        },
+        auth=_present(**asdict(app.auth)) if is_dataclass(app.auth) else app.auth,
+        tools=[_tool(tool, folder) for tool in app.tools],
+        prompts=[_prompt(prompt) for prompt in app.prompts],
+        resources=[_resource(resource, out) for resource in app.resources],
+    )
+
+
+def _tool(tool: Tool, schema_folder: str | None) -> dict[str, Any]:
+    def locate(usage: str, schema: Schema) -> str | Schema:
+        return f"{schema_folder}/{tool.name}.{usage}.json" if schema_folder else schema
+
+    described = _present(name=tool.name, title=tool.title, description=tool.description)
+    described["input_schema"] = locate("input", tool.input_schema)
+    if tool.output:
+        described["output_schema"] = locate("output", tool.output.schema)
+    return described | _present(
+        visibility=tool.visibility if tool.ui else None,
+        task_support=None if tool.task_support == "forbidden" else tool.task_support,
+        annotations=tool.annotations,
+        scopes=tool.scopes,
+        timeout_millis=tool.timeout_millis,
+    )
+
+
+def _prompt(prompt: Prompt) -> dict[str, Any]:
+    return _present(
+        name=prompt.name,
+        title=prompt.title,
+        description=prompt.description,
+        arguments=[_completable(asdict(argument)) for argument in prompt.arguments],
+    )
+
+
+def _resource(resource: Resource, out: str) -> dict[str, Any]:
+    return _present(
+        name=resource.name,
+        title=resource.title,
+        description=resource.description,
+        uri=resource.uri,
+        variables=[_completable(asdict(variable)) for variable in resource.variables],
+        mime_type=resource.mime_type,
+        cache=resource.cache,
+        file=resource.file and _relative(resource.file, out),
+    )
+
+
+def _completable(argument: dict[str, Any]) -> dict[str, Any]:
+    return _present(**argument | {"complete": True if argument["complete"] else None})
+
+
+def _relative(path: str, start: str) -> str:
+    return posixpath.relpath(f"/{path}", f"/{start}")
+
+
+def _present(**fields: Any) -> dict[str, Any]:
+    return {name: value for name, value in fields.items() if value not in (None, (), [], {})}
