@@ -101,7 +101,7 @@ class Context:
         from dockyard.runtime.forms import form_for
 
         form = form_for(model)  # type: ignore[arg-type]
-        params = {"message": sendable(message), "requestedSchema": form.schema}
+        params = {"mode": "form", "message": sendable(message), "requestedSchema": form.schema}
         filled: _Value = form.read(key, self._answer(key, "elicitation/create", params))
         return filled
 

@@ -87,11 +87,11 @@ class Wire:
         if not (ctx.method in READY_METHODS and is_initialized and is_well_formed):
             return await call_next(ctx)
         validate_client_request(ctx.method, ctx.protocol_version, ctx.params)
-        result = await self._served[ctx.method](ctx, params)
-        if not is_modern:
-            return result
-        return {"resultType": "complete", **result, "_meta": self._stamp | result.get("_meta", {})}
+        result = await _handle(self._served[ctx.method], ctx)
+        return result | {"_meta": self._stamp | result.get("_meta", {})} if is_modern else result
 
 
-async def _handle(method: Method, request: Request, typed_params: object) -> Json:
-    return await method(request, request.params or {})
+async def _handle(method: Method, request: Request, typed_params: object = None) -> Json:
+    result = await method(request, request.params or {})
+    is_modern = request.protocol_version in MODERN_PROTOCOL_VERSIONS
+    return {"resultType": "complete"} | result if is_modern else result

@@ -1,0 +1,3 @@
+from bookmarks.generated import app
+
+app.run()

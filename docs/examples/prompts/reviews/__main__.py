@@ -1,0 +1,3 @@
+from reviews.generated import app
+
+app.run()

@@ -1,0 +1,3 @@
+from notes.generated import app
+
+app.run()

@@ -1,0 +1,1 @@
+"""The runtime beside the SDK's `MCPServer` and FastMCP."""

@@ -1,0 +1,100 @@
+"""Start a server, and send it one request at a time with as little client as possible."""
+
+import json
+import socket
+from http.client import HTTPConnection
+from subprocess import PIPE
+
+import psutil
+
+from tests.runtime.servers import (
+    LEGACY,
+    MODERN,
+    Process,
+    events_in,
+    eventually,
+    headers_for,
+    initialize,
+    notification,
+)
+
+
+class Peer(Process):
+    def open_session(self):
+        self.sender(initialize({}))()
+        self.notify(notification("initialized"))
+
+    def cpu_seconds(self):
+        return sum(psutil.Process(self.process.pid).cpu_times()[:2])
+
+    def megabytes(self):
+        return psutil.Process(self.process.pid).memory_info().rss / 1e6
+
+    def result(self, message):
+        reply = self.sender(message)().decode()
+        parsed = json.loads(reply) if reply.startswith("{") else next(events_in(reply.splitlines()))
+        return parsed["result"]
+
+
+class StdioPeer(Peer):
+    def __init__(self, root, module):
+        env = {"DOCKYARD_TRANSPORT": "stdio"}
+        super().__init__(root, "-m", module, env=env, stdin=PIPE, stdout=PIPE, bufsize=1 << 20)
+
+    def notify(self, message):
+        self._write(f"{json.dumps(message)}\n".encode())
+
+    def sender(self, message):
+        frame = f"{json.dumps(message)}\n".encode()
+
+        def send():
+            self._write(frame)
+            return self.process.stdout.readline()
+
+        return send
+
+    def _write(self, frame):
+        self.process.stdin.write(frame)
+        self.process.stdin.flush()
+
+    def __exit__(self, *exception):
+        self.process.stdin.close()
+        self.process.stdout.close()
+        super().__exit__(*exception)
+
+
+class HttpPeer(Peer):
+    def __init__(self, root, module):
+        with socket.create_server(("127.0.0.1", 0)) as spare:
+            port = spare.getsockname()[1]
+        env = {"DOCKYARD_TRANSPORT": "http", "DOCKYARD_HTTP_ADDR": f"127.0.0.1:{port}"}
+        super().__init__(root, "-m", module, env=env)
+        self._connection = HTTPConnection("127.0.0.1", port)
+        self._session = {}
+        eventually(self._connect)
+
+    def notify(self, message):
+        self.sender(message)()
+
+    def sender(self, message):
+        body, headers = json.dumps(message).encode(), headers_for(message)
+        if headers.get("mcp-protocol-version") != MODERN and message["method"] != "initialize":
+            headers |= self._session | {"mcp-protocol-version": LEGACY}
+
+        def send():
+            self._connection.request("POST", "/mcp", body, headers)
+            response = self._connection.getresponse()
+            assert response.status < 300, response.read()
+            if session_id := response.getheader("mcp-session-id"):
+                self._session = {"mcp-session-id": session_id}
+            return response.read()
+
+        return send
+
+    def _connect(self):
+        assert self.process.poll() is None, self.stderr
+        try:
+            self._connection.connect()
+        except ConnectionRefusedError:
+            return False
+        return True

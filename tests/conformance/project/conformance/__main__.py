@@ -1,0 +1,3 @@
+from conformance.generated import app
+
+app.run()

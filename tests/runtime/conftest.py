@@ -1,0 +1,67 @@
+import sys
+from importlib import import_module
+from pathlib import Path
+
+import pytest
+
+from tests.runtime.servers import ERAS, HttpServer, StdioServer, generated_copy
+
+PROJECT = Path(__file__).with_name("project")
+
+collect_ignore = ["project"]
+
+
+@pytest.fixture(scope="session")
+def marina(tmp_path_factory):
+    """The folder of the generated test project."""
+    return generated_copy(PROJECT, tmp_path_factory.mktemp("marina") / "project").root
+
+
+@pytest.fixture(scope="session")
+def app(marina):
+    sys.path.insert(0, str(marina))
+    yield import_module("marina.generated").app
+    sys.path.remove(str(marina))
+
+
+@pytest.fixture(params=ERAS)
+def era(request):
+    return request.param
+
+
+@pytest.fixture
+def client(app, era):
+    from dockyard.testing import Client
+
+    with Client(app, protocol=era) as client:
+        yield client
+
+
+@pytest.fixture(scope="session")
+def http_server(marina):
+    env = {
+        "DOCKYARD_LOGBOOK_ADDR": "127.0.0.1:0",
+        "DOCKYARD_ALLOWED_HOSTS": "marina.example, quay.example:8443",
+        "DOCKYARD_TRUSTED_ORIGINS": "https://app.example",
+    }
+    with HttpServer(marina, env=env) as server:
+        server.logbook_url = server.said(r"Logbook is at (\S+)")[1]
+        yield server
+
+
+@pytest.fixture(scope="session")
+def stdio_servers(marina):
+    with StdioServer(marina, era=ERAS[0]) as modern, StdioServer(marina, era=ERAS[1]) as legacy:
+        yield {server.era: server for server in (modern, legacy)}
+
+
+@pytest.fixture(params=["stdio", "http"])
+def peer(request, era):
+    """A raw client on each transport and era. `peer.server` is its process."""
+    if request.param == "stdio":
+        peer = server = request.getfixturevalue("stdio_servers")[era]
+    else:
+        server = request.getfixturevalue("http_server")
+        peer = server.client(era)
+    peer.server = server
+    return peer

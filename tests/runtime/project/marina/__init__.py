@@ -1,0 +1,1 @@
+print("printed as the package is imported")

@@ -1,0 +1,3 @@
+from marina.generated import app
+
+app.run()
