@@ -1,9 +1,10 @@
 import os
+import shutil
 
 import pytest
 from hypothesis import HealthCheck, settings
 
-from tests.support.projects import ScratchProject
+from tests.support.projects import ScratchProject, dockyard
 
 settings.register_profile(
     "seeded",
@@ -20,6 +21,22 @@ def project(tmp_path):
     """An empty folder for a project."""
     root = tmp_path / "project"
     root.mkdir()
+    return ScratchProject(root)
+
+
+@pytest.fixture(scope="session")
+def _blank(tmp_path_factory):
+    parent = tmp_path_factory.mktemp("blank")
+    created = dockyard("new", "harbour", cwd=parent)
+    assert created.returncode == 0, created.stdout + created.stderr
+    return parent / "harbour"
+
+
+@pytest.fixture
+def blank(_blank, tmp_path):
+    """What `dockyard new harbour` leaves, without its cache."""
+    root = tmp_path / "harbour"
+    shutil.copytree(_blank, root, ignore=shutil.ignore_patterns(".dockyard"))
     return ScratchProject(root)
 
 

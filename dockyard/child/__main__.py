@@ -17,6 +17,8 @@ def main() -> NoReturn:
     order = json.load(sys.stdin.buffer)
     # Building models allocates much and frees little, and this process is short-lived.
     gc.disable()
+    # Pydantic takes some thirty frames for each level of nested models.
+    sys.setrecursionlimit(20_000)
     warnings.simplefilter("ignore")
     leave = os._exit
     with open(os.dup(1), "w", encoding="ascii", newline="\n") as wire:

@@ -119,7 +119,8 @@ class Definitions:
             schema["pattern"] = json_forms.portable_pattern(pattern)
             if schema["pattern"] is None:
                 del schema["pattern"]
-                message = f"the pattern `{pattern}` is not portable, so the schema leaves it out"
+                schema["x-pattern"] = pattern
+                message = f"the pattern `{pattern}` is not portable, so only the server checks it"
                 hint = "Use syntax that ECMAScript and Python share, without flags."
                 self._report("pattern", message, where, hint)
         if not self._builder.is_input and schema.get("format") == "email":

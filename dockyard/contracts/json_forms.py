@@ -32,7 +32,7 @@ DURATION = {"pattern": f"^-?P(([0-9]+[YMWD])+({_HOURS})?|{_HOURS})$", "examples"
 
 _KEYS_BY_TYPE: dict[str, Schema] = {
     "boolean": {"enum": ["true", "false"]},
-    "integer": {"pattern": "^-?[0-9]+$", "examples": ["1"]},
+    "integer": {"pattern": "^(0|-?[1-9][0-9]*)$", "examples": ["1"]},
     "number": {"pattern": DECIMAL, "examples": ["1.5"]},
 }
 _PATTERN_TOKEN = re.compile(r"\\.|\(\?P?<\w+>", re.DOTALL)

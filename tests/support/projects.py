@@ -73,3 +73,26 @@ class ScratchProject:
             for path in sorted(self.root.rglob("*"))
             if path.is_file() and not {".dockyard", "__pycache__", ".git"} & set(path.parts)
         }
+
+
+def harbour(root, tools, contracts="", handlers=None, manifest=""):
+    """A project in which each tool is `name: (input, output)`, by their names in `contracts`."""
+    entries = [
+        {"name": name, "description": "A tool."}
+        | {
+            usage: reference if "." in reference else f"harbour.contracts.{reference}"
+            for usage, reference in zip(("input", "output"), types, strict=True)
+            if reference
+        }
+        for name, types in tools.items()
+    ]
+    listed = "".join(f"  - {json.dumps(entry)}\n" for entry in entries)
+    files = {
+        "dockyard.app.yaml": f"name: harbour\nversion: 0.1.0\ntools:\n{listed}{dedent(manifest)}",
+        "harbour/__init__.py": "",
+        "harbour/__main__.py": "from harbour.generated import app\n\napp.run()\n",
+        "harbour/contracts.py": contracts,
+    }
+    if handlers is not None:
+        files["harbour/handlers.py"] = handlers
+    return ScratchProject(root).write(files)

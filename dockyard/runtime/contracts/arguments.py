@@ -1,6 +1,8 @@
 """Turn a call's arguments into its input type. The published schema decides what is accepted."""
 
+import json
 from base64 import b64decode
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property, reduce
 from operator import getitem
@@ -38,12 +40,12 @@ class ArgumentsReader:
 
     @cached_property
     def _validator(self) -> SchemaValidator:
-        return SchemaValidator(rewrite(self._core_schema, _decode_bytes), _use_prebuilt=False)
+        return SchemaValidator(rewrite(self._core_schema, _decode), _use_prebuilt=False)
 
     @cached_property
     def _exact_validator(self) -> SchemaValidator:
         """Closed like the schema, so that a union never picks an arm that would drop a field."""
-        closed = rewrite(self._core_schema, lambda node: _decode_bytes(_close(node)))
+        closed = rewrite(self._core_schema, lambda node: _decode(_close(node)))
         return SchemaValidator(closed, _use_prebuilt=False)
 
     def _repaired(self, arguments: dict[str, Any]) -> dict[str, Any]:
@@ -103,12 +105,20 @@ def _close(node: Node) -> Node:
     return node
 
 
-def _decode_bytes(node: Node) -> Node:
-    if node["type"] != "bytes":
-        return node
-    decoder = {"type": "no-info", "function": _from_base64}
-    outer = {"ref": node.pop("ref")} if "ref" in node else {}
-    return {"type": "function-before", "function": decoder, "schema": node} | outer
+def _decode(node: Node) -> Node:
+    """Teach the validator two JSON forms that pydantic does not read."""
+    if node["type"] == "bytes":
+        return _preceded_by(_from_base64, node)
+    if (keys := node.get("keys_schema", {})).get("type") == "literal":
+        by_text = {json.dumps(key): key for key in keys["expected"] if isinstance(key, int | None)}
+        node["keys_schema"] = _preceded_by(lambda text: by_text.get(text, text), keys)
+    return node
+
+
+def _preceded_by(decode: Callable[[Any], Any], node: Node) -> Node:
+    function = {"type": "no-info", "function": decode}
+    named = {"ref": node.pop("ref")} if "ref" in node else {}
+    return {"type": "function-before", "function": function, "schema": node} | named
 
 
 def _from_base64(value: Any) -> Any:

@@ -38,25 +38,36 @@ def core_schema_of(python_type: Any) -> Any:
     return adapter.core_schema
 
 
-def rewrite(node: Node, change: Callable[[Node], Node]) -> Any:
-    """Copy `node` from the leaves up, passing each copied node through `change`."""
-    if encodes_its_own_bytes(node):
-        return node
-    children = {key: _rewrite_held(node[key], change) for key in _CHILDREN & node.keys()}
-    return change(node | children)
+def rewrite(root: Node, change: Callable[[Node], Node]) -> Any:
+    """Copy `root`, then pass each copied node through `change`, children before their parents.
+
+    It does not recurse, since a long chain of models would overflow the stack.
+    """
+    holder = [root]
+    pending: list[tuple[Any, Any]] = [(holder, 0)]
+    copied: list[tuple[Any, Any, Callable[[Any], Any]]] = []
+    while pending:
+        parent, key = pending.pop()
+        held = parent[key]
+        if isinstance(held, list | tuple):
+            parent[key] = members = list(held)
+            pending += ((members, index) for index in range(len(members)))
+            if isinstance(held, tuple):
+                copied.append((parent, key, tuple))
+        elif isinstance(held, dict):
+            is_node = isinstance(held.get("type"), str)
+            if is_node and encodes_its_own_bytes(held):
+                continue
+            parent[key] = copy = dict(held)
+            pending += ((copy, name) for name in (_CHILDREN & copy.keys() if is_node else copy))
+            if is_node:
+                copied.append((parent, key, change))
+    for parent, key, finish in reversed(copied):
+        parent[key] = finish(parent[key])
+    return holder[0]
 
 
 def encodes_its_own_bytes(node: Node) -> bool:
     """Whether `node` is `Base64Bytes` or one of its kin, which must not be encoded twice."""
     validator = node["function"]["function"] if node["type"] == "function-after" else None
     return isinstance(getattr(validator, "__self__", None), EncodedBytes)
-
-
-def _rewrite_held(held: Any, change: Callable[[Node], Node]) -> Any:
-    if isinstance(held, list | tuple):
-        return type(held)(_rewrite_held(member, change) for member in held)
-    if not isinstance(held, dict):
-        return held
-    if isinstance(held.get("type"), str):
-        return rewrite(held, change)
-    return {name: _rewrite_held(member, change) for name, member in held.items()}

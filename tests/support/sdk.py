@@ -1,0 +1,53 @@
+"""The SDK's own client, made synchronous, talking to `python -m <package>`."""
+
+import os
+import re
+import subprocess
+import sys
+from contextlib import contextmanager
+
+import mcp
+from anyio.from_thread import start_blocking_portal
+
+
+class Session:
+    def __init__(self, portal, client):
+        self._portal, self.client = portal, client
+
+    def call(self, tool, arguments=None):
+        return self._portal.call(self.client.call_tool, tool, arguments)
+
+    def tools(self):
+        return {tool.name: tool for tool in self._portal.call(self.client.list_tools).tools}
+
+
+@contextmanager
+def _connected(server, mode):
+    with start_blocking_portal() as portal:
+        connection = portal.wrap_async_context_manager(mcp.Client(server, mode=mode))
+        session = Session(portal, connection.__enter__())
+        try:
+            yield session
+        finally:
+            connection.__exit__(None, None, None)
+
+
+def over_stdio(root, mode="auto", python=sys.executable):
+    server = mcp.StdioServerParameters(
+        command=str(python), args=["-m", "harbour"], cwd=root, env=dict(os.environ)
+    )
+    return _connected(server, mode)
+
+
+@contextmanager
+def over_http(root, mode="auto", python=sys.executable):
+    settings = {"DOCKYARD_TRANSPORT": "http", "DOCKYARD_HTTP_ADDR": "127.0.0.1:0"}
+    with subprocess.Popen(
+        [python, "-m", "harbour"], cwd=root, env=os.environ | settings, stderr=subprocess.PIPE
+    ) as server:
+        try:
+            urls = (re.search(rb"http://\S+/mcp", line) for line in server.stderr)
+            with _connected(next(filter(None, urls))[0].decode(), mode) as session:
+                yield session
+        finally:
+            server.terminate()
