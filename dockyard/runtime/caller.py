@@ -54,6 +54,10 @@ class Caller(Protocol):
     @property
     def tracestate(self) -> object: ...
 
+    @property
+    def owns_task(self) -> bool:
+        """Whether the current task serves this call alone, and is cancelled at most once."""
+
     def supports(self, capability: str) -> bool: ...
 
     def log(self, level: LogLevel, message: str, logger: str) -> None:

@@ -1,19 +1,21 @@
 """One call of a handler: its rounds, its time limit, and what its errors may tell the caller."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Coroutine, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from dockyard.runtime.caller import Caller
 from dockyard.runtime.context import Context
 from dockyard.runtime.errors import Crashed, TimedOut, ToolError
-from dockyard.runtime.functions import contained, log_failure
+from dockyard.runtime.functions import Outcome, contained, log_failure
 from dockyard.runtime.logbook.spans import Span
 from dockyard.runtime.questions import Conversation
 
 if TYPE_CHECKING:
     from dockyard.runtime.service import Service
+
+GIVEN_UP = "The server stopped before the call finished."
 
 _Value = TypeVar("_Value")
 _MOST_ROUNDS = 100
@@ -32,8 +34,10 @@ class Call:
 
     async def run(self, attempt: Callable[[Context], Awaitable[_Value]]) -> _Value:
         """Run `attempt` until it leaves no question open. Raises `ToolError` or `AnswerLater`."""
+        needs_task = self.timeout_millis or not self.caller.owns_task
+        run_round = self._run_in_new_task if needs_task else self._run_in_this_task
         for _ in range(_MOST_ROUNDS):
-            value, error = await self._run_round(attempt)
+            value, error = await run_round(contained(attempt(Context(self))))
             if questions := self.conversation.open_questions:
                 self.conversation.receive(await self.caller.answer(questions))
             elif error is not None:
@@ -42,11 +46,17 @@ class Call:
                 return value  # type: ignore[no-any-return]
         raise ToolError(f"`{self.name}` was still asking questions after {_MOST_ROUNDS} rounds.")
 
-    async def _run_round(
-        self, attempt: Callable[[Context], Awaitable[Any]]
-    ) -> tuple[Any, BaseException | None]:
-        """In a task of its own, a handler is cancelled once, and cannot hold up the reply."""
-        task = self.service.spawn(contained(attempt(Context(self))))
+    async def _run_in_this_task(self, round_: Coroutine[Any, Any, Outcome]) -> Outcome:
+        value, error = await round_
+        # The count alone proves nothing: before Python 3.13, a failed `TaskGroup` leaves it raised.
+        if isinstance(error, asyncio.CancelledError) and _is_being_cancelled():
+            self.cancelled = True
+            raise error
+        return value, error
+
+    async def _run_in_new_task(self, round_: Coroutine[Any, Any, Outcome]) -> Outcome:
+        """There the SDK cannot cancel a handler's clean-up too, nor a handler delay its timeout."""
+        task = self.service.spawn(round_)
         try:
             await asyncio.wait((task,), timeout=self.timeout_millis and self.timeout_millis / 1000)
         finally:
@@ -62,8 +72,16 @@ class Call:
             return self._for_the_caller(error.exceptions[0])
         if isinstance(error, ToolError):
             return error
+        if isinstance(error, asyncio.CancelledError) and self.service.stopping.is_set():
+            self.cancelled = True
+            return ToolError(GIVEN_UP)
         trace_id = self.span.trace_id
         log_failure(error, "`%s` failed (trace id %s)", self.name, trace_id)
         crashed = Crashed(f"`{self.name}` failed unexpectedly. Trace id: {trace_id}")
         crashed.__cause__ = error
         return crashed
+
+
+def _is_being_cancelled() -> bool:
+    task = asyncio.current_task()
+    return bool(task and task.cancelling())

@@ -10,6 +10,8 @@ import anyio.to_thread
 
 logger = logging.getLogger("dockyard")
 
+Outcome = tuple[Any, BaseException | None]
+
 MOST_THREADS = 256
 """Sync handlers that may run at once. One that was cancelled or timed out no longer counts."""
 
@@ -36,7 +38,7 @@ class UserFunction:
         return await returned if inspect.isawaitable(returned) else returned
 
 
-async def contained(work: Awaitable[Any]) -> tuple[Any, BaseException | None]:
+async def contained(work: Awaitable[Any]) -> Outcome:
     """The value or the error. Left to escape from a task, `SystemExit` would stop the loop."""
     try:
         return await work, None

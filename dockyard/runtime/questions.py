@@ -7,6 +7,7 @@ from the top once the answer is there. So a waiting call is only data, and any p
 import json
 import secrets
 from collections.abc import Mapping
+from contextvars import ContextVar
 from dataclasses import dataclass
 from hashlib import sha256
 from typing import Any, Self
@@ -16,6 +17,9 @@ from dockyard.runtime.errors import Declined, ToolError
 
 WAIT_SECONDS = 3600
 """How long a question may stay open."""
+
+IS_IN_STEP = ContextVar("is_in_step", default=False)
+"""A step cannot ask, since its handler would have to run it a second time."""
 
 _STATE_FORMAT = 1
 
@@ -49,6 +53,7 @@ class Conversation:
         self._call_id: str | None = None
         self._asked: dict[str, str] = {}
         self._answers: dict[str, Json] = {}
+        self._keys_this_round: set[str] = set()
 
     @classmethod
     def resume(cls, state: str | None, answers: Mapping[str, Json]) -> Self:
@@ -81,12 +86,18 @@ class Conversation:
         for key in self._asked.keys() & answers.keys():
             self._answers.setdefault(key, answers[key])
         self.open_questions = {}
+        self._keys_this_round = set()
 
     def answer_to(self, key: str, question: Json) -> Json | None:
         """An answer holds only for the question that it was given to: a new price is asked anew."""
+        if IS_IN_STEP.get():
+            raise RuntimeError(f"`{key}` is asked inside `once`. Ask before the step, or after.")
         digest = sha256(json.dumps(question, sort_keys=True).encode()).hexdigest()[:32]
         if self._asked.get(key, digest) != digest:
+            if key in self._keys_this_round:
+                raise ValueError(f"Two questions have the key `{key}`. Give each its own.")
             self._answers.pop(key, None)
+        self._keys_this_round.add(key)
         self._asked[key] = digest
         return self._answers.get(key)
 

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections.abc import AsyncIterator, Coroutine
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from typing import Any, TypeVar
 
 from dockyard.runtime.app import App
@@ -19,7 +19,7 @@ from dockyard.runtime.tools import Tools
 logger = logging.getLogger("dockyard")
 
 _Value = TypeVar("_Value")
-_CLEANUP_SECONDS = 2
+CLEANUP_SECONDS = 2
 
 
 class Service:
@@ -46,7 +46,7 @@ class Service:
             self._announce("starting")
             await self._enter_lifespan(stack)
             stack.enter_context(exporting(self.descriptor))
-            stack.push_async_callback(self._finish_tasks)
+            stack.push_async_callback(self.drain)
             self._announce("ready")
             yield
 
@@ -56,6 +56,17 @@ class Service:
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
         return task
+
+    async def drain(self) -> None:
+        """Wait for spawned work until the deadline, and then cancel it."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout_at(self.begin_stopping()):
+                while self._tasks:
+                    await asyncio.wait(self._tasks)
+        if unfinished := [task for task in self._tasks if task.cancelling() or task.cancel()]:
+            logger.warning("Gave up on %d call(s) that were still running", len(unfinished))
+            await asyncio.wait(unfinished, timeout=CLEANUP_SECONDS)
+            self._tasks.difference_update(unfinished)
 
     def begin_stopping(self) -> float:
         """Returns the loop time at which work that is still in flight is given up."""
@@ -76,14 +87,6 @@ class Service:
             raise CannotServe("The server's lifespan failed to start.") from error
         # Its clean-up runs however the server ends, also where it has no `finally`.
         stack.push_async_callback(lifespan.__aexit__, None, None, None)
-
-    async def _finish_tasks(self) -> None:
-        left = self.begin_stopping() - asyncio.get_running_loop().time()
-        if self._tasks:
-            await asyncio.wait(self._tasks, timeout=max(left, 0))
-        if unfinished := [task for task in self._tasks if task.cancel()]:
-            logger.warning("Gave up on %d call(s) that were still running", len(unfinished))
-            await asyncio.wait(unfinished, timeout=_CLEANUP_SECONDS)
 
     def _announce(self, state: str) -> None:
         payload = {

@@ -12,6 +12,7 @@ from dockyard.runtime.calls import Call
 from dockyard.runtime.content import Json
 from dockyard.runtime.errors import ToolError
 from dockyard.runtime.functions import UserFunction, contained
+from dockyard.runtime.questions import IS_IN_STEP
 from dockyard.runtime.store import Store, Transaction
 
 LEASE_SECONDS = 30.0
@@ -57,6 +58,7 @@ class _Step:
     async def claim_and_run(self, function: Callable[[], Any], adapter: TypeAdapter[Any]) -> Json:
         if earlier := await self._store.transact(self._claim):
             return earlier
+        IS_IN_STEP.set(True)
         renewing = asyncio.create_task(self._keep_renewing())
         try:
             value = await UserFunction(function).call()

@@ -207,11 +207,14 @@ class Client:
         if self._portal is None:
             raise RuntimeError("Use the client in a `with Client(app) as client:` block.")
         self._script, self._logs = Script({**self._answers, **(answers or {})}), []
+        reply = self._portal.start_task_soon(request)
         try:
-            return self._portal.call(request)
+            return reply.result()
         except mcp.MCPError as error:
             raise ProtocolError(error.code, error.message, error.data) from None
         finally:
+            # After Ctrl-C the call is cancelled, so that closing need not wait for it.
+            reply.cancel()
             if self._script.failure:
                 raise self._script.failure
 

@@ -17,6 +17,10 @@ from tests.support.projects import ScratchProject
 HERE = Path(__file__).parent
 PROJECT = ScratchProject(HERE / "project")
 SUITE = HERE / "node_modules" / "@modelcontextprotocol" / "conformance"
+ALSO_PASSED = {
+    LEGACY: ["server-session-lifecycle"],
+    MODERN: ["http-header-validation", "http-custom-header-server-validation"],
+}
 
 
 @pytest.fixture(scope="module")
@@ -46,7 +50,7 @@ def test_every_required_scenario_passes(node, server, version, count, tmp_path):
     subprocess.run([*command, "--requirements", version, "-o", tmp_path], timeout=300, check=False)
 
     faults = {}
-    for scenario in required:
+    for scenario in required + ALSO_PASSED[version]:
         (report,) = tmp_path.glob(f"server-{scenario}-[0-9][0-9][0-9][0-9]-*/checks.json")
         checks = json.loads(report.read_bytes())
         bad = [check for check in checks if check["status"] in ("FAILURE", "WARNING")]

@@ -7,7 +7,10 @@ from contextlib import closing
 
 import jwt
 import pytest
+from fastapi import FastAPI
+from starlette.testclient import TestClient
 
+from dockyard.runtime import App
 from dockyard.runtime.auth import keys
 from dockyard.runtime.auth.keys import IssuerUnavailable
 from dockyard.runtime.auth.tokens import InvalidToken, TokenVerifier
@@ -79,6 +82,15 @@ def test_without_a_token_the_challenge_leads_to_the_metadata(server, issuer):
     metadata = web.get(METADATA_URL.replace("https://notes.example", server.origin)).json()
     assert (metadata["resource"], metadata["authorization_servers"]) == (RESOURCE, [issuer.url])
     assert metadata["scopes_supported"] == ["notes:read", "notes:write"]
+
+
+def test_under_a_mount_the_challenge_leads_to_metadata_that_is_served(server):
+    descriptor = server.folder / "project/notes/generated/descriptor.json"
+    host = FastAPI()
+    host.mount("/agents", App(descriptor, format_version=1).asgi())
+    with TestClient(host, base_url="https://notes.example") as client:
+        challenge = client.get("/agents/mcp").headers["www-authenticate"]
+        assert client.get(challenge.split('"')[-2]).json()["resource"] == RESOURCE
 
 
 def test_only_health_and_metadata_are_open_and_the_resources_host_is_allowed(server):

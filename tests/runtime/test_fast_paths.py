@@ -117,10 +117,8 @@ def assert_alike_over_http(post, message, headers):
     "message", samples(MODERN), ids=lambda message: message["params"].get("name")
 )
 def test_the_front_takes_common_requests_and_answers_as_the_sdk_does(post, message, monkeypatch):
-    served, serve_one = [], exchange.serve_one
-    monkeypatch.setattr(
-        exchange, "serve_one", lambda *a, **k: served.append(1) or serve_one(*a, **k)
-    )
+    served, kernel_for = [], server.Wire.kernel_for
+    monkeypatch.setattr(server.Wire, "kernel_for", lambda *a: served.append(1) or kernel_for(*a))
     assert_alike_over_http(post, message, headers_for(message))
     assert served == [1]
 

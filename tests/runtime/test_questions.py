@@ -114,6 +114,16 @@ def test_swallowing_an_open_question_does_not_let_a_step_run(client, ledger):
     assert client.call("steps", arguments, answers={"confirm": answer}).text == "acted"
 
 
+@pytest.mark.parametrize(
+    ("how", "advice"),
+    [("ask in a step", "Ask before the step"), ("reuse a key", "Give each its own")],
+)
+def test_a_misused_question_fails_with_advice(client, ledger, caplog, how, advice):
+    assert client.call("steps", {"how": how, "ledger": str(ledger)}, answers=YES).is_error
+    assert advice in caplog.text
+    assert not ledger.exists() or lines(ledger) == ["A"]
+
+
 def test_a_step_that_raised_may_be_tried_again(client, ledger):
     assert client.call("steps", {"how": "retry", "ledger": str(ledger)}).text == "retried"
     assert lines(ledger) == ["failed", "retried"]

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
+from contextvars import Context
 from ipaddress import ip_address
 
 from starlette.types import Receive, Scope, Send
@@ -61,7 +62,8 @@ class HttpApp:
     async def _start(self) -> Routes:
         if self._running is None or self._running.done():
             self._started = asyncio.get_running_loop().create_future()
-            self._running = asyncio.create_task(self._run())
+            # The server outlives the request that starts it, and must not inherit its trace.
+            self._running = asyncio.create_task(self._run(), context=Context())
         return await asyncio.shield(self._started)
 
     async def _run(self) -> None:

@@ -4,9 +4,11 @@ import asyncio
 import socket
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
+from typing import Any
 
 import uvicorn
 from starlette.types import ASGIApp
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from dockyard.runtime.errors import CannotServe
 from dockyard.runtime.settings import Address
@@ -23,13 +25,50 @@ class _Server(uvicorn.Server):
         yield
 
 
+class _PairedWrites:
+    """uvicorn writes a response's head and body apart. This makes one system call of the two."""
+
+    def __init__(self, transport: asyncio.Transport) -> None:
+        self._transport = transport
+        self._call_soon = asyncio.get_running_loop().call_soon
+        self._held = b""
+        self.is_closing = transport.is_closing
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._transport, name)
+
+    def write(self, data: bytes) -> None:
+        if self._held:
+            self._flush(data)
+        else:
+            self._held = data
+            self._call_soon(self._flush)
+
+    def close(self) -> None:
+        self._flush()
+        self._transport.close()
+
+    def _flush(self, more: bytes = b"") -> None:
+        held, self._held = self._held, b""
+        if held and not self.is_closing():
+            self._transport.write(held + more)
+
+
+class _Protocol(HttpToolsProtocol):
+    def connection_made(self, transport: Any) -> None:
+        paired: Any = _PairedWrites(transport)
+        super().connection_made(paired)
+
+
 def bind(address: Address) -> socket.socket:
     family = socket.AF_INET6 if ":" in address.host else socket.AF_INET
     try:
-        return socket.create_server(address, family=family, backlog=2048)
+        listener = socket.create_server(address, family=family, backlog=2048)
     except OSError as error:
         reason = str(error.strerror).partition(" (while")[0]
         raise CannotServe(f"Cannot listen on {address}: {reason}.") from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
 
 
 @asynccontextmanager
@@ -37,6 +76,7 @@ async def listening(app: ASGIApp, sockets: list[socket.socket]) -> AsyncIterator
     config = uvicorn.Config(
         app,
         interface="asgi3",
+        http=_Protocol,
         lifespan="off",
         ws="none",
         log_config=None,

@@ -13,7 +13,7 @@ from dockyard.runtime.descriptor import Auth
 from dockyard.runtime.http.guards import Guards
 from dockyard.runtime.http.request import HttpRequest, Refusal
 from dockyard.runtime.http.stream import STREAM_PATH, logbook_listener, stream_events
-from dockyard.runtime.service import Service
+from dockyard.runtime.service import CLEANUP_SECONDS, Service
 from dockyard.runtime.settings import is_loopback
 from dockyard.runtime.wire.frames import BadFrame, parse_frame, too_large
 from dockyard.runtime.wire.http import Endpoint
@@ -136,9 +136,15 @@ class Routes:
             raise Refusal(503, "The server is shutting down.", {"connection": "close"})
 
     async def _drain(self) -> None:
+        await self._calls_end(by=self._service.begin_stopping())
+        self._endpoint.give_up()
+        await self._service.drain()
+        await self._calls_end(by=self._wire.loop.time() + CLEANUP_SECONDS)
+        self._closing.set()
+
+    async def _calls_end(self, by: float) -> None:
         with suppress(TimeoutError):
-            async with asyncio.timeout_at(self._service.begin_stopping()):
+            async with asyncio.timeout_at(by):
                 while self._calls_in_flight:
                     self._call_ended.clear()
                     await self._call_ended.wait()
-        self._closing.set()

@@ -23,7 +23,8 @@ from dockyard.runtime.settings import Address, Settings
 
 logger = logging.getLogger("dockyard")
 
-_CANNOT_SERVE = 2
+_CANNOT_SERVE = 78
+"""A worker's exit status when starting another would fail in the same way."""
 
 
 @dataclass(frozen=True)
@@ -95,8 +96,8 @@ def _supervise(module: str, settings: Settings, shared: socket) -> None:
         while not stopping.is_set():
             wait([worker.sentinel for worker in workers], timeout=0.2)
             for index, worker in enumerate(workers):
-                if worker.exitcode in (1, _CANNOT_SERVE):
-                    raise CannotServe("A worker could not start.")
+                if worker.exitcode == _CANNOT_SERVE:
+                    raise CannotServe("A worker could not serve.")
                 if worker.exitcode is not None and not stopping.wait(0.2):
                     logger.warning("A worker ended with status %s; replacing it", worker.exitcode)
                     workers[index] = start(index)
@@ -124,8 +125,8 @@ def _work(
     log_to_stderr()
     try:
         run_until_stopped(serve)
-    except CannotServe as reason:
-        logger.error("%s", reason)
+    except Exception as error:
+        logger.error("%s", error, exc_info=not isinstance(error, CannotServe))
         raise SystemExit(_CANNOT_SERVE) from None
 
 

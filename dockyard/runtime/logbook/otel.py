@@ -105,7 +105,7 @@ def exporting(descriptor: Descriptor) -> Iterator[None]:
     try:
         yield
     finally:
-        provider.force_flush()
+        provider.force_flush(timeout_millis=5000)
 
 
 def _has_provider() -> bool:

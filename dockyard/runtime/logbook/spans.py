@@ -2,13 +2,13 @@
 
 import asyncio
 import logging
-import os
 import re
 import time
 from collections.abc import Mapping
 from copy import deepcopy
 from hashlib import sha256
 from itertools import count
+from random import Random
 from types import TracebackType
 from typing import Any, Self
 
@@ -53,9 +53,14 @@ class Recorder:
     def __init__(self, logbook: Logbook, server_name: str, transport: str) -> None:
         self.logbook = logbook
         self.transport = transport
-        self._instance = os.urandom(6).hex()
+        self._random = Random()
+        self._instance = self.new_id(6)
         self.server_id = f"{server_name}-{self._instance}"
         self._numbers = count(1)
+
+    def new_id(self, size: int) -> str:
+        """These ids grant nothing, so they need not cost a system call."""
+        return self._random.randbytes(size).hex()
 
     def span(self, kind: str, name: str, caller: Caller) -> "Span":
         return Span(self, kind, name, caller)
@@ -65,9 +70,9 @@ class Recorder:
         session_id, trace_id, parent_id = (
             (inside.session_id, inside.trace_id, inside.span_id)
             if inside
-            else (None, os.urandom(16).hex(), None)
+            else (None, self.new_id(16), None)
         )
-        self.write(session_id, trace_id, os.urandom(8).hex(), parent_id, kind, "emit", payload)
+        self.write(session_id, trace_id, self.new_id(8), parent_id, kind, "emit", payload)
 
     def write(self, *fields: Any) -> None:
         """Takes the fields of `Event` from `session_id` on."""
@@ -89,7 +94,7 @@ class Span:
         self.session_id = caller.session_id and fingerprint(caller.session_id)
         header = caller.traceparent
         inherited = _TRACEPARENT.fullmatch(header) if isinstance(header, str) else None
-        fresh = os.urandom(24).hex()
+        fresh = recorder.new_id(24)
         self.trace_id: str = inherited[1] if inherited else fresh[:32]
         self.span_id = fresh[32:]
         self._parent_id: str | None = inherited[2] if inherited else None

@@ -33,6 +33,9 @@ PRINCIPAL = "dockyard.principal"
 HEADERS = "dockyard.headers"
 """Keys of the ASGI scope, under which the HTTP guards leave what they have checked."""
 
+OWN_TASK = object()
+"""The lifespan value of a request that runs outside the SDK's task groups."""
+
 _MOST_UNSENT = 10_000
 _EXCHANGES: Mapping[str, tuple[Any, type[BaseModel]]] = {
     "elicitation/create": (types.ElicitRequest, types.ElicitResult),
@@ -56,6 +59,7 @@ class WireCaller:
         trace = self.meta if "traceparent" in self.meta else headers
         self.traceparent: object = trace.get("traceparent")
         self.tracestate: object = trace.get("tracestate")
+        self.owns_task = request.lifespan_context is OWN_TASK
         self._wire = wire
         self._request = request
         self._loop_thread = threading.get_ident()

@@ -1,22 +1,24 @@
-"""Carry the commonest 2026-07-28 requests straight to the SDK's `serve_one`.
+"""Carry the commonest 2026-07-28 requests straight to the SDK's request kernel.
 
 Whatever is in the least unusual is left to the SDK's own transports, so nothing here refuses a
 request or decides what one means.
 """
 
+import asyncio
 from collections.abc import Awaitable, Callable, Mapping
 from typing import Any, Self
 
 import anyio
-from mcp.server.connection import Connection
-from mcp.server.runner import modern_error_data, serve_one
+from mcp.server.runner import modern_error_data
 from mcp.shared.dispatcher import CallOptions
 from mcp.shared.exceptions import NoBackChannelError
 from mcp.shared.inbound import InboundModernRoute, classify_inbound_request
 from mcp.shared.message import ServerMessageMetadata
 from mcp.shared.transport_context import TransportContext
+from mcp_types import INTERNAL_ERROR
 from pydantic_core import to_json
 
+from dockyard.runtime.calls import GIVEN_UP
 from dockyard.runtime.content import Json
 from dockyard.runtime.wire.frames import error_frame, result_frame
 from dockyard.runtime.wire.server import READY_METHODS, Wire
@@ -35,6 +37,8 @@ class Exchange:
         self.method: str = message["method"]
         self.params: Json = message["params"]
         self.message_metadata: ServerMessageMetadata | None = None
+        self.is_cancelled = False
+        self.task: asyncio.Task[Any] | None = None
         self._route = route
         self._send: SendFrame
 
@@ -50,14 +54,16 @@ class Exchange:
     async def serve(self, wire: Wire, send_notification: SendFrame) -> bytes:
         """The result's frame. Raises what the SDK's kernel raises."""
         self._send = send_notification
-        route = self._route
-        connection = Connection.from_envelope(
-            route.protocol_version, route.client_info, route.client_capabilities
-        )
-        result = await serve_one(
-            wire.server, self, self.method, self.params, connection=connection, lifespan_state=None
-        )
+        result = await wire.kernel_for(self._route).on_request(self, self.method, self.params)
         return result_frame(self.request_id, result)
+
+    def cancel(self) -> None:
+        if self.task and not self.is_cancelled:
+            self.is_cancelled = True
+            self.task.cancel()
+
+    def given_up(self) -> bytes:
+        return error_frame(self.request_id, {"code": INTERNAL_ERROR, "message": GIVEN_UP})
 
     def failure(self, error: Exception) -> tuple[int, bytes]:
         """The JSON-RPC code and the frame for what `serve` raised."""
@@ -72,7 +78,8 @@ class Exchange:
     async def notify(
         self, method: str, params: Mapping[str, Any] | None, opts: CallOptions | None = None
     ) -> None:
-        await self._send(to_json({"jsonrpc": "2.0", "method": method, "params": params}))
+        if not self.is_cancelled:
+            await self._send(to_json({"jsonrpc": "2.0", "method": method, "params": params}))
 
     async def progress(
         self, progress: float, total: float | None = None, message: str | None = None

@@ -12,7 +12,6 @@ from mcp.shared.inbound import ERROR_CODE_HTTP_STATUS, x_mcp_header_map
 from mcp.shared.message import ServerMessageMetadata
 from mcp_types import INVALID_PARAMS
 from pydantic import ValidationError
-from starlette.requests import Request as StarletteRequest
 from starlette.types import Message
 
 from dockyard.runtime.caller import Principal
@@ -23,8 +22,8 @@ from dockyard.runtime.wire.exchange import Exchange
 from dockyard.runtime.wire.server import Wire
 
 _USUAL_ACCEPT = ("application/json, text/event-stream", "application/json,text/event-stream")
-_QUICK_CALL_SECONDS = 0.05
-"""A call that is quicker than this is not worth watching for a client that goes away."""
+_WATCH_SECONDS = 0.05
+"""Calls in flight get a watcher for disconnects this often, so that quick ones need none."""
 
 
 class Endpoint:
@@ -33,6 +32,8 @@ class Endpoint:
         self._sdk = StreamableHTTPSessionManager(
             wire.server, max_request_body_size=wire.service.descriptor.max_request_bytes
         )
+        self._replies: set[_Reply] = set()
+        self._timer: asyncio.TimerHandle | None = None
         self._mirrors_headers = cache(lambda tool: bool(x_mcp_header_map(wire.input_schema(tool))))
 
     @asynccontextmanager
@@ -44,14 +45,31 @@ class Endpoint:
             finally:
                 self._wire.sessions.listen.close()
 
+    def give_up(self) -> None:
+        for reply in self._replies:
+            reply.exchange.cancel()
+
     async def serve(
         self, request: HttpRequest, message: Json | None, principal: Principal | None
     ) -> None:
         """`message` is the parsed body of a POST."""
         request.scope |= {HEADERS: request.headers, PRINCIPAL: principal}
         exchange = self._accept(request, message) if message else None
-        if not exchange or not await _Reply(request).serve(exchange, self._wire):
+        if not exchange or not await self._serve_directly(_Reply(request, exchange)):
             await self._serve_by_sdk(request, principal)
+
+    async def _serve_directly(self, reply: "_Reply") -> bool:
+        self._replies.add(reply)
+        self._timer = self._timer or self._wire.loop.call_later(_WATCH_SECONDS, self._watch_all)
+        try:
+            return await reply.serve(self._wire)
+        finally:
+            self._replies.discard(reply)
+
+    def _watch_all(self) -> None:
+        self._timer = None
+        for reply in self._replies:
+            reply.watch()
 
     def _accept(self, request: HttpRequest, message: Json) -> Exchange | None:
         if request.has_repeated_headers or request.headers.get("accept") not in _USUAL_ACCEPT:
@@ -77,46 +95,48 @@ class Endpoint:
 class _Reply:
     """Plain JSON, unless a notification or a long silence comes first. Then it is a stream."""
 
-    def __init__(self, request: HttpRequest) -> None:
+    def __init__(self, request: HttpRequest, exchange: Exchange) -> None:
         self._request = request
+        self.exchange = exchange
         self._is_streaming = False
+        self._is_answered = False
         self._watching: asyncio.Task[None] | None = None
+        exchange.message_metadata = ServerMessageMetadata(request_context=request)
+        exchange.task = asyncio.current_task()
 
-    async def serve(self, exchange: Exchange, wire: Wire) -> bool:
+    async def serve(self, wire: Wire) -> bool:
         """False if the params are malformed. Nothing has run then, and the SDK will say why."""
-        exchange.message_metadata = ServerMessageMetadata(
-            request_context=StarletteRequest(self._request.scope)
-        )
-        status = 200
+        exchange = self.exchange
         try:
-            async with asyncio.timeout(None) as client_is_gone:
-                timer = wire.loop.call_later(_QUICK_CALL_SECONDS, self._watch, client_is_gone)
-                try:
-                    frame = await exchange.serve(wire, self._send_event)
-                finally:
-                    timer.cancel()
-                    if self._watching:
-                        self._watching.cancel()
-        except TimeoutError:
-            status, frame = 400, b""
+            status, frame = 200, await exchange.serve(wire, self._send_event)
+        except asyncio.CancelledError:
+            if not (exchange.is_cancelled and exchange.task):
+                raise
+            exchange.task.uncancel()
+            status, frame = 503, exchange.given_up()
         except ValidationError:
             return False
         except Exception as error:
             code, frame = exchange.failure(error)
             status = 200 if code == INVALID_PARAMS else ERROR_CODE_HTTP_STATUS.get(code, 200)
+        finally:
+            self._is_answered = True
+            if self._watching:
+                self._watching.cancel()
         if self._is_streaming:
             await self._request.write(_event(frame), is_last=True)
         else:
             await self._request.respond(status, frame)
         return True
 
-    def _watch(self, client_is_gone: asyncio.Timeout) -> None:
+    def watch(self) -> None:
         async def watch() -> None:
             while not await self._request.disconnects_within(PING_SECONDS):
                 await self._stream(PING)
-            client_is_gone.reschedule(0)
+            self.exchange.cancel()
 
-        self._watching = asyncio.create_task(watch())
+        if not self._is_answered and not self._watching:
+            self._watching = asyncio.create_task(watch())
 
     async def _send_event(self, frame: bytes) -> None:
         await self._stream(_event(frame))

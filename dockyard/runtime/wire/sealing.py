@@ -1,5 +1,6 @@
 """Seal a waiting call's state to its caller, its target and its arguments, for an hour."""
 
+import asyncio
 import json
 import secrets
 
@@ -10,6 +11,7 @@ from mcp.server.request_state import (
     RequestStateSecurity,
 )
 
+from dockyard.runtime.content import Json
 from dockyard.runtime.questions import WAIT_SECONDS
 from dockyard.runtime.service import Service
 from dockyard.runtime.store import Transaction
@@ -29,6 +31,10 @@ class Sealing:
         if ctx.params and "requestState" in ctx.params:
             await self.load_key()
         return await self._boundary(ctx, call_next)
+
+    async def seal_result(self, request: Request, result: Json) -> HandlerResult:
+        """For a result that did not come through the middleware."""
+        return await self._boundary(request, lambda _: asyncio.sleep(0, result))
 
     async def load_key(self) -> None:
         if self._codec is None:

@@ -1,22 +1,27 @@
 """Put a service behind the SDK's low-level server, which negotiates and validates."""
 
 import asyncio
+from collections import deque
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from copy import deepcopy
 from functools import partial
 from typing import Any
 
 import mcp_types as types
 from mcp.server import NotificationOptions, Server
+from mcp.server.connection import Connection
 from mcp.server.context import CallNext, HandlerResult
 from mcp.server.models import InitializationOptions
+from mcp.server.runner import ServerRunner
+from mcp.shared.inbound import InboundModernRoute
 from mcp_types.methods import validate_client_request
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
 from dockyard.runtime.caller import Principal
 from dockyard.runtime.content import Json
 from dockyard.runtime.service import Service
-from dockyard.runtime.wire.caller import Request
+from dockyard.runtime.wire.caller import OWN_TASK, Request
 from dockyard.runtime.wire.methods import Method, Methods
 from dockyard.runtime.wire.sealing import Sealing
 from dockyard.runtime.wire.sessions import Sessions
@@ -42,12 +47,29 @@ class Wire:
         self._methods = Methods(self)
         self._served = self._methods.served()
         self.server = self._build_server()
+        self._kernels: deque[tuple[InboundModernRoute, ServerRunner[Any]]] = deque(maxlen=4)
         self._stamp = {types.SERVER_INFO_META_KEY: self.server.server_info_stamp}
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
         async with self.sessions.delivering(self.service.changes), self.service.running():
             yield
+
+    def kernel_for(self, route: InboundModernRoute) -> ServerRunner[Any]:
+        """What the SDK's `serve_one` builds for every request, kept while clients declare the same.
+
+        It holds only what was declared, and building it is a fifth of the cost of a small call.
+        """
+        for known, kernel in self._kernels:
+            if known == route:
+                return kernel
+        declared = deepcopy(route)
+        connection = Connection.from_envelope(
+            declared.protocol_version, declared.client_info, declared.client_capabilities
+        )
+        kernel = ServerRunner(self.server, connection, OWN_TASK)
+        self._kernels.appendleft((declared, kernel))
+        return kernel
 
     def input_schema(self, tool: str) -> Json | None:
         entry = self.service.descriptor.tools.get(tool)
@@ -72,7 +94,7 @@ class Wire:
             "notifications/initialized", types.NotificationParams, self._note_session
         )
         # This also drops the SDK's OpenTelemetry middleware.
-        server.middleware = [self.sealing, self._answer_ready]
+        server.middleware = [self._answer_ready, self.sealing]
         return server
 
     async def _note_session(self, request: Request, params: object) -> None:
@@ -84,11 +106,15 @@ class Wire:
         is_modern = ctx.protocol_version in MODERN_PROTOCOL_VERSIONS
         is_initialized = is_modern or ctx.session.client_params is not None
         is_well_formed = ctx.request_id is not None and (ctx.meta is None) != ("_meta" in params)
-        if not (ctx.method in READY_METHODS and is_initialized and is_well_formed):
+        is_ready = ctx.method in READY_METHODS and "requestState" not in params
+        if not (is_ready and is_initialized and is_well_formed):
             return await call_next(ctx)
         validate_client_request(ctx.method, ctx.protocol_version, ctx.params)
         result = await _handle(self._served[ctx.method], ctx)
-        return result | {"_meta": self._stamp | result.get("_meta", {})} if is_modern else result
+        if not is_modern:
+            return result
+        result["_meta"] = self._stamp | result.get("_meta", {})
+        return await self.sealing.seal_result(ctx, result) if "requestState" in result else result
 
 
 async def _handle(method: Method, request: Request, typed_params: object = None) -> Json:

@@ -91,7 +91,7 @@ class _Stream:
         self._writer = writer
         self._to_sdk, self.inbox = anyio.create_memory_object_stream[Any](math.inf)
         self._is_modern: bool | None = None
-        self._exchanges: dict[asyncio.Task[None], str | int] = {}
+        self._exchanges: dict[asyncio.Task[None], Exchange] = {}
         self._with_sdk: Counter[str | int | None] = Counter()
         self._settled = asyncio.Event()
 
@@ -115,16 +115,18 @@ class _Stream:
 
     def close(self) -> None:
         self._to_sdk.close()
-        for task in self._exchanges:
-            task.cancel()
+        for exchange in self._exchanges.values():
+            if not exchange.is_cancelled:
+                self._writer.write(exchange.given_up() + b"\n")
+            exchange.cancel()
 
     def _receive(self, line: bytes | BadFrame) -> None:
         if isinstance(line, BadFrame):
             raise line
         message = parse_frame(line)
         if self._is_modern and (exchange := Exchange.accept(message)):
-            task = asyncio.create_task(self._serve(exchange))
-            self._exchanges[task] = coerce_request_id(exchange.request_id)
+            task = exchange.task = self._wire.service.spawn(self._serve(exchange))
+            self._exchanges[task] = exchange
             task.add_done_callback(self._settle_exchange)
             return
         parsed, metadata = _as_json_rpc(message, line), None
@@ -146,12 +148,14 @@ class _Stream:
             frame = await exchange.serve(self._wire, self._send_frame)
         except Exception as error:
             _, frame = exchange.failure(error)
-        self._writer.write(frame + b"\n")
+        if not exchange.is_cancelled:
+            self._writer.write(frame + b"\n")
 
     def _cancel(self, request_id: str | int | None) -> None:
-        for task, its_id in self._exchanges.items():
-            if request_id is not None and its_id == coerce_request_id(request_id):
-                task.cancel()
+        wanted = None if request_id is None else coerce_request_id(request_id)
+        for exchange in self._exchanges.values():
+            if coerce_request_id(exchange.request_id) == wanted:
+                exchange.cancel()
 
     def _settle_exchange(self, task: asyncio.Task[None]) -> None:
         del self._exchanges[task]

@@ -223,6 +223,12 @@ async def steps(request: c.Steps, ctx: Context) -> str:
             with suppress(BaseException):
                 await ctx.ask("confirm", c.Confirm, "Go on?")
             return await ctx.once("step", lambda: _write(ledger, "acted"))
+        case "ask in a step":
+            return await ctx.once("step", lambda: ctx.ask("confirm", c.Confirm, "Go on?"))
+        case "reuse a key":
+            for berth in "AB":
+                await ctx.ask("confirm", c.Confirm, f"Free berth {berth}?")
+                _write(ledger, berth)
         case "retry":
             with suppress(OSError):
                 await ctx.once("step", fail)

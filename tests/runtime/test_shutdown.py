@@ -1,0 +1,51 @@
+"""A call that will not finish is given up, told so, and cleans up before the lifespan ends."""
+
+import re
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from tests.runtime.servers import (
+    LEGACY,
+    PATIENCE,
+    HttpServer,
+    StdioServer,
+    call,
+    eventually,
+    web,
+)
+
+pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="Windows has no SIGTERM to catch")
+
+IMPATIENT = """
+from dockyard.runtime import settings
+settings.DRAIN_SECONDS = 0.2
+import marina.__main__
+"""
+
+
+@pytest.mark.parametrize("kind", [StdioServer, HttpServer])
+def test_a_call_that_outlasts_the_drain_is_cancelled(marina, kind, era, tmp_path):
+    options = {"era": era} if kind is StdioServer else {}
+    with kind(marina, "-c", IMPATIENT, **options) as server, ThreadPoolExecutor() as threads:
+        client = server if kind is StdioServer else server.client(era)
+        reply = threads.submit(client.call, "wait", {"folder": str(tmp_path)})
+        eventually((tmp_path / "started").exists)
+        assert server.stop() == 0
+        assert re.search("stopped before the call finished|Connection closed", str(reply.result()))
+        assert (tmp_path / "cancelled").exists()
+        assert server.stderr.splitlines()[-1] == "the marina has closed"
+        assert "Traceback" not in server.stderr
+
+
+def test_a_sessions_call_is_drained_though_its_connection_has_dropped(marina, tmp_path):
+    with HttpServer(marina) as server:
+        with server.client(LEGACY).stream(call("wait", {"folder": str(tmp_path)}, era=LEGACY)):
+            eventually((tmp_path / "started").exists)
+        server.process.terminate()
+        for _ in range(20):
+            eventually(lambda: web.get(f"{server.origin}/healthz").status_code == 503)
+        (tmp_path / "go").touch()
+        assert server.process.wait(PATIENCE) == 0
+    assert not (tmp_path / "cancelled").exists()
