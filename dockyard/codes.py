@@ -1,6 +1,8 @@
-"""Every diagnostic of `generate` and `validate`: its code, its weight and what it means."""
+"""Every diagnostic of the toolchain: its code, its weight and what it means."""
 
-from dockyard.diagnostics import Diagnostic
+from dataclasses import replace
+
+from dockyard.diagnostics import Diagnostic, Severity
 from dockyard_schema.ir import Position
 
 BLOCKERS = {
@@ -12,7 +14,7 @@ BLOCKERS = {
     "manifest/invalid-value": "A value has the wrong type or form.",
     "manifest/duplicate-name": "A name or URI is used twice.",
     "manifest/conflict": "Two settings cannot both hold, or one needs another.",
-    "manifest/unsupported": "A key belongs to a feature that this version does not have.",
+    "manifest/unused-app": "No tool uses an App, or a view in web/src/apps is not declared.",
     "contract/not-found": "A reference names a module or a type that does not exist.",
     "contract/import-failed": "A contract module raises, exits or crashes when it is imported.",
     "contract/import-timeout": "A contract module does not finish importing in time.",
@@ -36,6 +38,11 @@ BLOCKERS = {
     "drift/lock": "`dockyard.lock` is missing, out of date, in conflict or lists an unsafe path.",
     "drift/typescript-mismatch": "The TypeScript and a schema disagree.",
     "drift/typescript-unreadable": "The TypeScript cannot be read for the cross-check.",
+    "app/missing-entry": "An App's entry is not a file in the project.",
+    "app/undeclared-origin": "An App loads from an origin that its `csp` lacks.",
+    "app/relative-asset": "An App loads a relative asset, which no host can fetch.",
+    "ui-states/missing": "With a `require_*_state` gate, an App does not handle that state.",
+    "fixtures/missing": "With `require_fixtures`, a tool with a UI has no fixture of your own.",
     "fixtures/invalid": "A fixture is malformed, or does not fit its tool's schemas.",
     "fixtures/unknown-tool": "A folder of fixtures names no tool.",
     "contract-tests/missing": "With `require_contract_tests`, no test calls a tool by name.",
@@ -47,6 +54,7 @@ BLOCKERS = {
 WARNINGS = {
     "contract/prints": "A contract module writes to stdout when it is imported.",
     "contract/pattern": "A pattern has no ECMAScript form, so only the server checks it.",
+    "app/domain-on-stdio": "An App has a `domain`, which hosts give only to a server with a URL.",
     "fixtures/no-example": "No value could be made for a field of a generated fixture.",
     "lint/no-description": "A tool, or one of its arguments, has no description.",
     "lint/untyped": "A field accepts or returns any value.",
@@ -56,6 +64,8 @@ FAILURES = {
     "project/not-found": "There is no `dockyard.app.yaml` in this folder or above it.",
     "project/io": "A file or folder cannot be read or written.",
     "project/newer": "The lock file was written by a newer Dockyard.",
+    "app/no-node": "Building a .svelte App needs Node and npm, and they are not on PATH.",
+    "app/build-failed": "npm or Vite could not build an App.",
     "project/refused": "`new` or `add` cannot do what was asked, and changed nothing.",
 }
 
@@ -64,13 +74,6 @@ def report(
     code: str, message: str, where: Position | str | None = None, hint: str | None = None
 ) -> Diagnostic:
     """A diagnostic at a position, in a whole file, or nowhere in particular."""
-    place = where if isinstance(where, Position) else None
-    return Diagnostic(
-        code=code,
-        severity="warning" if code in WARNINGS else "blocker",
-        message=message,
-        path=where.path if isinstance(where, Position) else where,
-        line=place.line if place else None,
-        column=place.column if place else None,
-        hint=hint,
-    )
+    severity: Severity = "warning" if code in WARNINGS else "blocker"
+    found = Diagnostic(code=code, severity=severity, message=message, hint=hint)
+    return replace(found, path=where) if isinstance(where, str) else found.at(where)

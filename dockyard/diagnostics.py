@@ -2,11 +2,12 @@
 
 import json
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Literal
 
 from dockyard import __version__
+from dockyard_schema.ir import Position
 
 Severity = Literal["blocker", "warning"]
 
@@ -26,6 +27,12 @@ class Diagnostic:
     line: int | None = None
     column: int | None = None
     hint: str | None = None
+
+    def at(self, position: Position | None) -> "Diagnostic":
+        """The same diagnostic at `position`, if that is known."""
+        if position is None:
+            return self
+        return replace(self, path=position.path, line=position.line, column=position.column)
 
 
 class CannotRun(Exception):

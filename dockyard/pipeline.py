@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from dockyard.checks import drift
-from dockyard.checks.gates import gates, unservable_files
+from dockyard.checks.gates import gates, missing_files
 from dockyard.checks.handlers import HandlerReview, review_handlers
 from dockyard.contracts.assemble import assemble
 from dockyard.contracts.resolve import resolve_contracts
@@ -16,6 +16,7 @@ from dockyard.handlers.modules import Modules
 from dockyard.manifest import MANIFEST
 from dockyard.manifest.model import Manifest
 from dockyard.manifest.parse import parse_manifest
+from dockyard.project.discovery import with_new_views
 from dockyard.project.layout import layout_of
 from dockyard.project.locate import Project
 from dockyard.project.runs import Report, Run
@@ -29,8 +30,8 @@ class Plan:
     diagnostics: list[Diagnostic]
 
 
-def parse(run: Run) -> Manifest:
-    manifest = parse_manifest(run.inputs.read(MANIFEST) or b"")
+def parse(run: Run, source: bytes | None = None) -> Manifest:
+    manifest = parse_manifest(source or run.inputs.read(MANIFEST) or b"")
     run.ignored_codes = manifest.quality.get("ignore", [])
     return manifest
 
@@ -39,7 +40,7 @@ def resolve(run: Run, manifest: Manifest) -> tuple[App, list[Selected]]:
     layout = layout_of(manifest.package, run.inputs)
     generators, faults = select_generators(manifest, layout.package_dir, run.inputs)
     shapes, findings = resolve_contracts(manifest, layout.import_paths, run.inputs, run.cache)
-    run.stop_at(*faults, *findings, *unservable_files(manifest, run.inputs))
+    run.stop_at(*faults, *findings, *missing_files(manifest, run.inputs))
     outputs = {generator.name: generator.out for generator in generators}
     return assemble(manifest, shapes, layout.package_dir, outputs), generators
 
@@ -50,6 +51,7 @@ def emit(run: Run, manifest: Manifest) -> Plan:
     gathering = Gathering(manifest, app, import_paths, run.inputs)
     for generator in generators:
         gathering.run(generator)
+    gathering.copy_html_apps()
     run.stop_at(*gathering.diagnostics)
     return Plan(app, gathering.files, run.findings())
 
@@ -78,6 +80,8 @@ def validate(run: Run) -> Report:
 def generate(run: Run) -> Report:
     with exclusively(run.project.root):
         manifest = parse(run)
+        if discovered := with_new_views(manifest, run.inputs):
+            manifest = parse(run, discovered)
         handlers = _review_handlers(run, manifest)
         run.note(*(d if d.code == "handler/syntax" else _eased(d) for d in handlers.diagnostics))
         planned = emit(run, manifest)
@@ -85,7 +89,7 @@ def generate(run: Run) -> Report:
         comparison = compare(files, run.inputs)
         read = {path: file.content for path, file in files.items()}.get
         run.stop_at(*run.findings(), *comparison.obstacles, *drift.disagreements(app, files, read))
-        report = apply(files, comparison, handlers.stubs_wanted, run.inputs)
+        report = apply(files, comparison, handlers.stubs_wanted, discovered, run.inputs)
     later = [
         *comparison.unsafe_entries,
         *drift.kept_orphans(comparison),

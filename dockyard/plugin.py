@@ -23,6 +23,7 @@ from dockyard_schema.ir import (
     Resource,
     Schema,
     Tool,
+    UiApp,
 )
 from dockyard_schema.problems import format_path, options_of, types_of
 from dockyard_schema.validation import Checker
@@ -46,6 +47,7 @@ __all__ = [
     "Response",
     "Schema",
     "Tool",
+    "UiApp",
     "alternatives",
     "dereference",
     "format_path",

@@ -16,6 +16,7 @@ from dockyard_schema.ir import App, Position, Tool
 from dockyard_schema.problems import Problem, ValuePath, closest
 from dockyard_schema.validation import Checker
 
+_OWN_FIXTURE = re.compile(r"[^.].*(?<!\.generated)\.json")
 _SEPARATORS = re.compile(r"[\s,:]*")
 _MOST_PROBLEMS_A_FILE = 20
 
@@ -37,6 +38,16 @@ def faulty_fixtures(app: App, generated: Collection[str], inputs: Inputs) -> Ite
                 hint = (meant := closest(entry.name, tools)) and f"Did you mean `{meant}`?"
                 message = f"this fixture is for `{entry.name}`, which is not a tool"
                 yield report("fixtures/unknown-tool", message, path, hint)
+
+
+def missing_fixtures(app: App, inputs: Inputs) -> Iterator[Diagnostic]:
+    for tool in app.tools:
+        folder = f"{app.outputs.get('fixtures', 'fixtures')}/{tool.name}"
+        names = (entry.name for entry in inputs.entries(folder))
+        if tool.ui and not any(_OWN_FIXTURE.fullmatch(name) for name in names):
+            message = f"the tool `{tool.name}` has a UI, but no fixture of your own"
+            hint = f"Copy {folder}/happy.generated.json to happy.json, and make it realistic."
+            yield report("fixtures/missing", message, tool.source, hint)
 
 
 def _faults(path: str, content: bytes, tool: Tool) -> Iterator[Diagnostic]:

@@ -3,8 +3,9 @@
 from collections.abc import Collection, Iterator
 
 from dockyard.cache.inputs import Inputs
+from dockyard.checks.apps import faulty_apps
 from dockyard.checks.contract_tests import untested_tools
-from dockyard.checks.fixtures import faulty_fixtures
+from dockyard.checks.fixtures import faulty_fixtures, missing_fixtures
 from dockyard.checks.lint import lint
 from dockyard.checks.spec import spec_violations
 from dockyard.codes import report
@@ -13,27 +14,41 @@ from dockyard.emit.paths import unsafe_because
 from dockyard.manifest.model import Manifest
 from dockyard_schema.ir import App
 
+_FILE_KEYS = (
+    ("resources", "file", "manifest/invalid-value"),
+    ("apps", "entry", "app/missing-entry"),
+)
+
 
 def gates(
     app: App, manifest: Manifest, generated: Collection[str], inputs: Inputs
 ) -> Iterator[Diagnostic]:
     yield from lint(app)
     yield from faulty_fixtures(app, generated, inputs)
+    yield from faulty_apps(app, manifest, inputs)
+    if manifest.quality.get("require_fixtures"):
+        yield from missing_fixtures(app, inputs)
     if manifest.quality.get("require_contract_tests"):
         yield from untested_tools(app, manifest.at_key("quality", "require_contract_tests"), inputs)
     if manifest.quality.get("require_spec_compliance"):
         yield from spec_violations(app, manifest)
 
 
-def unservable_files(manifest: Manifest, inputs: Inputs) -> Iterator[Diagnostic]:
-    for path, resource in manifest.entries("resources"):
-        if (file := resource.get("file")) is not None:
-            file = file.removeprefix("./")
-            reason = unsafe_because(file)
-            if not reason and not inputs.stays_inside(file):
-                reason = "a symbolic link leads out of the project"
-            if not reason and not (inputs.exists(file) and (inputs.root / file).is_file()):
-                reason = "there is no such file in the project"
-            if reason:
-                message = f"`{file}` cannot be served: {reason}"
-                yield report("manifest/invalid-value", message, manifest.at(*path, "file"))
+def missing_files(manifest: Manifest, inputs: Inputs) -> Iterator[Diagnostic]:
+    """Files that the manifest names, without which nothing right can be generated."""
+    for section, key, code in _FILE_KEYS:
+        for path, entry in manifest.entries(section):
+            if key in entry and (
+                reason := _unusable_because(entry[key].removeprefix("./"), inputs)
+            ):
+                message = f"`{entry[key]}` cannot be served: {reason}"
+                yield report(code, message, manifest.at(*path, key))
+
+
+def _unusable_because(path: str, inputs: Inputs) -> str | None:
+    if reason := unsafe_because(path):
+        return reason
+    if not inputs.stays_inside(path):
+        return "a symbolic link leads out of the project"
+    is_file = inputs.exists(path) and (inputs.root / path).is_file()
+    return None if is_file else "there is no such file in the project"

@@ -15,7 +15,7 @@ from dockyard_schema.problems import closest
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 
-_RESULT_TYPES = {"resource": "str | bytes", "tool": "str | None"}
+_RESULT_TYPES = {"before_task": "None", "resource": "str | bytes", "tool": "str | None"}
 
 
 @dataclass

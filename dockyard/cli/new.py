@@ -1,10 +1,16 @@
 import shlex
+from dataclasses import replace
 from pathlib import Path
 
 import click
 
+from dockyard.cli.building import build_ui
 from dockyard.cli.common import finish, reporting_failures
+from dockyard.diagnostics import Blocked, CannotRun, Diagnostic
 from dockyard.project import runs
+from dockyard.project.locate import Project
+
+_FIRST_STEPS = {"blank": """dockyard call greet '{"name": "World"}'"""}
 
 
 @click.command("new")
@@ -31,15 +37,21 @@ def command(name: str, template: str, parent: Path, here: bool, no_postgen: bool
     click.echo(f"Created {name} in {project.root}")
     if source is None or source.startswith(("file:", "git+file:")):
         click.echo("For CI, point `dockyard` in pyproject.toml at a source that CI can reach.")
-    steps = [f"cd {shlex.quote(str(folder))}"] * (folder != Path())
-    steps.append(
-        "dockyard generate" if no_postgen else """dockyard call greet '{"name": "World"}'"""
-    )
-    success = "\n  ".join(["Next:", *steps])
     with reporting_failures("text", project.shown_root):
-        found = (
-            []
-            if no_postgen
-            else runs.generate(project).diagnostics or runs.validate(project).diagnostics
-        )
-        finish(found, "text", project.shown_root, success=success)
+        found = [] if no_postgen else _generate_and_build(project)
+        steps = [f"cd {shlex.quote(str(folder))}"] * (folder != Path())
+        steps += ["dockyard generate"] * no_postgen
+        steps.append(_FIRST_STEPS.get(template, "dockyard run"))
+        finish(found, "text", project.shown_root, success="\n  ".join(["Next:", *steps]))
+
+
+def _generate_and_build(project: Project) -> list[Diagnostic]:
+    if found := runs.generate(project).diagnostics or runs.validate(project).diagnostics:
+        return found
+    try:
+        build_ui(project)
+    except (Blocked, CannotRun) as stop:
+        # The project is whole without its bundles, and the message names the step that is left.
+        faults = stop.diagnostics if isinstance(stop, Blocked) else [stop.diagnostic]
+        return [replace(fault, severity="warning") for fault in faults]
+    return []

@@ -8,6 +8,7 @@ from dockyard.manifest.names import dotted
 from dockyard.manifest.uri_template import template_variables
 from dockyard_schema import ir
 
+_EVERYONE = ("model", "app")
 _DEFAULT_TRANSPORTS = ("stdio", "http")
 _DEFAULT_MAX_REQUEST_BYTES = 4 * 1024 * 1024
 
@@ -16,6 +17,10 @@ def assemble(
     manifest: Manifest, shapes: dict[Use, Shape], package_dir: str, outputs: dict[str, str]
 ) -> ir.App:
     contracts, types = link(shapes)
+    apps = {
+        app["id"]: _ui_app(app, manifest.at(*path), manifest, package_dir)
+        for path, app in manifest.entries("apps")
+    }
     data, runtime = manifest.data, manifest.data.get("runtime", {})
     return ir.App(
         name=data["name"],
@@ -31,15 +36,17 @@ def assemble(
             transports=tuple(runtime.get("transports", _DEFAULT_TRANSPORTS)),
             lifespan=_reference(runtime.get("lifespan")),
             max_request_bytes=runtime.get("max_request_bytes", _DEFAULT_MAX_REQUEST_BYTES),
+            ui=ir.UiSettings(**runtime.get("ui", {})),
         ),
         auth=_auth(data["auth"]) if isinstance(data.get("auth"), dict) else data.get("auth"),
         tools=tuple(
-            _tool(tool, manifest.handler_of(tool), manifest.at(*path), contracts)
+            _tool(tool, manifest.handler_of(tool), manifest.at(*path), contracts, apps)
             for path, tool in manifest.entries("tools")
         ),
         prompts=prompts_of(manifest),
         resources=resources_of(manifest),
-        apps=(),
+        apps=tuple(apps.values()),
+        tasks=ir.TaskSettings(**data.get("tasks", {})),
         types=types,
         outputs=outputs,
     )
@@ -78,7 +85,11 @@ def resources_of(manifest: Manifest) -> tuple[ir.Resource, ...]:
 
 
 def _tool(
-    tool: Entry, handler: str, source: ir.Position, contracts: dict[Use, ir.Contract]
+    tool: Entry,
+    handler: str,
+    source: ir.Position,
+    contracts: dict[Use, ir.Contract],
+    apps: dict[str, ir.UiApp],
 ) -> ir.Tool:
     given = contracts[dotted(tool["input"]), "input"] if "input" in tool else None
     return ir.Tool(
@@ -89,11 +100,33 @@ def _tool(
         output=contracts[dotted(tool["output"]), "output"] if "output" in tool else None,
         handler=handler,
         ui=tool.get("ui"),
-        visibility=tuple(tool.get("visibility", ("model", "app"))),
+        visibility=tuple(
+            tool.get("visibility", apps[tool["ui"]].visibility if "ui" in tool else _EVERYONE)
+        ),
         task_support=tool.get("task_support", "forbidden"),
+        before_task=_reference(tool.get("before_task")),
+        immediate_response=tool.get("immediate_response"),
         annotations=dict(sorted(tool.get("annotations", {}).items())),
         scopes=tuple(tool.get("scopes", ())),
         timeout_millis=tool.get("timeout_millis"),
+        source=source,
+    )
+
+
+def _ui_app(app: Entry, source: ir.Position, manifest: Manifest, package_dir: str) -> ir.UiApp:
+    built = f"{package_dir}/ui/{app['id']}/index.html"
+    copied = f"{manifest.python_folder(package_dir)}/apps/{app['id']}.html"
+    return ir.UiApp(
+        id=app["id"],
+        uri=manifest.uri_of(app),
+        entry=app["entry"].removeprefix("./"),
+        bundle=copied if app["entry"].endswith(".html") else built,
+        display_modes=tuple(app.get("display_modes", ("inline",))),
+        csp={use: tuple(origins) for use, origins in sorted(app.get("csp", {}).items()) if origins},
+        permissions=tuple(app.get("permissions", ())),
+        domain=app.get("domain"),
+        prefers_border=app.get("prefers_border"),
+        visibility=tuple(app.get("visibility", _EVERYONE)),
         source=source,
     )
 

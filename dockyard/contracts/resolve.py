@@ -69,9 +69,7 @@ def _place(found: Diagnostic, tool: str, where: Position) -> Diagnostic:
     if found.code == "contract/not-found":
         creating = f"To create what the tool lacks, run `dockyard add tool {tool}`."
         found = replace(found, hint=f"{found.hint} {creating}" if found.hint else creating)
-    if found.path:
-        return found
-    return replace(found, path=where.path, line=where.line, column=where.column)
+    return found if found.path else found.at(where)
 
 
 def _ask_children(

@@ -15,6 +15,7 @@ from dockyard.emit.paths import LOCK_FILE, unsafe_because
 from dockyard.emit.write import remove_temporaries, write_files
 from dockyard.handlers.modules import Module
 from dockyard.handlers.needs import Need
+from dockyard.manifest import MANIFEST
 from dockyard.project.runs import Report
 from dockyard_schema import published_schema
 
@@ -34,12 +35,18 @@ def apply(
     files: dict[str, PlannedFile],
     comparison: Comparison,
     stubs_wanted: list[tuple[Need, Module]],
+    manifest: bytes | None,
     inputs: Inputs,
 ) -> Report:
+    """`manifest` is its new content, if it is to change."""
     root, states = inputs.root, comparison.states
     generated = {path: files[path].content for path in states if path in files}
     deletions = [path for path, state in states.items() if state == "orphaned"]
-    edited = _stubbed_modules(stubs_wanted, root)
+    edited = _stubbed_modules(stubs_wanted) | ({MANIFEST: manifest} if manifest else {})
+    for path in edited:
+        if Inputs(root).read(path) != inputs.read(path):
+            message = f"`{path}` changed while Dockyard was running, so nothing was written"
+            raise CannotRun(report("project/io", message, path, "Run the command again."))
     # The lock goes last: until then, the journal vouches for what was written.
     writes = generated | edited
     if (inputs.read(LOCK_FILE) or b"").replace(b"\r\n", b"\n") != comparison.lock:
@@ -58,15 +65,10 @@ def apply(
     return Report([], sorted(writes), sorted(deletions), stubs)
 
 
-def _stubbed_modules(wanted: list[tuple[Need, Module]], root: Path) -> dict[str, bytes]:
+def _stubbed_modules(wanted: list[tuple[Need, Module]]) -> dict[str, bytes]:
     if not wanted:
         return {}
 
     from dockyard.handlers.stubs import with_stubs
 
-    edited = with_stubs(wanted)
-    for path, source in {module.path: module.source for _, module in wanted}.items():
-        if (Inputs(root).read(path) or b"") != source:
-            message = f"`{path}` changed while Dockyard was running, so nothing was written"
-            raise CannotRun(report("project/io", message, path, "Run the command again."))
-    return edited
+    return with_stubs(wanted)

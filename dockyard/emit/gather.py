@@ -2,7 +2,7 @@
 
 import posixpath
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 from importlib import import_module
 from typing import Any
@@ -54,8 +54,7 @@ class Gathering:
             return
         entry = self.manifest.at(*selected.path)
         self.diagnostics += (
-            found if found.path else replace(found, path=entry.path, line=entry.line)
-            for found in response.diagnostics
+            found if found.path else found.at(entry) for found in response.diagnostics
         )
         for file in response.files:
             path = file.path if selected.out == "." else f"{selected.out}/{file.path}"
@@ -65,6 +64,14 @@ class Gathering:
                 self._fault(selected, "clash", f"writes `{path}`, which clashes with {clash}")
             else:
                 self.files[path] = PlannedFile(file.content.encode(), selected.name)
+
+    def copy_html_apps(self) -> None:
+        """An .html App needs no build, but it must be inside the package to ship with it."""
+        if "python" in self.app.outputs:
+            for app in self.app.apps:
+                if app.entry.endswith(".html"):
+                    content = (self.inputs.read(app.entry) or b"").replace(b"\r\n", b"\n")
+                    self.files[app.bundle] = PlannedFile(content, "python")
 
     def _run_custom(self, selected: Selected, request: Request[Any]) -> Response:
         from dockyard.emit.custom import GeneratorFailure, run_command, run_function

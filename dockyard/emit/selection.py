@@ -14,7 +14,7 @@ from dockyard_schema.problems import ValuePath, closest
 
 ENTRY_POINT_GROUP = "dockyard.generators"
 
-_ALWAYS_ON = ("python", "jsonschema", "typescript", "fixtures")
+_ALWAYS_ON = ("python", "jsonschema", "typescript", "svelte", "fixtures")
 _BUILT_IN = (*_ALWAYS_ON, "docs")
 _DEFAULT_TIMEOUT_MILLIS = 30_000
 
@@ -38,18 +38,21 @@ def select_generators(
 ) -> tuple[list[Selected], list[Diagnostic]]:
     entries: dict[str, tuple[ValuePath, Entry]] = {name: ((), {}) for name in _ALWAYS_ON}
     entries |= {entry["name"]: (path, entry) for path, entry in manifest.entries("generators")}
-    python_out = python_folder(manifest, package_dir)
+    python_out = manifest.python_folder(package_dir)
+    typescript_out = entries["typescript"][1].get("out", "web/src/generated")
     default_outs = {
         "python": python_out,
-        "jsonschema": f"{python_out.rstrip('/')}/schemas",
-        "typescript": "web/src/generated",
+        "jsonschema": f"{python_out}/schemas",
+        "typescript": typescript_out,
+        "svelte": typescript_out,
         "fixtures": "fixtures",
         "docs": "docs/api",
     }
     selected = []
     faults: list[Diagnostic] = []
     for name, (path, entry) in entries.items():
-        if entry.get("enabled", True):
+        is_idle = name == "svelte" and not (path or manifest.has_svelte_apps)
+        if entry.get("enabled", True) and not is_idle:
             try:
                 function, command = _find(name, entry, manifest, path)
                 out = _folder(entry.get("out", default_outs.get(name)), manifest, path, inputs)
@@ -60,11 +63,6 @@ def select_generators(
             options = entry.get("options", {})
             selected.append(Selected(name, out, path, options, function, command, seconds))
     return selected, faults
-
-
-def python_folder(manifest: Manifest, package_dir: str) -> str:
-    listed = (entry for _, entry in manifest.entries("generators") if entry["name"] == "python")
-    return str(next(listed, {}).get("out", f"{package_dir}/generated"))
 
 
 def _folder(out: str | None, manifest: Manifest, path: ValuePath, inputs: Inputs) -> str:

@@ -19,7 +19,7 @@ class Parameter:
 
 @dataclass(frozen=True)
 class Need:
-    kind: Literal["tool", "prompt", "resource", "completer", "lifespan"]
+    kind: Literal["tool", "prompt", "resource", "completer", "lifespan", "before_task"]
     purpose: str
     """Such as "the tool `greet`"."""
     reference: str
@@ -35,6 +35,10 @@ def needs_of(manifest: Manifest) -> Iterator[Need]:
         returns = dotted(tool.get("output", "str"))
         purpose = f"the tool `{tool['name']}`"
         yield Need("tool", purpose, manifest.handler_of(tool), manifest.at(*path), given, returns)
+        if "before_task" in tool:
+            where = manifest.at(*path, "before_task")
+            purpose = f"`before_task` of {purpose}"
+            yield Need("before_task", purpose, dotted(tool["before_task"]), where, given, "None")
 
     for prompt in prompts_of(manifest):
         purpose = f"the prompt `{prompt.name}`"

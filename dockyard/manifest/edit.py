@@ -1,4 +1,4 @@
-"""Add an entry to one of the manifest's lists, keeping every other byte."""
+"""Add to one of the manifest's lists, keeping every other byte."""
 
 import codecs
 import re
@@ -9,6 +9,7 @@ import yaml
 from dockyard.codes import report
 from dockyard.diagnostics import Blocked, CannotRun
 from dockyard.manifest import MANIFEST
+from dockyard.manifest.model import Entry
 from dockyard.manifest.nodes import Node
 from dockyard.manifest.parse import parse_manifest
 from dockyard_schema.ir import Position
@@ -21,46 +22,66 @@ Splice = tuple[int, int, str]
 
 
 def add_entry(source: bytes, section: str, entry: dict[str, str]) -> bytes:
-    """The manifest with `entry` at the end of `section`. It is read back before it is trusted."""
-    bom = codecs.BOM_UTF8 if source.startswith(codecs.BOM_UTF8) else b""
-    try:
-        text = source.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        _refuse(section, "the manifest is not saved as UTF-8", Position(MANIFEST))
-    newline = match[0] if (match := re.search(r"\r\n|\r|\n", text)) else "\n"
-    # Ending the last line first keeps a block scalar there from changing under our hands.
-    ended = text if text.endswith(("\n", "\r")) else text + newline
-    before = parse_manifest(ended.encode())
-    root = before.nodes[()]
-    pair = next((pair for pair in root.pairs() if pair[0].text == section), None)
-    is_shared = pair[1].is_alias if pair else (section,) in before.keys
-    if is_shared:
-        _refuse(section, "that list comes from an alias or a merge", before.at_key(section))
+    """The manifest with `entry` at the end of `section`."""
+    document = _Document(source, section)
+    listed = [*document.manifest.data.get(section, []), entry]
+    return document.edited(document.splices_for_entry(entry), listed)
 
-    edited = ended
-    splices = _Document(ended, root).splices(section, pair, entry)
-    for start, end, inserted in reversed(splices):
-        edited = edited[:start] + inserted.replace("\n", newline) + edited[end:]
-    try:
-        after = parse_manifest(edited.encode())
-    except Blocked as blocked:
-        _refuse(section, blocked.diagnostics[0].message, before.at_key(section), hint=None)
-    if after.data != before.data | {section: [*before.data.get(section, []), entry]}:
-        _refuse(section, "an alias would carry the change elsewhere", before.at_key(section))
-    if ended != text and splices[-1][0] < len(ended):
-        edited = edited.removesuffix(newline)
-    return bom + edited.encode()
+
+def add_key(source: bytes, section: str, index: int, key: str, value: str) -> bytes:
+    """The manifest with one more key in an entry of `section`."""
+    document = _Document(source, section)
+    listed = list(document.manifest.data[section])
+    listed[index] = listed[index] | {key: value}
+    return document.edited(document.splices_for_key(index, f"{key}: {yaml_scalar(value)}"), listed)
 
 
 class _Document:
-    def __init__(self, text: str, root: Node) -> None:
-        self._text = text
-        self._root = root
-        self._starts = [0, *(match.end() for match in _LINE_BREAK.finditer(text))]
+    def __init__(self, source: bytes, section: str) -> None:
+        self._section = section
+        self._bom = codecs.BOM_UTF8 if source.startswith(codecs.BOM_UTF8) else b""
+        try:
+            text = source.decode("utf-8-sig")
+        except UnicodeDecodeError:
+            _refuse(section, "the manifest is not saved as UTF-8", Position(MANIFEST))
+        self._newline = match[0] if (match := re.search(r"\r\n|\r|\n", text)) else "\n"
+        self._is_ended = text.endswith(("\n", "\r"))
+        # Ending the last line first keeps a block scalar there from changing under our hands.
+        self._text = text if self._is_ended else text + self._newline
+        self._starts = [0, *(match.end() for match in _LINE_BREAK.finditer(self._text))]
+        self.manifest = parse_manifest(self._text.encode())
+        self._root = self.manifest.nodes[()]
+        self._pair = next((pair for pair in self._root.pairs() if pair[0].text == section), None)
+        self._where = self.manifest.at_key(section)
+        if self._pair[1].is_alias if self._pair else (section,) in self.manifest.keys:
+            _refuse(section, "that list comes from an alias or a merge", self._where)
 
-    def splices(
-        self, section: str, pair: tuple[Node, Node] | None, entry: dict[str, str]
-    ) -> list[Splice]:
+    def edited(self, splices: list[Splice], listed: list[Entry]) -> bytes:
+        """Apply the splices, and read the result back: only the section may have changed."""
+        text = self._text
+        for start, end, inserted in reversed(splices):
+            text = text[:start] + inserted.replace("\n", self._newline) + text[end:]
+        try:
+            after = parse_manifest(text.encode())
+        except Blocked as blocked:
+            _refuse(self._section, blocked.diagnostics[0].message, self._where, hint=None)
+        if after.data != self.manifest.data | {self._section: listed}:
+            _refuse(self._section, "an alias would carry the change elsewhere", self._where)
+        if not self._is_ended and splices[-1][0] < len(self._text):
+            text = text.removesuffix(self._newline)
+        return self._bom + text.encode()
+
+    def splices_for_key(self, index: int, written: str) -> list[Splice]:
+        entry = self.manifest.nodes[self._section, index]
+        if entry.is_alias:
+            _refuse(self._section, "that entry comes from an alias", entry.position)
+        if entry.start.flow_style:
+            return self._extend_flow(entry, written)
+        below = self._starts[self._last_line(entry) + 1]
+        return [(below, below, f"{' ' * (entry.children[0].position.column - 1)}{written}\n")]
+
+    def splices_for_entry(self, entry: dict[str, str]) -> list[Splice]:
+        section, pair = self._section, self._pair
         is_flow = self._root.start.flow_style
         if pair is None:
             if is_flow:

@@ -1,5 +1,6 @@
 """A manifest that has been read: its values, and where each one stands."""
 
+import posixpath
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -28,6 +29,10 @@ class Manifest:
         quality: Entry = self.data.get("quality", {})
         return quality
 
+    @property
+    def has_svelte_apps(self) -> bool:
+        return any(app["entry"].endswith(".svelte") for _, app in self.entries("apps"))
+
     def entries(self, section: str) -> Iterator[tuple[ValuePath, Entry]]:
         """Each item of a top-level list, with its path."""
         for index, entry in enumerate(self.data.get(section, ())):
@@ -37,6 +42,14 @@ class Manifest:
         """The handler of a tool, prompt or resource."""
         default = f"{self.package}.handlers.{python_name(entry['name'])}"
         return dotted(entry.get("handler", default))
+
+    def uri_of(self, app: Entry) -> str:
+        return str(app.get("uri", f"ui://{self.data.get('name')}/{app.get('id')}/index.html"))
+
+    def python_folder(self, package_dir: str) -> str:
+        """Where the `python` generator writes."""
+        listed = (entry for _, entry in self.entries("generators") if entry["name"] == "python")
+        return posixpath.normpath(str(next(listed, {}).get("out", f"{package_dir}/generated")))
 
     def at(self, *path: str | int) -> Position:
         """Where a value stands or, if it was left out, the nearest thing that holds it."""

@@ -11,13 +11,11 @@ from dockyard.diagnostics import Diagnostic
 from dockyard.manifest.model import Manifest
 from dockyard.manifest.names import dotted, is_python_path, python_name
 from dockyard.manifest.uri_template import template_variables
+from dockyard_schema.ir import TaskSettings
 from dockyard_schema.problems import ValuePath, closest, format_path
 
-_DEFAULT_TTL_MILLIS = 7 * 24 * 3_600_000
-_MAX_TTL_MILLIS = 30 * 24 * 3_600_000
 _REFERENCE_KEYS = ("input", "output", "handler", "before_task", "complete", "lifespan", "module")
 _TAKEN_PACKAGES = {*sys.stdlib_module_names, "dockyard", "mcp", "pydantic", "pytest", "tests"}
-_UI_GATES = ("loading_state", "empty_state", "error_state", "permission_state", "fixtures")
 
 
 def broken_rules(manifest: Manifest) -> list[Diagnostic]:
@@ -31,7 +29,6 @@ def broken_rules(manifest: Manifest) -> list[Diagnostic]:
         _tasks,
         _generators,
         _ignored_codes,
-        _unsupported,
     )
     return [diagnostic for rule in rules for diagnostic in rule(manifest)]
 
@@ -85,11 +82,8 @@ def _unique_names(manifest: Manifest) -> Iterator[Diagnostic]:
     for kind in ("prompt", "resource", "generator"):
         yield from _repeats(manifest, f"{kind} name", _uses(manifest, f"{kind}s", "name"))
     yield from _repeats(manifest, "app id", _uses(manifest, "apps", "id"))
-    app_uris = [
-        ((*path, "uri"), app.get("uri", f"ui://{manifest.data.get('name')}/{app['id']}/index.html"))
-        for path, app in manifest.entries("apps")
-        if "id" in app
-    ]
+    apps = manifest.entries("apps")
+    app_uris = [((*path, "uri"), manifest.uri_of(app)) for path, app in apps if "id" in app]
     yield from _repeats(manifest, "URI", [*_uses(manifest, "resources", "uri"), *app_uris])
     for path, prompt in manifest.entries("prompts"):
         arguments = enumerate(prompt.get("arguments", ()))
@@ -139,26 +133,31 @@ def _resources(manifest: Manifest) -> Iterator[Diagnostic]:
 
 
 def _apps(manifest: Manifest) -> Iterator[Diagnostic]:
-    declared, used = _uses(manifest, "apps", "id"), _uses(manifest, "tools", "ui")
-    ids, uis = ({name for _, name in uses if name} for uses in (declared, used))
-    for path, ui in used:
+    ids = [app_id for _, app_id in _uses(manifest, "apps", "id")]
+    for path, ui in _uses(manifest, "tools", "ui"):
         if ui and ui not in ids:
-            hint = (meant := closest(ui, sorted(ids))) and f"Did you mean `{meant}`?"
+            meant = closest(ui, ids)
+            hint = f"Did you mean `{meant}`?" if meant else "`dockyard add app` creates one."
             yield report("manifest/conflict", f"no app has the id `{ui}`", manifest.at(*path), hint)
-    for path, app_id in declared:
-        if app_id and app_id not in uis:
-            hint = f"Set `ui: {app_id}` on a tool."
-            message = f"no tool uses the app `{app_id}`"
-            yield report("manifest/conflict", message, manifest.at(*path), hint)
+    for path, uri in _uses(manifest, "resources", "uri"):
+        if uri and uri.startswith("ui://"):
+            message = "`ui://` is reserved for Apps"
+            yield report("manifest/conflict", message, manifest.at(*path), "List it under `apps`.")
 
 
 def _tasks(manifest: Manifest) -> Iterator[Diagnostic]:
-    tasks = manifest.data.get("tasks", {})
-    default = tasks.get("default_ttl_millis", _DEFAULT_TTL_MILLIS)
-    longest = tasks.get("max_ttl_millis", _MAX_TTL_MILLIS)
+    tasks = TaskSettings(**manifest.data.get("tasks", {}))
+    default, longest = tasks.default_ttl_millis, tasks.max_ttl_millis
     if default > longest:
         message = f"`default_ttl_millis` ({default}) exceeds `max_ttl_millis` ({longest})"
         yield report("manifest/conflict", message, manifest.at("tasks", "default_ttl_millis"))
+    for path, tool in manifest.entries("tools"):
+        is_plain = (*path, "task_support") not in manifest.nodes or tool.get(
+            "task_support"
+        ) == "forbidden"
+        for key in tool.keys() & {"before_task", "immediate_response"} if is_plain else ():
+            message = f"`{key}` needs `task_support: optional` or `required`"
+            yield report("manifest/conflict", message, manifest.at_key(*path, key))
 
 
 def _generators(manifest: Manifest) -> Iterator[Diagnostic]:
@@ -178,25 +177,3 @@ def _ignored_codes(manifest: Manifest) -> Iterator[Diagnostic]:
             message = f"only warnings can be ignored, and `{code}` is {reason}"
             where = manifest.at("quality", "ignore", index)
             yield report("manifest/invalid-value", message, where, hint)
-
-
-def _unsupported(manifest: Manifest) -> Iterator[Diagnostic]:
-    wanted: list[tuple[str, ValuePath, object]] = [
-        ("Apps", ("apps",), manifest.data.get("apps")),
-        ("Apps", ("runtime", "ui"), manifest.data.get("runtime", {}).get("ui")),
-        ("Tasks", ("tasks",), manifest.data.get("tasks")),
-    ]
-    for gate in _UI_GATES:
-        key = f"require_{gate}"
-        wanted.append(("Apps", ("quality", key), manifest.quality.get(key)))
-    for path, tool in manifest.entries("tools"):
-        is_task = tool.get("task_support", "forbidden") != "forbidden"
-        wanted.append(("Tasks", (*path, "task_support"), is_task))
-        wanted += (("Tasks", (*path, k), k in tool) for k in ("before_task", "immediate_response"))
-        wanted += (("Apps", (*path, key), key in tool) for key in ("ui", "visibility"))
-    for feature, path, is_set in wanted:
-        if is_set:
-            message = (
-                f"`{format_path(path)}` needs {feature}, which this Dockyard does not have yet"
-            )
-            yield report("manifest/unsupported", message, manifest.at_key(*path), "Remove the key.")

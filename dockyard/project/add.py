@@ -1,4 +1,4 @@
-"""`dockyard add`: declare a tool, a prompt or a resource, and write whatever it lacks."""
+"""`dockyard add`: declare a tool, an App, a prompt or a resource, and write whatever it lacks."""
 
 import json
 import re
@@ -15,22 +15,24 @@ from dockyard.checks.contract_tests import tested_names
 from dockyard.codes import report
 from dockyard.diagnostics import CannotRun
 from dockyard.emit.apply import exclusively
+from dockyard.emit.paths import unsafe_because
 from dockyard.emit.write import write_files
 from dockyard.handlers.editing import ModuleEdit
 from dockyard.handlers.modules import Modules
 from dockyard.manifest import MANIFEST
-from dockyard.manifest.edit import add_entry
+from dockyard.manifest.edit import add_entry, add_key
 from dockyard.manifest.model import Entry, Manifest
 from dockyard.manifest.names import dotted, python_name
 from dockyard.manifest.parse import parse_manifest
 from dockyard.plugin import render_template
+from dockyard.project.discovery import VIEWS_FOLDER
 from dockyard.project.layout import layout_of
 from dockyard.project.locate import Project
 from dockyard.project.runs import Report, Run
 from dockyard.project.serving import generated_module
 from dockyard_generators.fixtures.sampler import NoSample, sample
 
-Kind = Literal["tool", "prompt", "resource"]
+Kind = Literal["tool", "app", "prompt", "resource"]
 
 _TEMPLATES = Path(dockyard_templates.__file__).with_name("additions")
 
@@ -47,10 +49,15 @@ def add(project: Project, kind: Kind, name: str, settings: dict[str, str]) -> Re
             undo.callback(write_files, project.root, kept, originals.keys() - kept.keys())
             return list(files)
 
-        edits = _declare(kind, name, settings, inputs)
-        manifest = parse_manifest(edits.get(MANIFEST) or inputs.read(MANIFEST) or b"")
+        original = inputs.read(MANIFEST) or b""
+        source = _declared(original, kind, name, settings)
+        edits = {} if source == original else {MANIFEST: source}
+        manifest = parse_manifest(source)
+        _, entry = _find(manifest, kind, name) or (0, {})
         if kind == "tool":
-            edits |= _missing_models(_entry(manifest, kind, name) or {}, manifest, inputs)
+            edits |= _missing_models(entry, manifest, inputs)
+        elif kind == "app":
+            edits |= _missing_view(entry, manifest, inputs)
         written = write(edits)
         if kind == "tool":
             written += write(dict(_missing_test(name, Run(project))))
@@ -59,25 +66,49 @@ def add(project: Project, kind: Kind, name: str, settings: dict[str, str]) -> Re
     return replace(done, written=sorted({*written, *done.written}))
 
 
-def _entry(manifest: Manifest, kind: Kind, name: str) -> Entry | None:
-    return next((entry for _, entry in manifest.entries(f"{kind}s") if entry["name"] == name), None)
+def _find(manifest: Manifest, kind: Kind, name: str) -> tuple[int, Entry] | None:
+    entries = enumerate(manifest.data.get(f"{kind}s", ()))
+    return next(((n, entry) for n, entry in entries if entry[_name_key(kind)] == name), None)
 
 
-def _declare(kind: Kind, name: str, settings: dict[str, str], inputs: Inputs) -> dict[str, bytes]:
-    source = inputs.read(MANIFEST) or b""
+def _name_key(kind: Kind) -> str:
+    return "id" if kind == "app" else "name"
+
+
+def _declared(source: bytes, kind: Kind, name: str, settings: dict[str, str]) -> bytes:
+    """The manifest with the entry, and with each of `settings` in it."""
     manifest = parse_manifest(source)
-    if declared := _entry(manifest, kind, name):
-        if changed := [key for key, value in settings.items() if declared.get(key) != value]:
-            message = f"the {kind} `{name}` is already declared, with another `{changed[0]}`"
-            raise CannotRun(report("project/refused", message, MANIFEST, "Change it there."))
+    if found := _find(manifest, kind, name):
+        index, declared = found
+        for key, value in settings.items():
+            if key not in declared:
+                source = add_key(source, f"{kind}s", index, key, value)
+            elif declared[key] != value:
+                message = f"the {kind} `{name}` is already declared, with another `{key}`"
+                where = manifest.at(f"{kind}s", index, key)
+                raise CannotRun(report("project/refused", message, where, "Change it there."))
+        return source
+    stem = f"{manifest.package}.contracts.{_class_stem(name)}"
+    defaults = {
+        "tool": {"input": f"{stem}Input", "output": f"{stem}Output"},
+        "resource": {"uri": f"{manifest.data['name'].replace('_', '-')}://{name}"},
+        "app": {"entry": f"{VIEWS_FOLDER}/{name}.svelte"},
+    }
+    entry = {_name_key(kind): name} | settings | defaults.get(kind, {}) | settings
+    return add_entry(source, f"{kind}s", entry)
+
+
+def _missing_view(app: Entry, manifest: Manifest, inputs: Inputs) -> dict[str, bytes]:
+    if not app["entry"].endswith(".svelte") or unsafe_because(app["entry"]):
         return {}
-    entry = {"name": name} | settings
-    if kind == "tool":
-        stem = f"{manifest.package}.contracts.{_class_stem(name)}"
-        entry |= {"input": f"{stem}Input", "output": f"{stem}Output"}
-    if kind == "resource":
-        entry.setdefault("uri", f"{manifest.data['name'].replace('_', '-')}://{name}")
-    return {MANIFEST: add_entry(source, f"{kind}s", entry)}
+
+    from dockyard import ui
+
+    tools = [tool["name"] for _, tool in manifest.entries("tools") if tool.get("ui") == app["id"]]
+    files = ui.setup_files(manifest.data["name"]) | {
+        app["entry"]: ui.starter_view(app["id"], tools)
+    }
+    return {path: content for path, content in files.items() if not inputs.exists(path)}
 
 
 def _words(name: str) -> list[str]:

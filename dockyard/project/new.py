@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import NoReturn
 
@@ -16,6 +17,7 @@ from dockyard.project.locate import Project
 from dockyard_schema.problems import closest
 
 _TEMPLATES = Path(dockyard_templates.__file__).with_name("projects")
+_COMMON = "_common"
 _PACKAGE_FOLDER = "PACKAGE"
 # A repository that was just created on a forge has these already.
 _KEPT_IF_PRESENT = {"README.md", ".gitignore", ".gitattributes"}
@@ -26,7 +28,7 @@ def create_project(
 ) -> Project:
     """`source` is the URL that the project depends on for Dockyard."""
     package = _package_for(name)
-    available = sorted(path.name for path in _TEMPLATES.iterdir())
+    available = sorted(path.name for path in _TEMPLATES.glob("[a-z]*"))
     if template not in available:
         meant = closest(template, available)
         hint = f"Did you mean `{meant}`?" if meant else f"Choose from: {', '.join(available)}."
@@ -36,23 +38,38 @@ def create_project(
             f"`{folder}` already exists", "Choose another name, or run inside it with `--here`."
         )
 
+    has_ui = (_TEMPLATES / template / "web").exists()
     values = {
         "name": name,
         "package": package,
         "title": name.replace("-", " ").replace("_", " ").strip().capitalize(),
         "yaml": yaml_scalar,
+        "has_ui": has_ui,
         "requirement": source and json.dumps(f"dockyard @ {source}"),
     }
     files = {}
-    for path in sorted((_TEMPLATES / template).rglob("*.jinja")):
-        target = path.relative_to(_TEMPLATES / template).as_posix().removesuffix(".jinja")
-        target = target.replace(_PACKAGE_FOLDER, package)
-        if not os.path.lexists(folder / target):
-            files[target] = render_template(path, **values).encode()
-        elif target not in _KEPT_IF_PRESENT:
-            _refuse(f"`{folder / target}` already exists", "Nothing of yours is overwritten.")
+    if has_ui:
+        from dockyard.ui import setup_files
+
+        files = setup_files(name)
+    for layer in (_COMMON, template):
+        files |= _render(_TEMPLATES / layer, package, values)
+    for path in [path for path in files if os.path.lexists(folder / path)]:
+        if path not in _KEPT_IF_PRESENT:
+            _refuse(f"`{folder / path}` already exists", "Nothing of yours is overwritten.")
+        del files[path]
     write_files(folder.resolve(), files)
     return Project(folder.resolve())
+
+
+def _render(layer: Path, package: str, values: Mapping[str, object]) -> Iterator[tuple[str, bytes]]:
+    for path in sorted(layer.rglob("*")):
+        if path.is_file() and "__pycache__" not in path.parts:
+            target = path.relative_to(layer).as_posix().replace(_PACKAGE_FOLDER, package)
+            if path.suffix == ".jinja":
+                yield target.removesuffix(".jinja"), render_template(path, **values).encode()
+            else:
+                yield target, path.read_bytes()
 
 
 def _package_for(name: str) -> str:

@@ -1,12 +1,10 @@
 """Where a project's generated server is, for the commands that start it."""
 
-import posixpath
 from dataclasses import dataclass
 
 from dockyard.cache.inputs import Inputs
 from dockyard.codes import report
 from dockyard.diagnostics import CannotRun
-from dockyard.emit.selection import python_folder
 from dockyard.handlers.modules import Modules
 from dockyard.manifest import MANIFEST
 from dockyard.manifest.model import Manifest
@@ -37,5 +35,5 @@ def generated_server(project: Project) -> GeneratedServer:
 
 def generated_module(manifest: Manifest, inputs: Inputs) -> str:
     layout = layout_of(manifest.package, inputs)
-    folder = posixpath.normpath(python_folder(manifest, layout.package_dir))
+    folder = manifest.python_folder(layout.package_dir)
     return folder.removeprefix(f"{layout.import_paths[0]}/").replace("/", ".")

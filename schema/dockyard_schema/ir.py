@@ -62,6 +62,8 @@ class Tool:
     ui: str | None
     visibility: tuple[str, ...]
     task_support: Literal["forbidden", "optional", "required"]
+    before_task: str | None
+    immediate_response: str | None
     annotations: dict[str, bool]
     scopes: tuple[str, ...]
     timeout_millis: int | None
@@ -130,6 +132,41 @@ class Resource:
 
 
 @dataclass(frozen=True, slots=True)
+class UiApp:
+    """An MCP App: a user interface for some of the tools."""
+
+    id: str
+    uri: str
+    entry: str
+    bundle: str
+    """The HTML file that is served: the build of a .svelte entry, or the copy of an .html one."""
+    display_modes: tuple[str, ...]
+    csp: dict[str, tuple[str, ...]]
+    """The declared origins, under `connect`, `resource`, `frame` and `base_uri`."""
+    permissions: tuple[str, ...]
+    domain: str | None
+    prefers_border: bool | None
+    visibility: tuple[str, ...]
+    source: Position
+
+
+@dataclass(frozen=True, slots=True)
+class UiSettings:
+    framework: Literal["svelte"] = "svelte"
+    bundle: Literal["single-file", "multi-file"] = "single-file"
+    legacy_tool_meta: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class TaskSettings:
+    default_ttl_millis: int = 7 * 24 * 3_600_000
+    max_ttl_millis: int = 30 * 24 * 3_600_000
+    purge_interval_millis: int = 60_000
+    max_concurrent_per_requestor: int = 16
+    status_notifications: bool = True
+
+
+@dataclass(frozen=True, slots=True)
 class Icon:
     src: str
     mime_type: str | None
@@ -149,6 +186,7 @@ class Runtime:
     transports: tuple[str, ...]
     lifespan: str | None
     max_request_bytes: int
+    ui: UiSettings
 
 
 @dataclass(frozen=True, slots=True)
@@ -170,8 +208,14 @@ class App:
     tools: tuple[Tool, ...]
     prompts: tuple[Prompt, ...]
     resources: tuple[Resource, ...]
-    apps: tuple[dict[str, Any], ...]
+    apps: tuple[UiApp, ...]
+    tasks: TaskSettings
     types: tuple[NamedType, ...]
     """Sorted by name."""
     outputs: dict[str, str]
     """The folder of each generator that runs, by its name."""
+
+    @property
+    def definitions(self) -> Schema:
+        """A root for following the references in named types: `{"$defs": {name: schema}}`."""
+        return {"$defs": {named.name: named.schema for named in self.types}}

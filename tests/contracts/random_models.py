@@ -92,7 +92,9 @@ def _fields(rng, named):
 def _model(rng, name, named):
     configs = ["", "", "strict=True", "alias_generator=to_camel", "extra='allow'", "extra='forbid'"]
     lines = [f"class {name}(BaseModel):", f"    model_config = ConfigDict({rng.choice(configs)})"]
-    for (field, annotation), alias in zip(_fields(rng, named), rng.sample(ALIASES, 4), strict=False):
+    for (field, annotation), alias in zip(
+        _fields(rng, named), rng.sample(ALIASES, 4), strict=False
+    ):
         settings = [rng.choice(["", "", "", "alias=", "validation_alias=", "serialization_alias="])]
         settings = [f"{setting}{alias!r}" for setting in settings if setting]
         if annotation in DEFAULTS and rng.random() < 0.5:

@@ -37,10 +37,15 @@ def test_the_three_agree(tmp_path, seed):
                 result = server.call(name, arguments)
                 assert not result.is_error, (name, arguments, result.content[0].text)
                 for usage, value, schema in zip(
-                    ("input", "output"), (arguments, result.structured_content), schemas, strict=True
+                    ("input", "output"),
+                    (arguments, result.structured_content),
+                    schemas,
+                    strict=True,
                 ):
                     Validator(schema, format_checker=Validator.FORMAT_CHECKER).validate(value)
-                    typed_values.append(f'({json.dumps(value)}) satisfies Tools["{name}"]["{usage}"];')
+                    typed_values.append(
+                        f'({json.dumps(value)}) satisfies Tools["{name}"]["{usage}"];'
+                    )
 
     imported = 'import type { Tools } from "./web/src/generated/contracts.js";'
     project.write({"values.ts": "\n".join([imported, *typed_values])})

@@ -25,7 +25,10 @@ def test_every_model(tmp_path, module):
     assert len(models) > 30
     tools = {
         # A root model need not be an object, and then it can only be an output.
-        f"t{n}_{name}": (not model.__pydantic_root_model__ and f"{module}.{name}", f"{module}.{name}")
+        f"t{n}_{name}": (
+            not model.__pydantic_root_model__ and f"{module}.{name}",
+            f"{module}.{name}",
+        )
         for n, (name, model) in enumerate(models.items())
     }
     handlers = "".join(f"def {name}(*request): return request\n" for name in tools)

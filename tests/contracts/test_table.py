@@ -146,7 +146,9 @@ def test_a_tag_with_a_default_is_required(schema, answer, refusal):
     assert "mapping" not in json.dumps([schema("Pets.input"), schema("Pets.output")])
     assert answer("Pets", {"pet": {"kind": "cat"}}) == {"pet": {"kind": "cat", "lives": 9}}
     assert '`pet.kind` is required (one of "cat", "dog")' in refusal("Pets", {"pet": {}})
-    assert "`pet.lives` must be an integer" in refusal("Pets", {"pet": {"kind": "cat", "lives": []}})
+    assert "`pet.lives` must be an integer" in refusal(
+        "Pets", {"pet": {"kind": "cat", "lives": []}}
+    )
 
 
 def test_a_fault_deep_in_a_recursive_union_is_found(refusal):
@@ -172,7 +174,9 @@ def test_a_union_never_picks_an_arm_that_drops_a_field(answer):
 
 
 def test_outputs_are_open(schema):
-    assert all(part.get("additionalProperties") is not False for part in walk(schema("Options.output")))
+    assert all(
+        part.get("additionalProperties") is not False for part in walk(schema("Options.output"))
+    )
 
 
 def test_json_in_a_string_is_decoded_only_where_no_string_fits(answer):
@@ -243,7 +247,11 @@ def test_a_format_is_declared_only_where_it_holds(answer):
 
 @pytest.mark.parametrize("number", [math.nan, math.inf, "[1e999]", "[NaN]"])
 def test_nan_in_the_arguments_is_refused(schema, number):
-    arguments = {"anything": 1, "mapping": {}, "written": number if type(number) is str else [number]}
+    arguments = {
+        "anything": 1,
+        "mapping": {},
+        "written": number if type(number) is str else [number],
+    }
     with pytest.raises(ContractViolation, match=r"`written\[0\]` must be a finite number"):
         ArgumentsReader(dict, schema("Untyped.input")).read(arguments)
 
@@ -381,13 +389,13 @@ EXACT_TYPES = {
 
 def test_the_typescript_types_are_exact(table):
     claims = "".join(f"holds<Same<{left}, {right}>>();\n" for left, right in EXACT_TYPES.items())
-    source = f"""
-        import type {{ Tools }} from "./web/src/generated/contracts.js";
+    source = """
+        import type { Tools } from "./web/src/generated/contracts.js";
         type In<T extends keyof Tools> = Tools[T]["input"];
         type Out<T extends keyof Tools> = Tools[T]["output"];
         type Same<A, B> =
           (<T>() => T extends A ? 1 : 2) extends <T>() => T extends B ? 1 : 2 ? true : false;
-        function holds<_ extends true>() {{}}
+        function holds<_ extends true>() {}
         // @ts-expect-error
         holds<Same<In<"Defaulted">, Out<"Defaulted">>>();
     """

@@ -4,7 +4,7 @@ import posixpath
 from dataclasses import asdict, is_dataclass
 from typing import Any
 
-from dockyard.plugin import App, Prompt, Resource, Schema, Tool
+from dockyard.plugin import App, Prompt, Resource, Schema, Tool, UiApp
 
 FORMAT_VERSION = 1
 
@@ -23,14 +23,17 @@ def describe(app: App, out: str) -> dict[str, Any]:
         instructions=app.instructions,
         website_url=app.website_url,
         icons=[_present(**asdict(icon)) for icon in app.icons],
-        runtime={
-            "transports": app.runtime.transports,
-            "max_request_bytes": app.runtime.max_request_bytes,
-        },
+        runtime=_present(
+            transports=app.runtime.transports,
+            max_request_bytes=app.runtime.max_request_bytes,
+            ui=app.runtime.ui if app.apps else None,
+        ),
         auth=_present(**asdict(app.auth)) if is_dataclass(app.auth) else app.auth,
         tools=[_tool(tool, folder) for tool in app.tools],
         prompts=[_prompt(prompt) for prompt in app.prompts],
         resources=[_resource(resource, out) for resource in app.resources],
+        apps=[_ui_app(ui_app, out) for ui_app in app.apps],
+        tasks=app.tasks if any(tool.task_support != "forbidden" for tool in app.tools) else None,
     )
 
 
@@ -43,8 +46,10 @@ def _tool(tool: Tool, schema_folder: str | None) -> dict[str, Any]:
     if tool.output:
         described["output_schema"] = locate("output", tool.output.schema)
     return described | _present(
-        visibility=tool.visibility if tool.ui else None,
+        ui=tool.ui,
+        visibility=tool.visibility if tool.ui or len(tool.visibility) == 1 else None,
         task_support=None if tool.task_support == "forbidden" else tool.task_support,
+        immediate_response=tool.immediate_response,
         annotations=tool.annotations,
         scopes=tool.scopes,
         timeout_millis=tool.timeout_millis,
@@ -70,6 +75,19 @@ def _resource(resource: Resource, out: str) -> dict[str, Any]:
         mime_type=resource.mime_type,
         cache=resource.cache,
         file=resource.file and _relative(resource.file, out),
+    )
+
+
+def _ui_app(app: UiApp, out: str) -> dict[str, Any]:
+    return _present(
+        id=app.id,
+        uri=app.uri,
+        bundle=_relative(app.bundle, out),
+        display_modes=app.display_modes,
+        csp=app.csp,
+        permissions=app.permissions,
+        domain=app.domain,
+        prefers_border=app.prefers_border,
     )
 
 

@@ -1,11 +1,12 @@
 """The functions of `registry.py`, laid out as a formatter would leave them."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
 from dockyard.plugin import App, Prompt, Resource, Tool, python_name
 
 _LINE_WIDTH = 88
+_LONGEST_FUNCTION_NAME = 34
 _INDENT = "    "
 _NAMES_IN_USE = {"NoOutput", "Prompt", "Resource", "Tool", "ToolWithoutInput", "list", "str"}
 
@@ -36,7 +37,7 @@ class Loaders:
     def __init__(self, app: App) -> None:
         self.functions: list[str] = []
         self.has_lifespan = app.runtime.lifespan is not None
-        self._function_names: set[str] = set()
+        self._name_uses: Counter[str] = Counter()
         self._runtime_names = {"App"}
         self.sections = {
             "tools": {tool.name: self._tool(tool) for tool in app.tools},
@@ -62,6 +63,8 @@ class Loaders:
         arguments = [f"handler={imports.use(tool.handler)}"]
         arguments += [f"input={given}"] * bool(given)
         arguments.append(f"output={returned}")
+        if tool.before_task:
+            arguments.append(f"before_task={imports.use(tool.before_task)}")
         if not returned:
             self._runtime_names.add("NoOutput")
         types = [*filter(None, [given]), returned or "NoOutput"]
@@ -104,10 +107,10 @@ class Loaders:
         return _exploded(head, arguments, ")", _INDENT)
 
     def _add(self, name: str, returns: str, imports: _Imports, body: str) -> str:
-        function = python_name(name).lower()
-        while function in self._function_names:
-            function += "_"
-        self._function_names.add(function)
+        function = python_name(name).lower()[:_LONGEST_FUNCTION_NAME]
+        self._name_uses[function] += 1
+        if (uses := self._name_uses[function]) > 1:
+            function = f"_{uses}{function}"
         self._runtime_names.add(returns)
         signature = f"def {function}() -> {returns}:"
         self.functions.append("\n".join([signature, *imports.statements(), "", body]))

@@ -11,7 +11,7 @@ def generate(request: Request[NoOptions]) -> Response:
     app = request.app
     content = render_template(
         Path(__file__).with_name("contracts.ts.jinja"),
-        declarations=map(TypeWriter(app.types).declaration, app.types),
+        declarations=map(TypeWriter(app.definitions).declaration, app.types),
         tools=app.tools,
         doc_comment=doc_comment,
         property_name=property_name,

@@ -1,7 +1,6 @@
 """JSON Schema as TypeScript types."""
 
 import json
-from collections.abc import Sequence
 
 from dockyard.plugin import (
     NamedType,
@@ -31,8 +30,8 @@ Union = list[str]
 
 
 class TypeWriter:
-    def __init__(self, types: Sequence[NamedType]) -> None:
-        self._definitions = {named.name: named.schema for named in types}
+    def __init__(self, definitions: Schema) -> None:
+        self._root = definitions
 
     def declaration(self, named: NamedType) -> str:
         schema = named.schema
@@ -43,7 +42,7 @@ class TypeWriter:
         head = f"export type {named.name} ="
         if len(line := f"{head} {' | '.join(arms)};") <= _LINE_WIDTH or len(arms) == 1:
             return comment + line
-        return comment + "\n  | ".join([head, *arms]) + ";"
+        return comment + "\n  | ".join([head, *self._union(schema, "    ")]) + ";"
 
     def _type(self, schema: Schema, indent: str) -> str:
         return " | ".join(self._union(schema, indent))
@@ -57,7 +56,7 @@ class TypeWriter:
             if _SHAPE_KEYWORDS.isdisjoint(schema):
                 return [name]
             siblings = {keyword: value for keyword, value in schema.items() if keyword != "$ref"}
-            return self._union(self._definitions[name] | siblings, indent)
+            return self._union(self._root["$defs"][name] | siblings, indent)
         if schema.get("not") == {} or schema.get("enum") == []:
             return ["never"]
         if options := options_of(schema):
@@ -77,7 +76,8 @@ class TypeWriter:
         return [self._array(schema, indent) if name == "array" else _PRIMITIVES[name]]
 
     def _array(self, schema: Schema, indent: str) -> str:
-        positions, rest = schema.get("prefixItems", []), schema.get("items", {})
+        positions = schema.get("prefixItems", [])
+        rest = schema.get("items", {})
         is_closed = schema.get("maxItems") == len(positions) or rest == _NOTHING
         repeated = f"{self._operand(rest, indent)}[]"
         if not positions and not is_closed:
@@ -106,7 +106,7 @@ class TypeWriter:
             return "Record<string, never>"
         value = " | ".join(_joined([self._union(held, indent) for held in values]))
         keys = schema.get("propertyNames", {})
-        if all(map(options_of, alternatives(keys, {"$defs": self._definitions}))):
+        if all(map(options_of, alternatives(keys, self._root))):
             return f"{{ [key in {self._type(keys, indent)}]?: {value} }}"
         return f"{{ [key: string]: {value} }}"
 

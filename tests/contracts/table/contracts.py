@@ -7,6 +7,7 @@ from decimal import Decimal
 from enum import Enum, IntEnum
 from typing import Annotated, Any, Generic, Literal, NotRequired, TypeVar
 
+from harbour import billing, shipping
 from pydantic import (
     Base64Bytes,
     BaseModel,
@@ -23,8 +24,6 @@ from pydantic import (
 )
 from pydantic.alias_generators import to_camel
 from typing_extensions import TypeAliasType, TypedDict
-
-from harbour import billing, shipping
 
 T = TypeVar("T")
 
@@ -230,7 +229,7 @@ class Exact(BaseModel):
     by_deck: dict[Deck, int]
     by_number: dict[int, str]
     tags: set[str]
-    size: Literal["s", 2, None]
+    size: Literal["s", 2] | None
 
 
 class Voyage(BaseModel):
