@@ -1,0 +1,80 @@
+import { expect, test } from "vitest";
+
+import { ELICITATION_RESPONSE, TASK_PROGRESS } from "../dockyard_web_bridge/task.svelte";
+import { connected, delivered, success } from "./host";
+
+function asking(message: string) {
+  const params = { message, requestedSchema: { type: "object", properties: {} } };
+  const inputRequests = {
+    confirm: { method: "elicitation/create", params },
+    roots: { method: "roots/list" },
+  };
+  return { taskId: "t1", status: "input_required", inputRequests };
+}
+
+async function withTask() {
+  const { view, host } = await connected({ answersQuestions: true });
+  const heard: unknown[] = [];
+  host.fallbackNotificationHandler = async ({ method, params }) => {
+    if (method === ELICITATION_RESPONSE) heard.push(params);
+  };
+  async function tell(params: Record<string, unknown>) {
+    await host.notification({ method: TASK_PROGRESS, params });
+    await delivered();
+  }
+  return { view, host, heard, tell };
+}
+
+test.each([true, undefined])("the host learns whether the view answers: %s", async (answers) => {
+  const { host } = await connected({ answersQuestions: answers });
+
+  expect(host.getAppCapabilities()?.experimental).toEqual({
+    "dockyard/tasks": { answers: answers ?? false },
+  });
+});
+
+test("progress shows in the loading state", async () => {
+  const { view, tell } = await withTask();
+
+  await tell({ taskId: "t1", status: "working", statusMessage: "Reserving", fraction: 0.5 });
+
+  expect(view.state).toEqual({ status: "loading", message: "Reserving", fraction: 0.5 });
+});
+
+test("an answer is sent once, and only the result ends the wait", async () => {
+  const { view, host, heard, tell } = await withTask();
+  await tell(asking("Book it?"));
+  expect(view.task.questions.map(({ key }) => key)).toEqual(["confirm"]);
+
+  await view.task.questions[0]?.accept({ approved: true });
+  await tell(asking("Book it?"));
+  await view.task.questions[0]?.decline();
+  await tell({ taskId: "t1", status: "completed" });
+
+  const answer = { action: "accept", content: { approved: true } };
+  expect(heard).toEqual([{ taskId: "t1", inputResponses: { confirm: answer } }]);
+  expect(view.state.status).toBe("loading");
+  await host.sendToolResult(success({ berths: ["A4"] }));
+  await delivered();
+  expect(view.state.status).toBe("ready");
+});
+
+test("a question that changed can be answered anew", async () => {
+  const { view, tell } = await withTask();
+  await tell(asking("Book it for 40?"));
+  await view.task.questions[0]?.accept({ approved: true });
+
+  await tell(asking("Book it for 55?"));
+
+  expect(view.task.questions).toMatchObject([{ message: "Book it for 55?", sent: false }]);
+});
+
+test.each(["failed", "cancelled"])("a task that is %s ends the wait", async (status) => {
+  const { view, tell } = await withTask();
+  await tell(asking("Book it?"));
+
+  await tell({ taskId: "t1", status, statusMessage: "It expired." });
+
+  expect(view.state).toEqual({ status: "error", message: "It expired." });
+  expect(view.task.questions).toEqual([]);
+});

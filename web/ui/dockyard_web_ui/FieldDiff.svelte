@@ -1,0 +1,88 @@
+<!-- @component One field's current value beside the proposed one. Nothing is rounded. -->
+<script lang="ts">
+  import type { Snippet } from "svelte";
+
+  import { formatValue, type Format } from "./format.svelte";
+  import Icon from "./Icon.svelte";
+
+  interface Props {
+    label: string;
+    current: unknown;
+    proposed: unknown;
+    format?: Format;
+    /** A line under the proposed value. */
+    note?: string;
+    /** An editor, drawn in place of the proposed value. */
+    children?: Snippet;
+  }
+
+  let { label, current, proposed, format, note, children }: Props = $props();
+
+  const changed = $derived(JSON.stringify(current) !== JSON.stringify(proposed));
+  const written = (value: unknown) => formatValue(value, { ...format, exact: true });
+</script>
+
+<div class="diff" role="group" aria-label={label}>
+  <p class="dy-label">{label}</p>
+  <div class="values">
+    <p class="current"><span class="dy-unseen">Current:</span> {written(current)}</p>
+    <span class="arrow"><Icon name="right" /></span>
+    <div>
+      {#if children}
+        {@render children()}
+      {:else}
+        <p class={["proposed", { changed }]}>
+          <span class="dy-unseen">{changed ? "New:" : "Unchanged:"}</span>
+          {written(proposed)}
+        </p>
+      {/if}
+      {#if note}<p class="dy-note">{note}</p>{/if}
+    </div>
+  </div>
+</div>
+
+<style>
+  .diff {
+    position: relative;
+    display: flex;
+    flex-wrap: wrap;
+    align-items: baseline;
+    gap: var(--dy-space-1) var(--dy-space-3);
+    padding: var(--dy-space-2) 0;
+    border-top: 1px solid var(--dy-line);
+  }
+  .dy-label {
+    flex: 1 1 10rem;
+  }
+  .values {
+    display: grid;
+    flex: 3 1 20rem;
+    grid-template-columns: minmax(0, 2fr) auto minmax(0, 3fr);
+    align-items: baseline;
+    gap: var(--dy-space-2);
+  }
+  .current,
+  .arrow {
+    color: var(--dy-muted);
+  }
+  .arrow {
+    translate: 0 2px;
+  }
+  .current,
+  .proposed {
+    white-space: pre-line;
+  }
+  .proposed {
+    width: fit-content;
+    padding: 2px var(--dy-space-2);
+    border-radius: var(--dy-radius-sm);
+  }
+  .changed {
+    background: var(--dy-accent-soft);
+    font-weight: 550;
+  }
+  .dy-note {
+    margin-top: 2px;
+    font-size: var(--dy-text-xs);
+  }
+</style>

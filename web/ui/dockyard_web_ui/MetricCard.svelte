@@ -1,0 +1,126 @@
+<script lang="ts">
+  import { formatValue, type Format } from "./format.svelte";
+  import Icon from "./Icon.svelte";
+  import Sparkline from "./Sparkline.svelte";
+
+  interface Props {
+    label?: string;
+    value: number | string | null;
+    format?: Format;
+    /** The change as a fraction: 0.12 is 12% up. */
+    delta?: number | null;
+    /** What the change is measured against. */
+    deltaLabel?: string | null;
+    /** Which direction is good news. */
+    better?: "higher" | "lower" | "neither";
+    trend?: readonly number[];
+    breakdown?: readonly { label: string; value: number }[];
+  }
+
+  let {
+    label,
+    value,
+    format = {},
+    delta,
+    deltaLabel,
+    better = "higher",
+    trend = [],
+    breakdown = [],
+  }: Props = $props();
+
+  const largest = $derived(breakdown.reduce((most, part) => Math.max(most, Math.abs(part.value)), 0));
+  const tone = $derived.by(() => {
+    if (!delta || better === "neither") return "neutral";
+    return delta > 0 === (better === "higher") ? "success" : "danger";
+  });
+</script>
+
+<div class="metric">
+  <div class="dy-stack headline">
+    <div>
+      {#if label}<p class="dy-note">{label}</p>{/if}
+      <p class="value">
+        {formatValue(value, { ...format, unit: null })}
+        {#if format.unit}<span class="unit">{format.unit}</span>{/if}
+      </p>
+      {#if typeof delta === "number"}
+        <p class="dy-row dy-note">
+          <span class="delta" data-dy-tone={tone}>
+            {#if delta}<Icon name={delta > 0 ? "up" : "down"} size={12} />{/if}
+            {formatValue(delta, { kind: "percent", signed: true })}
+          </span>
+          {deltaLabel}
+        </p>
+      {/if}
+    </div>
+    <Sparkline values={trend} {format} height={64} />
+  </div>
+  {#if breakdown.length}
+    <ul aria-label="Breakdown">
+      {#each breakdown as part}
+        <li style:--share="{largest && (100 * Math.abs(part.value)) / largest}%">
+          <span>{part.label}</span>
+          <span class="amount">{formatValue(part.value, format)}</span>
+        </li>
+      {/each}
+    </ul>
+  {/if}
+</div>
+
+<style>
+  .metric {
+    display: flex;
+    flex-wrap: wrap;
+    align-items: start;
+    gap: var(--dy-space-4) 2rem;
+  }
+  .headline,
+  ul {
+    flex: 1 1 16rem;
+  }
+  .value {
+    font-size: var(--dy-text-xl);
+    font-weight: 650;
+    letter-spacing: -0.025em;
+    line-height: 1.3;
+  }
+  .unit {
+    color: var(--dy-muted);
+    font-size: var(--dy-text-lg);
+    font-weight: 500;
+    letter-spacing: 0;
+  }
+  .delta {
+    display: inline-flex;
+    align-items: center;
+    gap: 2px;
+    padding: 1px 0.375rem;
+    border-radius: var(--dy-radius-sm);
+    background: var(--dy-tone-soft);
+    color: var(--dy-tone);
+    font-weight: 600;
+  }
+  ul {
+    display: grid;
+    gap: var(--dy-space-3);
+    margin: 0;
+    padding: 0;
+    font-size: var(--dy-text-sm);
+  }
+  li {
+    display: grid;
+    grid-template-columns: 1fr auto;
+    gap: var(--dy-space-1) var(--dy-space-3);
+  }
+  li::after {
+    content: "";
+    grid-column: 1 / -1;
+    height: 4px;
+    border-radius: 2px;
+    background: linear-gradient(to right, var(--dy-series-1) var(--share), var(--dy-sunken) 0);
+  }
+  .amount {
+    font-weight: 550;
+    font-variant-numeric: tabular-nums;
+  }
+</style>

@@ -1,0 +1,60 @@
+<!-- @component Draws one of a page's five states, and names it in `data-dy-state`. -->
+<script lang="ts" generics="Data">
+  import type { Snippet } from "svelte";
+
+  import EmptyState from "./EmptyState.svelte";
+  import ErrorState from "./ErrorState.svelte";
+  import LoadingState from "./LoadingState.svelte";
+  import PermissionState from "./PermissionState.svelte";
+  import type { PageStatus } from "./types";
+
+  interface Props {
+    state: PageStatus<Data>;
+    /** With it, the error state has a Retry button. */
+    onretry?: () => unknown;
+    ready: Snippet<[Data]>;
+    loading?: Snippet;
+    empty?: Snippet;
+    error?: Snippet<[message: string]>;
+    permission?: Snippet<[message: string]>;
+  }
+
+  let { state: given, onretry, ready, loading, empty, error, permission }: Props = $props();
+
+  // Data that the page cannot draw gives an error in place of a blank frame, until other data comes.
+  let crash = $state.raw<{ on: PageStatus<Data>; message: string }>();
+  const shown = $derived<PageStatus<Data>>(
+    crash?.on === given ? { status: "error", message: crash.message } : given,
+  );
+
+  function onerror(cause: unknown) {
+    console.error(cause);
+    crash = { on: given, message: `This could not be shown: ${cause}` };
+  }
+</script>
+
+<div class="dy-stack" data-dy-state={shown.status}>
+  {#if shown.status === "ready"}
+    <svelte:boundary {onerror}>{@render ready(shown.data)}</svelte:boundary>
+  {:else if shown.status === "loading"}
+    {#if loading}{@render loading()}{:else}
+      <LoadingState message={shown.message} fraction={shown.fraction} />
+    {/if}
+  {:else if shown.status === "empty"}
+    {#if empty}{@render empty()}{:else}<EmptyState />{/if}
+  {:else if shown.status === "permission"}
+    {#if permission}{@render permission(shown.message)}{:else}
+      <PermissionState message={shown.message} />
+    {/if}
+  {:else if error}
+    {@render error(shown.message)}
+  {:else}
+    <ErrorState message={shown.message} {onretry} />
+  {/if}
+</div>
+
+<style>
+  div {
+    gap: var(--dy-space-4);
+  }
+</style>

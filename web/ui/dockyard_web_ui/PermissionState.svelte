@@ -1,0 +1,16 @@
+<script lang="ts">
+  import type { Snippet } from "svelte";
+
+  import Notice from "./Notice.svelte";
+
+  interface Props {
+    title?: string;
+    message?: string;
+    /** What the user can do about it. */
+    children?: Snippet;
+  }
+
+  let { title = "You need access", message, children }: Props = $props();
+</script>
+
+<Notice icon="lock" tone="warning" role="alert" {title} {message} {children} />

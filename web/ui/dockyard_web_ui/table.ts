@@ -1,0 +1,58 @@
+import type { Snippet } from "svelte";
+
+import { collator, momentOf, type Format } from "./format.svelte";
+
+export interface Column<Row> {
+  key: string;
+  label: string;
+  format?: Format;
+  /** True by default. */
+  sortable?: boolean;
+  /** By default, the row's property named `key`. */
+  value?: (row: Row) => unknown;
+  /** Drawn in place of the formatted value. */
+  cell?: Snippet<[Row]>;
+}
+
+export interface Sort {
+  key: string;
+  direction: "ascending" | "descending";
+}
+
+export function cellValue<Row>(row: Row, column: Column<Row>): unknown {
+  if (column.value) return column.value(row);
+  const value = (row as Record<string, unknown>)[column.key];
+  // A row without a `constructor` of its own must not show Object's.
+  return typeof value === "function" ? undefined : value;
+}
+
+export function isNumeric({ format }: { format?: Format }): boolean {
+  return format?.kind === "number" || format?.kind === "money" || format?.kind === "percent";
+}
+
+/** A stable sort by value, not by how it is written. Missing values come last either way. */
+export function sortRows<Row>(
+  rows: readonly Row[],
+  column: Column<Row>,
+  direction: Sort["direction"],
+): Row[] {
+  const sign = direction === "ascending" ? 1 : -1;
+  const { compare } = collator();
+  const keyed = rows.map((row) => ({ row, key: sortKey(cellValue(row, column), column) }));
+  keyed.sort(({ key: one }, { key: other }) => {
+    if (typeof one === "number" && typeof other === "number") return sign * (one - other);
+    if (typeof one === "string" && typeof other === "string") return sign * compare(one, other);
+    return RANKS.indexOf(typeof one) - RANKS.indexOf(typeof other);
+  });
+  return keyed.map(({ row }) => row);
+}
+
+const RANKS = ["number", "string", "undefined"];
+
+function sortKey(value: unknown, column: { format?: Format }): number | string | undefined {
+  if (value === null || value === undefined || value === "") return undefined;
+  const isDate = column.format?.kind === "date" || column.format?.kind === "datetime";
+  if (typeof value === "string" && !isDate && !isNumeric(column)) return value;
+  const number = isDate ? momentOf(value) : Number(value);
+  return Number.isNaN(number) ? String(value) : number;
+}

@@ -1,0 +1,116 @@
+import { fireEvent, screen } from "@testing-library/svelte";
+import { flushSync, mount, unmount } from "svelte";
+import { expect, onTestFinished, test } from "vitest";
+
+import { SchemaForm, type Schema } from "../dockyard_web_ui";
+
+const object = (properties: Record<string, Schema>, ...required: string[]): Schema => ({
+  type: "object",
+  properties,
+  required,
+});
+const TEXT = { type: "string" };
+
+function form(schema: Schema) {
+  const props = $state({ schema, value: undefined as unknown });
+  const component = mount(SchemaForm, { target: document.body, props });
+  onTestFinished(() => unmount(component));
+  flushSync();
+  return { value: () => $state.snapshot(props.value), isValid: component.reportValidity };
+}
+
+const control = (label: string) => screen.getByLabelText(new RegExp(`^${label}\\s*(optional)?$`));
+const type = (label: string, value: string) => fireEvent.input(control(label), { target: { value } });
+const click = (name: string) => fireEvent.click(screen.getByRole("button", { name }));
+const choose = (label: string, selectedIndex: number) =>
+  fireEvent.change(control(label), { target: { selectedIndex } });
+
+test("it starts from defaults, keeps types, and leaves out what is blank", async () => {
+  const { value, isValid } = form(
+    object(
+      {
+        vessel: TEXT,
+        nights: { type: "integer", default: 2 },
+        size: { enum: [10, 20] },
+        note: { anyOf: [TEXT, { type: "null" }], default: null },
+        pilot: { type: "boolean" },
+      },
+      "vessel",
+      "pilot",
+    ),
+  );
+  expect([value(), isValid()]).toEqual([{ nights: 2, pilot: false }, false]);
+
+  await type("Vessel", "007");
+  await type("Nights", "0");
+  await choose("Size", 2);
+  await type("Note", "late");
+  await type("Note", "");
+
+  expect(value()).toEqual({ vessel: "007", nights: 0, size: 20, pilot: false });
+  expect(isValid()).toBe(true);
+});
+
+test("a required field that may be null is null when blank", async () => {
+  const { value } = form(object({ note: { type: ["string", "null"] } }, "note"));
+
+  await type("Note", "late");
+  await type("Note", "");
+
+  expect(value()).toEqual({ note: null });
+});
+
+test("lists grow and shrink, and a list of choices is a set of checkboxes", async () => {
+  const { value } = form(
+    object({
+      stops: { type: "array", items: TEXT },
+      needs: { type: "array", items: { anyOf: [{ const: "h2o", title: "Water" }] } },
+    }),
+  );
+
+  await click("Add to Stops");
+  await click("Add to Stops");
+  await type("Stops 1", "Leith");
+  await type("Stops 2", "Bergen");
+  await click("Remove Stops 1");
+  await fireEvent.click(control("Water"));
+
+  expect(value()).toEqual({ stops: ["Bergen"], needs: ["h2o"] });
+  expect((control("Stops 1") as HTMLInputElement).value).toBe("Bergen");
+});
+
+test("a union takes the tag and the fields of the chosen arm alone", async () => {
+  const card = object({ kind: { const: "card" }, number: TEXT });
+  const invoice = object({ kind: { const: "invoice" }, days: { type: "integer" } });
+  const limit = { anyOf: [TEXT, { type: "number" }] };
+  const { value } = form(object({ payment: { oneOf: [card, invoice] }, limit }, "payment"));
+  await type("Number", "4111");
+
+  await choose("Kind of Payment", 1);
+  await type("Days", "30");
+  await choose("Kind of Limit", 1);
+  await type("Limit", "2.5");
+
+  expect(value()).toEqual({ payment: { kind: "invoice", days: 30 }, limit: 2.5 });
+});
+
+test("a type that holds itself is drawn as deep as the user goes", async () => {
+  const node = object({ parent: { $ref: "#/$defs/N%C3%B8de" } });
+  const { value } = form({ ...node, $defs: { Nøde: node } });
+
+  await click("Set Parent");
+  await click("Set Parent");
+
+  expect(value()).toEqual({ parent: { parent: {} } });
+});
+
+test("anything else is typed as JSON, and text that is not JSON stays to be mended", async () => {
+  const { value, isValid } = form(object({ extra: {} }));
+
+  await type("Extra", '{"a": [1]}');
+  expect(value()).toEqual({ extra: { a: [1] } });
+
+  await type("Extra", '{"a": [1');
+  expect([value(), isValid()]).toEqual([{}, false]);
+  expect((control("Extra") as HTMLTextAreaElement).value).toBe('{"a": [1');
+});
