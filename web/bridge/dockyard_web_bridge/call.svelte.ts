@@ -1,5 +1,6 @@
-import type { App } from "@modelcontextprotocol/ext-apps";
 import type { CallToolResult } from "@modelcontextprotocol/client";
+import { CallToolResultSchema } from "@modelcontextprotocol/core";
+import type { App } from "@modelcontextprotocol/ext-apps";
 
 import { failureOf, outcomeOf, type CallState, type Failure, type Outcome } from "./state";
 
@@ -49,7 +50,9 @@ export class ToolCall<Input, Output> {
       const app = await this.#setup.connected;
       const params = { name: this.#setup.name, arguments: $state.snapshot(input as {}) };
       const options = { signal, onprogress, timeout: CALL_TIMEOUT_MILLIS };
-      const result = await app.callServerTool(params, options);
+      // `callServerTool` refuses an output that is not an object, which MCP 2026-07-28 allows.
+      const request = { method: "tools/call", params };
+      const result = await app.request(request, CallToolResultSchema, options);
       signal.throwIfAborted();
       return this.finish(result);
     } catch (error) {

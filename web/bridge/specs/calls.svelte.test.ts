@@ -116,6 +116,14 @@ test("call returns the output or throws, and leaves the state alone", async () =
   expect(view.state).toEqual({ status: "loading" });
 });
 
+test("an output need not be an object, and a tool need not have one", async () => {
+  const { view, host } = await connected();
+  host.oncalltool = async ({ name }) => (name === "count" ? success(0) : { content: [] });
+
+  expect(await view.call("count", {})).toBe(0);
+  expect(await view.call("ping", {})).toBeUndefined();
+});
+
 test("a tool that is first named inside an effect is reactive there", async () => {
   const { view, host } = await connected();
   host.oncalltool = async () => success(3);

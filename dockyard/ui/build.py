@@ -1,0 +1,95 @@
+"""Turn each Svelte entry into the HTML that the server sends."""
+
+import json
+import posixpath
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from filelock import FileLock
+
+from dockyard.codes import report
+from dockyard.diagnostics import Blocked, CannotRun, Diagnostic
+from dockyard.emit.write import write_files
+from dockyard.ui import node
+from dockyard.ui.freshness import Freshness, project_path, record_path
+from dockyard_schema.ir import App, Position, UiApp
+
+_SCRIPT = Path(__file__).with_name("bundle.mjs")
+
+
+def build_apps(root: Path, app: App, on_step: Callable[[str], None]) -> list[str]:
+    """Build the Apps that are missing or out of date, and return their ids.
+
+    If one of them fails, every bundle stays as it was.
+    """
+    views = [view for view in app.apps if view.entry.endswith(".svelte")]
+    if not views:
+        return []
+    root = root.resolve()
+    script = _SCRIPT.read_text(encoding="utf-8")
+    job = {"title": app.title or app.name, "singleFile": app.runtime.ui.bundle == "single-file"}
+    settings = [script, job, [(view.id, view.entry, view.bundle) for view in views]]
+
+    def survey() -> tuple[Freshness, list[UiApp]]:
+        freshness = Freshness(root, settings)
+        return freshness, [view for view in views if not freshness.holds(view.id)]
+
+    if not survey()[1]:
+        return []
+    (root / ".dockyard").mkdir(exist_ok=True)
+    # A host may start several servers at once, and two runs of npm in one folder ruin it.
+    with FileLock(root / ".dockyard" / "ui.lock"):
+        node.install_packages(root / "web", on_step)
+        freshness, stale = survey()
+        if stale:
+            on_step(f"Building {', '.join(view.id for view in stale)}")
+            with TemporaryDirectory(prefix="dockyard-") as scratch:
+                outcomes = _run_vite(root, script, job, stale, Path(scratch))
+                _publish(root, stale, outcomes, Path(scratch, "apps"), freshness)
+    return [view.id for view in stale]
+
+
+def _run_vite(
+    root: Path, script: str, job: dict[str, Any], views: Sequence[UiApp], scratch: Path
+) -> dict[str, Any]:
+    apps = [{"id": view.id, "entry": str(root / view.entry)} for view in views]
+    (scratch / "job.json").write_text(json.dumps(job | {"apps": apps}), encoding="utf-8")
+    finished = node.run("node", ["--input-type=module", "-", str(scratch)], root / "web", script)
+    if finished.returncode:
+        message = f"the Apps are not built, since Vite did not run: {node.gist(finished.stdout)}"
+        hint = "It needs Node.js 20.19 or later, and `npm install` in web/."
+        raise CannotRun(report("app/build-failed", message, node.PACKAGE_JSON, hint))
+    outcomes: dict[str, Any] = json.loads((scratch / "report.json").read_bytes())
+    if faults := [_fault(e, view, root) for view in views for e in outcomes[view.id]["errors"]]:
+        raise Blocked(*faults)
+    return outcomes
+
+
+def _fault(error: dict[str, Any], view: UiApp, root: Path) -> Diagnostic:
+    where: Position | str = view.source
+    if "file" in error:
+        where = project_path(str(root / "web" / error["file"]), root)
+        if "line" in error:
+            where = Position(where, error["line"], error["column"])
+    message = error["message"].replace(f"{root.as_posix()}/", "")
+    return report("app/build-failed", f"`{view.id}` does not build: {message}", where)
+
+
+def _publish(
+    root: Path, views: Sequence[UiApp], outcomes: dict[str, Any], built: Path, freshness: Freshness
+) -> None:
+    writes: dict[str, bytes] = {}
+    earlier: list[str] = []
+    for view in views:
+        folder = posixpath.dirname(view.bundle)
+        # In this order the page comes after the assets that it names, and the record comes last.
+        files = {
+            f"{folder}/{path.relative_to(built / view.id).as_posix()}": path.read_bytes()
+            for path in sorted((built / view.id).rglob("*"))
+            if path.is_file()
+        }
+        writes |= files | {record_path(view.id): freshness.record(outcomes[view.id]["read"], files)}
+        earlier += (f"{folder}/assets/{path.name}" for path in (root / folder).glob("assets/*"))
+    write_files(root, writes, [path for path in earlier if path not in writes])

@@ -1,0 +1,91 @@
+"""Run Node and npm in a project's web/ folder."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+from collections.abc import Callable
+from pathlib import Path
+
+from dockyard.codes import report
+from dockyard.diagnostics import Blocked, CannotRun
+from dockyard_schema.ir import Position
+
+PACKAGE_JSON = "web/package.json"
+
+_EXACT_VERSION = re.compile(r"\d+\.\d+\.\d+")
+_QUOTED_LINES = 6
+_INSTALL = [
+    *("install", "--include=dev", "--no-audit", "--no-fund", "--loglevel=error"),
+    # By default npm waits over a minute before it admits that there is no network.
+    *("--fetch-retry-mintimeout=500", "--fetch-retry-maxtimeout=2000"),
+]
+
+
+def run(
+    program: str, arguments: list[str], web: Path, stdin: str = ""
+) -> subprocess.CompletedProcess[str]:
+    """Both of its streams come back in `stdout`."""
+    path = shutil.which(program)
+    if path is None:
+        message = f"the Apps are not built, since `{program}` is not on PATH"
+        hint = "Install Node.js 20.19 or later, with npm. `dockyard run` then builds them."
+        raise CannotRun(report("app/no-node", message, None, hint))
+    return subprocess.run(
+        [path, *arguments],
+        cwd=web,
+        # Any other NODE_ENV would give Svelte's development build.
+        env=os.environ | {"NODE_ENV": "production", "NO_COLOR": "1"},
+        input=stdin,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        encoding="utf-8",
+        errors="replace",
+        check=False,
+    )
+
+
+def install_packages(web: Path, on_step: Callable[[str], None]) -> None:
+    """Run npm if a package is missing, or is pinned to another version than the installed one."""
+    if all(_is_installed(web, name, wanted) for name, wanted in _dependencies(web).items()):
+        return
+    on_step("Installing npm packages")
+    finished = run("npm", _INSTALL, web)
+    if finished.returncode:
+        message = f"the Apps are not built, since `npm install` failed: {gist(finished.stdout)}"
+        hint = "Run `npm install` in web/ until it passes. `dockyard run` then builds them."
+        raise CannotRun(report("app/build-failed", message, PACKAGE_JSON, hint))
+
+
+def gist(output: str) -> str:
+    """The start of a program's complaint, on one line."""
+    lines = (line.removeprefix("npm error").strip() for line in output.splitlines())
+    said = [line for line in lines if line.strip("^") and not line.startswith("at ")]
+    return "; ".join(said[:_QUOTED_LINES])
+
+
+def _dependencies(web: Path) -> dict[str, object]:
+    try:
+        package = json.loads((web / "package.json").read_bytes())
+        return {**package.get("dependencies", {}), **package.get("devDependencies", {})}
+    except FileNotFoundError:
+        hint = "`dockyard add app NAME`, with the name of an App that you have, writes it."
+        message = f"a Svelte App needs `{PACKAGE_JSON}`, which does not exist"
+        raise Blocked(report("app/build-failed", message, None, hint)) from None
+    except (ValueError, AttributeError, TypeError) as error:
+        where = Position(PACKAGE_JSON, getattr(error, "lineno", 1), getattr(error, "colno", 1))
+        reason = getattr(error, "msg", "it must be an object, and so must its dependencies")
+        raise Blocked(
+            report("app/build-failed", f"npm cannot read this: {reason}", where)
+        ) from None
+
+
+def _is_installed(web: Path, name: str, wanted: object) -> bool:
+    # Node looks in the folders above too, which is where a workspace keeps its packages.
+    for folder in (web, *web.parents):
+        installed = folder / "node_modules" / name / "package.json"
+        if installed.is_file():
+            is_pinned = _EXACT_VERSION.fullmatch(str(wanted))
+            return not is_pinned or json.loads(installed.read_bytes()).get("version") == wanted
+    return False

@@ -1,0 +1,16 @@
+<script lang="ts">
+  import type { CreateMetricCardOutput } from "../generated/contracts";
+  import { MetricCard } from "../generated/ui";
+
+  let { metric }: { metric: CreateMetricCardOutput } = $props();
+</script>
+
+<MetricCard
+  value={metric.value}
+  format={metric.format}
+  delta={metric.delta}
+  deltaLabel={metric.previous_label}
+  better={metric.better}
+  trend={metric.trend}
+  breakdown={metric.breakdown}
+/>

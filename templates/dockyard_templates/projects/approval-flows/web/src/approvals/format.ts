@@ -1,0 +1,7 @@
+import type { Format } from "../generated/ui";
+
+/** Someone who approves a number has to see all of it. Text that is not a date stays as it is. */
+export function formatOf(value: unknown, currency?: string | null): Format {
+  if (currency) return { kind: "money", currency, exact: true };
+  return /^\d{4}-\d\d-\d\d$/.test(String(value)) ? { kind: "date" } : { exact: true };
+}
