@@ -10,7 +10,7 @@ import sys
 import tempfile
 import threading
 import time
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from http.client import HTTPConnection
 from itertools import count
 from pathlib import Path
@@ -140,6 +140,13 @@ class Process:
         self.process.terminate()
         return self.process.wait(PATIENCE)
 
+    @contextmanager
+    def _ended_on_failure(self):
+        with ExitStack() as stack:
+            stack.push(self)
+            yield
+            stack.pop_all()
+
     def __enter__(self):
         return self
 
@@ -160,7 +167,8 @@ class StdioServer(Process):
         self.era = era
         self._lines = queue.Queue()
         threading.Thread(target=self._read_all, daemon=True).start()
-        self.ask(request("server/discover") if era == MODERN else initialize())
+        with self._ended_on_failure():
+            self.ask(request("server/discover") if era == MODERN else initialize())
         if era != MODERN:
             self.send(notification("initialized"))
 
@@ -198,7 +206,8 @@ class HttpServer(Process):
     def __init__(self, root, *arguments, env=None):
         http = {"DOCKYARD_TRANSPORT": "http", "DOCKYARD_HTTP_ADDR": "127.0.0.1:0"}
         super().__init__(root, *(arguments or ("-m", "marina")), env=http | (env or {}))
-        self.port = int(self.said(r"Serving \S+ at http://\S+:(\d+)/mcp")[1])
+        with self._ended_on_failure():
+            self.port = int(self.said(r"Serving \S+ at http://\S+:(\d+)/mcp")[1])
         self.origin = f"http://127.0.0.1:{self.port}"
         self.url = f"{self.origin}/mcp"
 

@@ -4,6 +4,7 @@ from http.client import HTTPConnection
 
 import pytest
 
+from dockyard.runtime.wire import sessions
 from tests.runtime.servers import (
     ERAS,
     LEGACY,
@@ -93,6 +94,7 @@ def test_changes_reach_those_who_subscribed_and_no_others(http_server):
     assert "result" in legacy.ask(
         request("resources/subscribe", {"uri": "marina://flag"}, era=LEGACY)
     )
+    assert "error" in legacy.ask(request("resources/subscribe", {"uri": "a:b"}, era=LEGACY))
     legacy.ask(request("resources/unsubscribe", {"uri": "marina://flag"}, era=LEGACY))
     legacy.ask(request("resources/subscribe", {"uri": "marina://rules"}, era=LEGACY))
     with modern.stream(request("subscriptions/listen", LISTEN)) as first, legacy.stream() as second:
@@ -102,6 +104,31 @@ def test_changes_reach_those_who_subscribed_and_no_others(http_server):
         for stream in streams:
             assert next(stream)["params"]["uri"] == "marina://rules"
             assert next(stream)["method"] == "notifications/tools/list_changed"
+
+
+def test_a_silent_call_becomes_a_stream_that_is_pinged(marina, tmp_path):
+    hurried = (
+        "import dockyard.runtime.http.request as r; r.PING_SECONDS = 0.01; import marina.__main__"
+    )
+    with (
+        HttpServer(marina, "-c", hurried) as server,
+        server.client().stream(call("wait", {"folder": str(tmp_path)})) as response,
+    ):
+        lines = response.iter_lines()
+        assert next(lines) == ": ping"
+        (tmp_path / "go").touch()
+        assert [text_of(reply) for reply in events_in(lines)] == ["went"]
+
+
+def test_an_idle_session_is_forgotten_but_not_one_with_an_open_stream(monkeypatch):
+    monkeypatch.setattr(sessions, "_SWEEP_SECONDS", -1)
+    known = sessions.Sessions()
+    for session_id in ("idle", "streaming"):
+        known.open(session_id, None).log_level = "alert"
+    monkeypatch.setattr(sessions, "DEFAULT_SESSION_IDLE_TIMEOUT", 0)
+    with known.in_use("streaming"):
+        known.open("new", None)
+    assert (known.log_level("idle"), known.log_level("streaming")) == ("info", "alert")
 
 
 def test_a_deleted_session_is_gone(http_server):

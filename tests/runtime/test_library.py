@@ -33,6 +33,7 @@ def test_a_prompt_can_ask(client):
 def test_completion_gives_the_first_hundred_and_sees_the_other_arguments(client):
     values = client.complete("plan", "vessel", "Te", {"day": "-"})
     assert (len(values), values[0]) == (100, "Te-0")
+    assert client.complete("tides", "unit", "f")[0] == "f0"
     assert client.complete("plan", "day", "Mo") == client.complete("tides", "day", "Mo") == []
 
 

@@ -1,6 +1,8 @@
+import asyncio
 import json
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from types import SimpleNamespace
 
 import pytest
@@ -165,6 +167,32 @@ def test_a_retry_waits_for_the_step_that_a_dropped_request_began(http_server, le
         (ledger.parent / "go").touch()
         assert [text_of(retry.result()) for retry in retries] == ["ended"] * 3
     assert lines(ledger) == ["begun", "ended"]
+
+
+def test_a_long_step_keeps_renewing_its_claim(app, tmp_path, ledger, monkeypatch):
+    monkeypatch.setattr(steps, "LEASE_SECONDS", 0.06)
+    url, arguments = f"sqlite:///{tmp_path}/store.db", {"how": "slowly", "ledger": str(ledger)}
+    store, deadlines = open_store(url, "marina").namespace("steps"), set()
+
+    def has_been_renewed():
+        deadlines.update(claim["claimed_until"] for _, claim in asyncio.run(store.scan()))
+        return len(deadlines) > 2
+
+    with Client(app, store_url=url) as client, closing(store), ThreadPoolExecutor() as threads:
+        reply = threads.submit(client.call, "steps", arguments, answers=YES)
+        try:
+            eventually(has_been_renewed)
+        finally:
+            (tmp_path / "go").touch()
+        assert reply.result().text == "ended"
+
+
+@pytest.mark.parametrize("era", [LEGACY])
+@pytest.mark.parametrize("key", ["idea", "roots"])
+def test_a_client_that_refuses_sampling_or_roots_has_declined(client, key):
+    answers = {"sure": {"approved": True}, "idea": "Tern", "roots": [], key: DECLINE}
+    reply = client.call("interview", {"style": "gather"}, answers=answers)
+    assert reply.text == f"The question `{key}` was dismissed without an answer."
 
 
 def test_state_outlives_a_restart_and_a_step_cut_short_is_not_repeated(marina, tmp_path, ledger):

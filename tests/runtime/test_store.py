@@ -99,6 +99,8 @@ def test_misuse_is_an_error_rather_than_a_deadlock(store):
 
     with pytest.raises(StoreError, match="would block"):
         asyncio.run(on_the_loop())
+    with pytest.raises(TypeError, match="plain function"):
+        asyncio.run(store.transact(asyncio.sleep))
     with store.transaction() as outer, pytest.raises(StoreError, match="nest"):
         store.transaction().__enter__()
     with pytest.raises(StoreError, match="has ended"):
@@ -138,13 +140,13 @@ def test_expired_values_leave_the_file(file):
         with closing(open_store(f"sqlite:///{file}", "")) as store:
             asyncio.run(store.put(str(ttl_seconds), 1, ttl_seconds=ttl_seconds))
     with closing(sqlite3.connect(file)) as database:
-        assert database.execute("SELECT key FROM entries").fetchall() == [(b"3600",)]
+        assert database.execute("SELECT key FROM dockyard_entries").fetchall() == [(b"3600",)]
 
 
 def test_migrations_go_forward_once_and_whole_and_never_back(file, monkeypatch):
     with closing(open_store(f"sqlite:///{file}", "")) as store:
         asyncio.run(store.put("count", 1))
-    released, doubling = sqlite.MIGRATIONS, "UPDATE entries SET value = value * 2"
+    released, doubling = sqlite.MIGRATIONS, "UPDATE dockyard_entries SET value = value * 2"
 
     monkeypatch.setattr(sqlite, "MIGRATIONS", [*released, [doubling, "NOT SQL"]])
     with pytest.raises(StoreError, match="syntax"):

@@ -38,6 +38,7 @@ def test_blocks_that_an_old_version_lacks_become_text(app):
 def test_a_tool_without_output_returns_text(client):
     reply = client.call("say", {"text": "Ahoy"})
     assert (reply.text, reply.data, reply.output) == ("Ahoy", None, None)
+    assert "returns text, not a Say" in client.call("say", {"text": "", "times": -1}).text
 
 
 def test_an_output_that_is_no_object_is_wrapped_only_where_it_must_be(client, era):
@@ -130,6 +131,8 @@ def test_the_list_has_titles_annotations_and_the_generated_schemas(client, marin
     assert (greet["name"], greet["title"]) == ("greet", "Greet")
     hints = {"readOnlyHint": True, "destructiveHint": False}
     assert greet["annotations"] == hints | {"idempotentHint": True, "openWorldHint": False}
+    assert "_meta" not in greet
+    assert client.list_tools()[-1]["_meta"] == {"ui": {"visibility": ["app"]}}
     on_disk = (marina / "marina/generated/schemas/greet.input.json").read_bytes()
     assert greet["inputSchema"] == json.loads(on_disk)
 

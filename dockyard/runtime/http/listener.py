@@ -4,11 +4,9 @@ import asyncio
 import socket
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
-from typing import Any
 
 import uvicorn
 from starlette.types import ASGIApp
-from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from dockyard.runtime.errors import CannotServe
 from dockyard.runtime.settings import Address
@@ -23,41 +21,6 @@ class _Server(uvicorn.Server):
     def capture_signals(self) -> Iterator[None]:
         """If uvicorn saw SIGTERM, sse-starlette would cut the streams of calls still in flight."""
         yield
-
-
-class _PairedWrites:
-    """uvicorn writes a response's head and body apart. This makes one system call of the two."""
-
-    def __init__(self, transport: asyncio.Transport) -> None:
-        self._transport = transport
-        self._call_soon = asyncio.get_running_loop().call_soon
-        self._held = b""
-        self.is_closing = transport.is_closing
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._transport, name)
-
-    def write(self, data: bytes) -> None:
-        if self._held:
-            self._flush(data)
-        else:
-            self._held = data
-            self._call_soon(self._flush)
-
-    def close(self) -> None:
-        self._flush()
-        self._transport.close()
-
-    def _flush(self, more: bytes = b"") -> None:
-        held, self._held = self._held, b""
-        if held and not self.is_closing():
-            self._transport.write(held + more)
-
-
-class _Protocol(HttpToolsProtocol):
-    def connection_made(self, transport: Any) -> None:
-        paired: Any = _PairedWrites(transport)
-        super().connection_made(paired)
 
 
 def bind(address: Address) -> socket.socket:
@@ -76,7 +39,6 @@ async def listening(app: ASGIApp, sockets: list[socket.socket]) -> AsyncIterator
     config = uvicorn.Config(
         app,
         interface="asgi3",
-        http=_Protocol,
         lifespan="off",
         ws="none",
         log_config=None,

@@ -132,7 +132,8 @@ def _work(
 
 def _module_of(app: App) -> str:
     """A new process finds the app as this one did: by importing the generated code."""
-    for name, module in list(sys.modules.items()):
-        if not name.endswith("__main__") and getattr(module, "__dict__", {}).get("app") is app:
-            return name
+    for module in list(sys.modules.values()):
+        names = getattr(module, "__dict__", {})
+        if names.get("app") is app and not module.__name__.endswith("__main__"):
+            return module.__name__
     raise CannotServe("Several workers need the `app` that `dockyard generate` wrote.")

@@ -23,7 +23,8 @@ def _driver(url: str | None, server_name: str) -> Driver:
         return SqliteDriver(user_state_path("dockyard", appauthor=False) / f"{server_name}.sqlite3")
     if url == "memory://":
         return SqliteDriver(None)
-    if url.startswith("sqlite:///") and (path := url.removeprefix("sqlite:///")):
-        return SqliteDriver(Path(path).absolute())
+    path = url.removeprefix("sqlite:///")
+    if url.startswith("sqlite:///") and path not in ("", ":memory:"):
+        return SqliteDriver(Path(path).expanduser().absolute())
     # The URL may hold a password, so it is not quoted.
     raise CannotServe("DOCKYARD_STORE_URL must be sqlite:///PATH or memory://.")

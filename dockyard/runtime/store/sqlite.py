@@ -11,14 +11,15 @@ from dockyard.runtime.store.driver import Rows, StoreError
 
 MIGRATIONS: Sequence[Sequence[str]] = (
     (
-        """CREATE TABLE entries (
+        """CREATE TABLE dockyard_entries (
             namespace TEXT NOT NULL,
             key BLOB NOT NULL,
             value TEXT NOT NULL,
             expires_at REAL,
             PRIMARY KEY (namespace, key)
         )""",
-        "CREATE INDEX entries_by_expiry ON entries (expires_at) WHERE expires_at IS NOT NULL",
+        """CREATE INDEX dockyard_entries_by_expiry ON dockyard_entries (expires_at)
+            WHERE expires_at IS NOT NULL""",
     ),
 )
 """Forward only: add to the end, and never change one that has been released."""
@@ -47,7 +48,7 @@ class SqliteDriver:
                 connection.execute("BEGIN IMMEDIATE" if writes else "BEGIN")
                 if writes and (now := time.time()) > self._next_purge:
                     self._next_purge = now + _PURGE_EVERY_SECONDS
-                    connection.execute("DELETE FROM entries WHERE expires_at <= ?", (now,))
+                    connection.execute("DELETE FROM dockyard_entries WHERE expires_at <= ?", (now,))
                 yield _SqliteRows(connection)
         finally:
             self._lock.release()
@@ -88,9 +89,12 @@ def _migrate(connection: sqlite3.Connection) -> None:
     with connection:
         connection.execute("BEGIN IMMEDIATE")
         connection.execute(
-            "CREATE TABLE IF NOT EXISTS migrations (version INTEGER PRIMARY KEY, applied_at REAL)"
+            "CREATE TABLE IF NOT EXISTS dockyard_migrations"
+            " (version INTEGER PRIMARY KEY, applied_at REAL NOT NULL)"
         )
-        (found,) = connection.execute("SELECT coalesce(max(version), 0) FROM migrations").fetchone()
+        (found,) = connection.execute(
+            "SELECT coalesce(max(version), 0) FROM dockyard_migrations"
+        ).fetchone()
         if found > len(MIGRATIONS):
             raise StoreError(
                 f"a newer Dockyard wrote it (version {found}; this one knows {len(MIGRATIONS)})"
@@ -98,7 +102,9 @@ def _migrate(connection: sqlite3.Connection) -> None:
         for version, statements in enumerate(MIGRATIONS[found:], start=found + 1):
             for statement in statements:
                 connection.execute(statement)
-            connection.execute("INSERT INTO migrations VALUES (?, ?)", (version, time.time()))
+            connection.execute(
+                "INSERT INTO dockyard_migrations VALUES (?, ?)", (version, time.time())
+            )
 
 
 def _use_write_ahead_log(connection: sqlite3.Connection) -> None:
@@ -119,22 +125,24 @@ class _SqliteRows:
         self._execute = connection.execute
 
     def get(self, namespace: str, key: bytes) -> str | None:
-        query = f"SELECT value FROM entries WHERE {_LIVE} AND key = ?"
+        query = f"SELECT value FROM dockyard_entries WHERE {_LIVE} AND key = ?"
         rows = self._execute(query, (namespace, time.time(), key)).fetchall()
         return rows[0][0] if rows else None
 
     def put(self, namespace: str, key: bytes, value: str, expires_at: float | None) -> None:
         self._execute(
-            "REPLACE INTO entries VALUES (?, ?, ?, ?)", (namespace, key, value, expires_at)
+            "REPLACE INTO dockyard_entries VALUES (?, ?, ?, ?)", (namespace, key, value, expires_at)
         )
 
     def delete(self, namespace: str, key: bytes) -> None:
-        self._execute("DELETE FROM entries WHERE namespace = ? AND key = ?", (namespace, key))
+        self._execute(
+            "DELETE FROM dockyard_entries WHERE namespace = ? AND key = ?", (namespace, key)
+        )
 
     def scan(
         self, namespace: str, start: bytes, stop: bytes, limit: int | None
     ) -> list[tuple[bytes, str]]:
         where = f"{_LIVE} AND key >= ? AND key < ?"
-        query = f"SELECT key, value FROM entries WHERE {where} ORDER BY key LIMIT ?"
+        query = f"SELECT key, value FROM dockyard_entries WHERE {where} ORDER BY key LIMIT ?"
         most = -1 if limit is None else limit
         return self._execute(query, (namespace, time.time(), start, stop, most)).fetchall()

@@ -1,6 +1,7 @@
 """The store as handlers use it: JSON values under text keys, whichever driver holds them."""
 
 import asyncio
+import inspect
 import json
 import threading
 import time
@@ -89,6 +90,8 @@ class Store:
 
     async def transact(self, work: Callable[[Transaction], _Value]) -> _Value:
         """Run the plain function `work` in one transaction, in a thread."""
+        if inspect.iscoroutinefunction(work):
+            raise TypeError("A transaction cannot await, so `transact` takes a plain function.")
         return await self._in_thread(work, writes=True)
 
     @contextmanager

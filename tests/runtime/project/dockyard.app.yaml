@@ -36,7 +36,7 @@ tools:
   - {name: steps, description: Use `once` in awkward ways., input: marina.contracts.Steps}
   - {name: haggle, description: Ask about a price that moves., input: marina.contracts.Haggle}
   - {name: announce, description: Announce changes., input: marina.contracts.Say}
-  - {name: traced, description: Start a span inside the call.}
+  - {name: traced, description: Start a span inside the call., visibility: [app]}
 
 prompts:
   - name: plan
@@ -50,5 +50,5 @@ prompts:
 resources:
   - {name: rules, description: A text file., uri: "marina://rules", file: data/rules.txt, mime_type: text/plain, cache: {ttl_millis: 60000, scope: public}}
   - {name: flag, description: A binary file., uri: "marina://flag", file: data/flag.png, mime_type: image/png}
-  - {name: tides, description: A template., uri: "marina://tides/{day}{?unit}", mime_type: text/csv}
+  - {name: tides, description: A template., uri: "marina://tides/{day}{?unit}", mime_type: text/csv, complete: {unit: marina.handlers.vessels}}
   - {name: charts, description: An exploded template., uri: "marina://charts{/path*}"}

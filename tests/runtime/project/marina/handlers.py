@@ -71,6 +71,8 @@ def blocks() -> Result[c.Greeting]:
 
 
 def say(request: c.Say) -> str:
+    if request.times < 0:
+        return request
     return request.text * request.times
 
 
