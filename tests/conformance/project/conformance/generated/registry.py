@@ -124,7 +124,7 @@ def _tool_test_elicitation() -> AnyTool:
     )
 
 
-def _tool_test_elicitation_sep1034_def() -> AnyTool:
+def _tool_test_elicitation_sep1034_defaults() -> AnyTool:
     from conformance.handlers import test_elicitation_sep1034_defaults
 
     return ToolWithoutInput[NoOutput](
@@ -133,7 +133,7 @@ def _tool_test_elicitation_sep1034_def() -> AnyTool:
     )
 
 
-def _tool_test_elicitation_sep1330_enu() -> AnyTool:
+def _tool_test_elicitation_sep1330_enums() -> AnyTool:
     from conformance.handlers import test_elicitation_sep1330_enums
 
     return ToolWithoutInput[NoOutput](
@@ -160,7 +160,7 @@ def _tool_test_streaming_elicitation() -> AnyTool:
     )
 
 
-def _tool_test_input_required_result_s() -> AnyTool:
+def _tool_test_input_required_result_samp() -> AnyTool:
     from conformance.handlers import test_input_required_result_sampling
 
     return ToolWithoutInput[NoOutput](
@@ -178,7 +178,7 @@ def _tool_test_missing_capability() -> AnyTool:
     )
 
 
-def _tool_test_input_required_result_l() -> AnyTool:
+def _tool_test_input_required_result_li() -> AnyTool:
     from conformance.handlers import test_input_required_result_list_roots
 
     return ToolWithoutInput[NoOutput](
@@ -187,7 +187,7 @@ def _tool_test_input_required_result_l() -> AnyTool:
     )
 
 
-def _tool_test_input_required_result_r() -> AnyTool:
+def _tool_test_input_required_result() -> AnyTool:
     from conformance.handlers import test_input_required_result_request_state
 
     return ToolWithoutInput[NoOutput](
@@ -196,7 +196,7 @@ def _tool_test_input_required_result_r() -> AnyTool:
     )
 
 
-def _tool_test_input_required_result_t() -> AnyTool:
+def _tool_test_input_required_resul() -> AnyTool:
     from conformance.handlers import test_input_required_result_request_state
 
     return ToolWithoutInput[NoOutput](
@@ -205,7 +205,7 @@ def _tool_test_input_required_result_t() -> AnyTool:
     )
 
 
-def _tool_test_input_required_result_m() -> AnyTool:
+def _tool_test_input_required_resu() -> AnyTool:
     from conformance.handlers import test_input_required_result_multiple_inputs
 
     return ToolWithoutInput[NoOutput](
@@ -214,7 +214,7 @@ def _tool_test_input_required_result_m() -> AnyTool:
     )
 
 
-def _2_tool_test_input_required_result_m() -> AnyTool:
+def _tool_test_input_required_result_m() -> AnyTool:
     from conformance.handlers import test_input_required_result_multi_round
 
     return ToolWithoutInput[NoOutput](
@@ -223,7 +223,7 @@ def _2_tool_test_input_required_result_m() -> AnyTool:
     )
 
 
-def _tool_test_input_required_result_c() -> AnyTool:
+def _tool_test_input_required_result_() -> AnyTool:
     from conformance.handlers import test_input_required_result_capabilities
 
     return ToolWithoutInput[NoOutput](
@@ -280,7 +280,7 @@ def _prompt_test_prompt_with_arguments() -> AnyPrompt:
     )
 
 
-def _prompt_test_prompt_with_embedded_() -> AnyPrompt:
+def _prompt_test_prompt_with_embedded_re() -> AnyPrompt:
     from conformance.handlers import test_prompt_with_embedded_resource
 
     return Prompt[str](
@@ -296,7 +296,7 @@ def _prompt_test_prompt_with_image() -> AnyPrompt:
     )
 
 
-def _prompt_test_input_required_result() -> AnyPrompt:
+def _prompt_test_input_required_result_pr() -> AnyPrompt:
     from conformance.handlers import test_input_required_result_prompt
 
     return Prompt[()](
@@ -343,18 +343,18 @@ app = App(
         "test_tool_with_progress": _tool_test_tool_with_progress,
         "test_sampling": _tool_test_sampling,
         "test_elicitation": _tool_test_elicitation,
-        "test_elicitation_sep1034_defaults": _tool_test_elicitation_sep1034_def,
-        "test_elicitation_sep1330_enums": _tool_test_elicitation_sep1330_enu,
+        "test_elicitation_sep1034_defaults": _tool_test_elicitation_sep1034_defaults,
+        "test_elicitation_sep1330_enums": _tool_test_elicitation_sep1330_enums,
         "test_input_required_result_elicitation": _tool_test_input_required_result_e,
         "test_streaming_elicitation": _tool_test_streaming_elicitation,
-        "test_input_required_result_sampling": _tool_test_input_required_result_s,
+        "test_input_required_result_sampling": _tool_test_input_required_result_samp,
         "test_missing_capability": _tool_test_missing_capability,
-        "test_input_required_result_list_roots": _tool_test_input_required_result_l,
-        "test_input_required_result_request_state": _tool_test_input_required_result_r,
-        "test_input_required_result_tampered_state": _tool_test_input_required_result_t,
-        "test_input_required_result_multiple_inputs": _tool_test_input_required_result_m,
-        "test_input_required_result_multi_round": _2_tool_test_input_required_result_m,
-        "test_input_required_result_capabilities": _tool_test_input_required_result_c,
+        "test_input_required_result_list_roots": _tool_test_input_required_result_li,
+        "test_input_required_result_request_state": _tool_test_input_required_result,
+        "test_input_required_result_tampered_state": _tool_test_input_required_resul,
+        "test_input_required_result_multiple_inputs": _tool_test_input_required_resu,
+        "test_input_required_result_multi_round": _tool_test_input_required_result_m,
+        "test_input_required_result_capabilities": _tool_test_input_required_result_,
         "test_trigger_tool_change": _tool_test_trigger_tool_change,
         "test_trigger_prompt_change": _tool_test_trigger_prompt_change,
         "add": _tool_add,
@@ -362,9 +362,9 @@ app = App(
     prompts={
         "test_simple_prompt": _prompt_test_simple_prompt,
         "test_prompt_with_arguments": _prompt_test_prompt_with_arguments,
-        "test_prompt_with_embedded_resource": _prompt_test_prompt_with_embedded_,
+        "test_prompt_with_embedded_resource": _prompt_test_prompt_with_embedded_re,
         "test_prompt_with_image": _prompt_test_prompt_with_image,
-        "test_input_required_result_prompt": _prompt_test_input_required_result,
+        "test_input_required_result_prompt": _prompt_test_input_required_result_pr,
     },
     resources={
         "static_binary": _resource_static_binary,

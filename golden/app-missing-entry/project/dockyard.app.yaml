@@ -1,0 +1,4 @@
+name: harbour
+version: 0.1.0
+apps:
+  - {id: map, entry: map.html}

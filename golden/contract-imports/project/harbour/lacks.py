@@ -1,0 +1,3 @@
+import tide_tables
+
+TABLES = tide_tables.load()

@@ -1,0 +1,4 @@
+import os
+
+print("Loading")
+KEY = os.environ["HARBOUR_KEY"]

@@ -1,0 +1,10 @@
+from pydantic import BaseModel
+
+
+class Rope:
+    pass
+
+
+class Mooring(BaseModel):
+    count: int
+    rope: Rope

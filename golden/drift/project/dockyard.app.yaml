@@ -1,0 +1,5 @@
+name: harbour
+version: 0.1.0
+tools:
+  - {name: find, input: harbour.contracts.Berth, output: harbour.contracts.Berth}
+  - {name: old, input: harbour.contracts.Berth, handler: harbour.handlers.find}

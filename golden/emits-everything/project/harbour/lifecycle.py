@@ -1,0 +1,7 @@
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+
+@asynccontextmanager
+async def lifespan() -> AsyncIterator[dict[str, int]]:
+    yield {}

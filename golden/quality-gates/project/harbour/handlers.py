@@ -1,0 +1,2 @@
+def find(request):
+    return request

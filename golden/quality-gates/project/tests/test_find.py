@@ -1,0 +1,3 @@
+def test_find(client):
+    # client.call("find", {})
+    assert "find" in client.list_tools()

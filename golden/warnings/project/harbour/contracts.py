@@ -1,0 +1,13 @@
+from typing import Any, Literal
+
+from pydantic import BaseModel, Field
+
+
+class Query(BaseModel):
+    filters: dict[str, Any]
+    licence: str = Field(pattern=r"^[A-Z]{2}/[0-9]{4}/[a-f]+$")
+    flag: str = Field("x", pattern=r"(?i)^x$")
+
+
+class Chart(BaseModel):
+    sheet: Literal[tuple(f"sheet-{number}" for number in range(3000))]

@@ -1,0 +1,152 @@
+"""The cache never changes an answer, and does not redo what it need not."""
+
+import compileall
+import os
+import random
+import shutil
+
+import pytest
+
+from tests.support.projects import ScratchProject, harbour
+
+MODEL = """
+import os, sys
+from pathlib import Path
+from pydantic import Field
+from harbour import {base}, settings
+try:
+    from harbour.local import LIMIT
+except ImportError:
+    LIMIT = 1
+open(os.environ["IMPORT_LOG"], "a").write("{name} ")
+
+class In({base}.Base):
+    own: int = Field(1, le=LIMIT, description=settings.describe())
+    listed: int = len(os.listdir("data"))
+    flagged: bool = Path("flag").exists()
+"""
+BASE = "from pydantic import BaseModel\nclass Base(BaseModel):\n    shared: int = 1\n"
+SETTINGS = """
+import functools, os
+@functools.cache
+def describe():
+    return open("data/text.txt").read() + os.getenv("HARBOUR_UNIT", "")
+"""
+PLUGIN = """
+from dockyard.plugin import File, Response
+def generate(request):
+    return Response([File("a.txt", open("banner.txt").read() + " 1")])
+"""
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    monkeypatch.setenv("IMPORT_LOG", str(tmp_path / "imports"))
+    tools = {name: (f"harbour.{name}.In", None) for name in "abc"}
+    generators = "generators: [{name: banner, module: plugin.generate, out: out}]"
+    project = harbour(tmp_path / "project", tools, "", "a = b = c = str\n", generators)
+    bases = {"a": "left", "b": "left", "c": "right"}
+    project.write({f"harbour/{n}.py": MODEL.format(name=n, base=bases[n]) for n in "abc"})
+    project.write(
+        {"harbour/left.py": BASE, "harbour/right.py": BASE, "harbour/settings.py": SETTINGS}
+    )
+    project.write({"data/text.txt": "Text 1", "plugin.py": PLUGIN, "banner.txt": "Banner 1"})
+    project.succeed("generate")
+    return project
+
+
+def imported(project, *arguments):
+    log = project.root.parent / "imports"
+    log.write_text("")
+    project.succeed(*arguments)
+    return log.read_text().split()
+
+
+def bump(project, path, before):
+    """Change one digit, and keep the file's size and mtime."""
+    status = (project.root / path).stat()
+    head, _, tail = project.read(path).rpartition(before)
+    project.write({path: f"{head}{before}{int(tail[0]) % 9 + 1}{tail[1:]}".encode()})
+    os.utime(project.root / path, ns=(status.st_atime_ns, status.st_mtime_ns))
+
+
+def toggle(project, path, content=""):
+    target = project.root / path
+    target.unlink() if target.exists() else target.write_text(content)
+
+
+EDITS = {
+    "module": lambda project, env: bump(project, "harbour/a.py", "Field("),
+    "shared base": lambda project, env: bump(project, "harbour/left.py", "int = "),
+    "data file": lambda project, env: bump(project, "data/text.txt", "Text "),
+    "variable": lambda project, env: env.update(HARBOUR_UNIT=env.get("HARBOUR_UNIT", "") + "m"),
+    "new module": lambda project, env: toggle(project, "harbour/local.py", "LIMIT = 77"),
+    "listing": lambda project, env: toggle(project, "data/more.txt"),
+    "existence": lambda project, env: toggle(project, "flag"),
+    "plugin": lambda project, env: bump(project, "plugin.py", '+ " '),
+    "plugin's file": lambda project, env: bump(project, "banner.txt", "Banner "),
+    "manifest": lambda project, env: bump(project, "dockyard.app.yaml", "version: 0."),
+    "generated file": lambda project, env: bump(project, "out/a.txt", "Banner "),
+}
+
+
+def test_cached_and_uncached_runs_agree_over_a_random_sequence_of_edits(project):
+    env = {}
+    for name in random.Random(1).sample(list(EDITS), len(EDITS)):
+        project.succeed("validate", env=env)
+        EDITS[name](project, env)
+        cached = project.blockers("validate", env=env)
+        assert cached, name
+        assert cached == project.blockers("validate", "--no-cache", env=env), name
+        project.succeed("generate", env=env)
+
+
+def test_only_the_modules_that_an_edit_reaches_are_imported(project):
+    assert imported(project, "validate") == []
+    bump(project, "harbour/c.py", "Field(")
+    assert imported(project, "generate") == ["c"]
+    bump(project, "harbour/left.py", "int = ")
+    assert imported(project, "generate") == ["a", "b"]
+    assert imported(project, "validate", "--no-cache") == ["a", "b", "c"]
+
+
+def test_a_replay_loads_none_of_the_pipeline(blank):
+    blank.succeed("validate")
+    loaded = blank.succeed("validate", env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
+    assert "dockyard.cache.store" in loaded
+    for heavy in ("yaml", "pydantic", "jinja2", "jsonschema_rs", "libcst", "mcp", "tree_sitter"):
+        assert f" {heavy}" not in loaded
+
+
+def test_libcst_is_loaded_only_for_an_edit(blank):
+    assert "libcst" not in blank.succeed("generate", env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
+
+
+def test_stale_bytecode_is_not_trusted(project):
+    compileall.compile_dir(project.root / "harbour", quiet=1)
+    assert list(project.root.glob("harbour/__pycache__/left.*.pyc"))
+    bump(project, "harbour/left.py", "int = ")
+    assert project.blockers("validate", "--no-cache")
+
+
+def test_a_module_that_runs_a_program_is_not_cached(project):
+    project.append(
+        "harbour/c.py",
+        "import subprocess; subprocess.run([sys.executable, '-V'], capture_output=True)\n",
+    )
+    project.succeed("validate")
+    assert imported(project, "validate") == ["c"]
+
+
+def test_a_damaged_cache_is_a_miss_and_holds_no_variables_value(project):
+    for entry in (project.root / ".dockyard/cache").iterdir():
+        assert os.environ["IMPORT_LOG"].encode() not in entry.read_bytes()
+        entry.write_bytes(entry.read_bytes()[:-20])
+    assert imported(project, "validate") == ["a", "b", "c"]
+
+
+def test_a_copied_project_does_not_answer_for_the_original(project, tmp_path):
+    project.succeed("validate")
+    copy = ScratchProject(shutil.copytree(project.root, tmp_path / "copy"))
+    bump(copy, "harbour/left.py", "int = ")
+    assert copy.blockers("validate")

@@ -1,0 +1,184 @@
+import json
+import os
+import sys
+from dataclasses import dataclass
+
+import jsonschema
+import psutil
+import pytest
+
+from dockyard.plugin import Blocked, File, Request, Response, run_generator
+from dockyard_schema import published_schema
+from tests.support.programs import REPOSITORY
+
+FUNCTION = """
+from dataclasses import dataclass
+from dockyard.plugin import Diagnostic, File, Request, Response
+
+@dataclass
+class Options:
+    prefix: str
+    upper: bool = False
+
+def generate(request: Request[Options]) -> Response:
+    print("Printing does no harm.")
+    names = [request.options.prefix + tool.name for tool in request.app.tools]
+    text = " ".join(name.upper() if request.options.upper else name for name in names)
+    note = Diagnostic(code="names/few", severity="warning", message="few tools")
+    return Response([File("names.txt", text)], [note.at(request.app.types[0].source)])
+"""
+PROGRAM = """
+import json, sys
+request = json.load(sys.stdin)
+content = request["options"]["prefix"] + request["app"]["tools"][0]["name"]
+json.dump({"protocol": 1, "files": [{"path": "names.txt", "content": content}], "new": 1}, sys.stdout)
+"""
+
+
+def use(project, **entry):
+    entry = {"name": "names", "out": "out", "options": {"prefix": "- "}} | entry
+    project.append("dockyard.app.yaml", f"generators: [{json.dumps(entry)}]\n")
+
+
+def test_a_function_in_the_project(blank):
+    blank.write({"tools/names.py": FUNCTION})
+    use(blank, module="tools.names:generate", options={"prefix": "- ", "upper": True})
+    [warning] = blank.diagnostics("generate")
+    assert (warning["code"], warning["path"], warning["line"]) == (
+        "names/few",
+        "harbour/contracts.py",
+        6,
+    )
+    assert blank.read("out/names.txt") == "- GREET"
+    assert blank.run("validate", "--strict").returncode == 1
+    blank.replace("dockyard.app.yaml", "quality:\n", "quality:\n  ignore: [names/few]\n")
+    blank.succeed("validate", "--strict")
+
+
+def test_an_entry_point_loads_only_when_it_is_named(blank, project):
+    project.write(
+        {
+            "names_plugin.py": FUNCTION,
+            "names-1.0.dist-info/METADATA": "Name: names\nVersion: 1.0\n",
+            "names-1.0.dist-info/entry_points.txt": (
+                "[dockyard.generators]\nnames = names_plugin:generate\nbroken = nowhere:generate\n"
+            ),
+        }
+    )
+    use(blank)
+    blank.succeed("generate", env={"PYTHONPATH": str(project.root)})
+    assert blank.read("out/names.txt") == "- greet"
+
+
+def test_a_program_on_the_path(blank, project):
+    project.write({"dockyard-gen-names": f"#!{sys.executable}{PROGRAM}"})
+    (project.root / "dockyard-gen-names").chmod(0o755)
+    use(blank)
+    blank.succeed("generate", env={"PATH": f"{project.root}{os.pathsep}{os.environ['PATH']}"})
+    assert blank.read("out/names.txt") == "- greet"
+
+
+def test_a_command_gets_no_shell_and_is_never_cached(blank):
+    blank.write({"my tools/$(names).py": PROGRAM})
+    use(blank, command=[sys.executable, "my tools/$(names).py"])
+    blank.succeed("generate")
+    blank.succeed("validate")
+    blank.replace("my tools/$(names).py", '["name"]', '["description"]')
+    assert [found["path"] for found in blank.blockers("validate")] == ["out/names.txt"]
+
+
+@pytest.mark.parametrize(
+    ("program", "said"),
+    [
+        (
+            "import sys; sys.exit('Out of ink.')",
+            "exited with status 1 Its stderr ends: Out of ink.",
+        ),
+        ("print('Hello')", "gave a malformed response: Invalid JSON"),
+        ("print('{\"protocol\": 2}')", "malformed response at `protocol`"),
+        ("print('{}')", "malformed response"),
+        ('print(\'{"files": [{"path": "../a", "content": ""}]}\')', "may not write `../a`"),
+        ("import os; os.abort()", "was killed by a signal"),
+        (None, "could not start `no-such-program`"),
+    ],
+)
+def test_a_failing_command_is_named_and_nothing_is_written(blank, program, said):
+    use(blank, command=[sys.executable, "-c", program] if program else ["no-such-program"])
+    blank.replace("harbour/contracts.py", "message: str", "message: int")
+    before = blank.files()
+    [failure] = blank.blockers("generate")
+    assert failure["message"].startswith("generator `names` ")
+    assert said in f"{failure['message']} {failure['hint']}"
+    assert blank.files() == before
+
+
+def test_a_command_that_hangs_is_ended_with_its_children(blank):
+    program = """
+import subprocess, sys, time
+child = subprocess.Popen([sys.executable, "-c", "import time; time.sleep(60)"])
+print(child.pid, file=sys.stderr, flush=True)
+time.sleep(60)
+"""
+    use(blank, command=[sys.executable, "-c", program], timeout_millis=4000)
+    [failure] = blank.blockers("generate")
+    assert "did not finish within its `timeout_millis` (4000)" in failure["message"]
+    child = int(failure["hint"].split()[-1])
+    assert not psutil.pid_exists(child) or psutil.Process(child).status() == psutil.STATUS_ZOMBIE
+
+
+def test_the_cross_check_catches_a_faulty_replacement_for_typescript(blank):
+    faulty = """
+        from dockyard.plugin import File, NoOptions, Request, Response
+        from dockyard_generators import typescript
+
+        def generate(request: Request[NoOptions]):
+            [file] = typescript.generate(request).files
+            return Response([File(file.path, file.content.replace("message:", "message?:"))])
+    """
+    blank.write({"faulty.py": faulty})
+    blank.append("dockyard.app.yaml", "generators: [{name: typescript, module: faulty.generate}]\n")
+    before = blank.files()
+    [found] = blank.blockers("generate")
+    assert found["code"] == "drift/typescript-mismatch"
+    assert "`output.message`" in found["message"]
+    assert blank.files() == before
+
+
+def test_print_ir_is_a_request_with_no_trace_of_the_machine(project):
+    source = REPOSITORY / "golden/emits-everything/project"
+    paths = (path for path in source.rglob("*") if path.is_file())
+    before = project.write({path.relative_to(source): path.read_bytes() for path in paths}).files()
+    printed = project.succeed("generate", "--print-ir").stdout
+    request = json.loads(printed)
+    jsonschema.validate(request, json.loads(published_schema("plugin-request")))
+    assert str(project.root) not in printed
+    assert project.files() == before
+    berth = next(named for named in request["app"]["types"] if named["name"] == "Berth")
+    assert berth["schema"]["properties"]["side"] == {"$ref": "#/$defs/Side"}
+    assert berth["field_sources"]["side"] == {
+        "path": "harbour/contracts.py",
+        "line": 33,
+        "column": 5,
+    }
+
+
+@dataclass
+class Options:
+    path: str = "names.txt"
+
+
+def names(request: Request[Options]) -> Response:
+    return Response([File(request.options.path, request.app.tools[0].name)])
+
+
+def test_the_helper_for_testing_a_generator(blank):
+    before = blank.files()
+    assert run_generator(names, blank.root) == Response([File("names.txt", "greet")], [])
+    for options, code in [({"path": "../a"}, "generator/path"), ({"path": 1}, "generator/options")]:
+        assert [found.code for found in run_generator(names, blank.root, options).diagnostics] == [
+            code
+        ]
+    assert blank.files() == before
+    blank.write({"harbour/contracts.py": ""})
+    with pytest.raises(Blocked, match="has no `GreetInput`"):
+        run_generator(names, blank.root)
