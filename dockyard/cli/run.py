@@ -5,6 +5,7 @@ from pathlib import Path
 
 import click
 
+from dockyard.cli.building import build_ui
 from dockyard.cli.common import dir_option, project_in
 from dockyard.project.serving import generated_server
 from dockyard.runtime import App, CannotServe
@@ -28,10 +29,10 @@ class CannotStart(click.ClickException):
 def command(
     folder: Path | None, transport: str | None, addr: str | None, workers: int | None
 ) -> None:
-    """Serve the project as it was last generated."""
+    """Serve the project as it was last generated, building any App that is out of date."""
     if transport is None and (addr or (workers or 1) > 1):
         transport = "http"
-    app = load_app(folder, take_streams=read_settings(transport).transport == "stdio")
+    app = load_app(folder, take_streams=read_settings(transport).transport == "stdio", build=True)
     app.run(transport=transport, address=addr, workers=workers, logbook_on_mcp_port=True)
 
 
@@ -42,12 +43,14 @@ def read_settings(transport: str | None) -> Settings:
         raise CannotStart(str(reason)) from None
 
 
-def load_app(folder: Path | None, *, take_streams: bool) -> App:
+def load_app(folder: Path | None, *, take_streams: bool, build: bool = False) -> App:
     """With `take_streams`, not even the package's `__init__` can print to stdout."""
     with project_in(folder) as project:
         server = generated_server(project)
-    if take_streams:
-        take_stdio()
+        if take_streams:
+            take_stdio()
+        if build:
+            build_ui(project)
     sys.path[:0] = server.import_paths
     try:
         app: App = import_module(server.module).app

@@ -33,12 +33,18 @@ class Tool(Generic[Input, Output]):
     )
     input: object
     output: object
+    before_task: (
+        Callable[[Input], _NowOrLater[None]] | Callable[[Input, Context], _NowOrLater[None]] | None
+    ) = None
 
 
 @dataclass(frozen=True, kw_only=True)
 class ToolWithoutInput(Generic[Output]):
     handler: Callable[[], _ToolReturns[Output]] | Callable[[Context], _ToolReturns[Output]]
     output: object
+    before_task: Callable[[], _NowOrLater[None]] | Callable[[Context], _NowOrLater[None]] | None = (
+        None
+    )
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -141,6 +141,18 @@ def contents_json(uri: str, contents: str | bytes, mime_type: str | None) -> Jso
     return about | {"blob": b64encode(contents).decode()}
 
 
+def file_contents(data: bytes, mime_type: str) -> str | bytes:
+    """Text if the file is text."""
+    is_media = mime_type.startswith(("image/", "audio/", "video/", "font/"))
+    is_binary = mime_type in ("application/octet-stream", "application/pdf") or b"\0" in data
+    if is_binary or (is_media and not mime_type.endswith("+xml")):
+        return data
+    try:
+        return data.decode()
+    except UnicodeDecodeError:
+        return data
+
+
 def messages_json(messages: str | Sequence[Message]) -> list[Json]:
     if isinstance(messages, str):
         messages = [Message(messages)]

@@ -36,7 +36,10 @@ class ToolEntry(Entry):
     folder: Path
     input_schema: str | Json
     output_schema: str | Json | None = None
+    ui: str | None = None
     visibility: Sequence[str] = ()
+    task_support: Literal["forbidden", "optional", "required"] = "forbidden"
+    immediate_response: str | None = None
     annotations: Mapping[str, bool] = field(default_factory=dict)
     scopes: Sequence[str] = ()
     timeout_millis: int | None = None
@@ -68,6 +71,33 @@ class ResourceEntry(Entry):
 
 
 @dataclass(frozen=True, kw_only=True)
+class AppEntry:
+    id: str
+    uri: str
+    bundle: Path
+    display_modes: Sequence[str] = ()
+    csp: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    permissions: Sequence[str] = ()
+    domain: str | None = None
+    prefers_border: bool | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class UiSettings:
+    bundle: str = "single-file"
+    legacy_tool_meta: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class TaskSettings:
+    default_ttl_millis: int
+    max_ttl_millis: int
+    purge_interval_millis: int
+    max_concurrent_per_requestor: int
+    status_notifications: bool
+
+
+@dataclass(frozen=True, kw_only=True)
 class Auth:
     issuer: str
     resource: str
@@ -86,6 +116,10 @@ class Descriptor(Entry):
     tools: Mapping[str, ToolEntry]
     prompts: Mapping[str, PromptEntry]
     resources: Mapping[str, ResourceEntry]
+    apps: Mapping[str, AppEntry]
+    ui: UiSettings
+    tasks: TaskSettings | None
+    """None unless some tool can run as a task."""
 
 
 def check_format(found: object) -> None:
@@ -108,6 +142,11 @@ def read_descriptor(path: Path) -> Descriptor:
         tools={t["name"]: _build(ToolEntry, t, folder=folder) for t in data.get("tools", ())},
         prompts={p["name"]: _prompt(p) for p in data.get("prompts", ())},
         resources={r["name"]: _resource(r, folder) for r in data.get("resources", ())},
+        apps={
+            a["id"]: _build(AppEntry, a, bundle=folder / a["bundle"]) for a in data.get("apps", ())
+        },
+        ui=_build(UiSettings, data.get("runtime", {}).get("ui", {})),
+        tasks=_build(TaskSettings, data["tasks"]) if "tasks" in data else None,
     )
 
 

@@ -54,6 +54,10 @@ class TimedOut(ToolError):
     """The handler ran past its `timeout_millis`."""
 
 
+class NotBuilt(ToolError):
+    """An App's bundle is missing."""
+
+
 class Crashed(ToolError):
     """Stands in for an exception whose own text must not leave the server. That is its cause."""
 

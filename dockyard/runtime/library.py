@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from dockyard.runtime.bindings import AnyPrompt, AnyResource
 from dockyard.runtime.caller import AnswerLater, Caller
 from dockyard.runtime.calls import Call
-from dockyard.runtime.content import Json, contents_json, messages_json, sendable
+from dockyard.runtime.content import Json, contents_json, file_contents, messages_json, sendable
 from dockyard.runtime.context import Context
 from dockyard.runtime.descriptor import PromptEntry, ResourceEntry
 from dockyard.runtime.errors import InvalidArguments, NotFound, ToolError
@@ -64,7 +64,8 @@ class Library:
         async def attempt(context: Context) -> Json:
             _refuse_paths_that_escape(variables)
             if entry.file:
-                contents = _text_or_bytes(await asyncio.to_thread(entry.file.read_bytes), entry)
+                data = await asyncio.to_thread(entry.file.read_bytes)
+                contents = file_contents(data, entry.mime_type or "")
             else:
                 contents = await self._run_handler(entry, variables, context)
             is_text = isinstance(contents, str)
@@ -131,15 +132,3 @@ def _refuse_paths_that_escape(variables: Mapping[str, str | Sequence[str]]) -> N
     for name, value in variables.items():
         if any(map(_LEAVES_ITS_FOLDER.search, [value] if isinstance(value, str) else value)):
             raise NotFound(f"`{name}` may not be an absolute path, or hold `..` or a NUL.")
-
-
-def _text_or_bytes(data: bytes, entry: ResourceEntry) -> str | bytes:
-    mime_type = entry.mime_type or ""
-    is_media = mime_type.startswith(("image/", "audio/", "video/", "font/"))
-    is_binary = mime_type in ("application/octet-stream", "application/pdf") or b"\0" in data
-    if is_binary or (is_media and not mime_type.endswith("+xml")):
-        return data
-    try:
-        return data.decode()
-    except UnicodeDecodeError:
-        return data

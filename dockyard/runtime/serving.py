@@ -1,6 +1,7 @@
 """Start the transport that the settings choose, importing nothing of the other."""
 
 import asyncio
+import logging
 from contextlib import AsyncExitStack
 from functools import partial
 
@@ -10,9 +11,13 @@ from dockyard.runtime.pipes import Output, open_input
 from dockyard.runtime.process import lasting_imports, take_stdio
 from dockyard.runtime.settings import Settings
 
+logger = logging.getLogger("dockyard")
+
 
 def serve(app: App, settings: Settings) -> None:
     if settings.transport == "stdio":
+        for named in (each for each in app.descriptor.apps.values() if each.domain):
+            logger.warning("The App `%s` has a `domain`, which needs a server on HTTP", named.id)
         run_until_stopped(partial(_serve_stdio, app, settings))
         return
     settings.check_bind(app.descriptor)

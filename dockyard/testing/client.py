@@ -16,6 +16,7 @@ from pydantic import BaseModel
 
 from dockyard import __version__
 from dockyard.runtime.app import App
+from dockyard.runtime.apps import APP_MIME_TYPE
 from dockyard.runtime.caller import Capability, Principal
 from dockyard.runtime.content import Json
 from dockyard.runtime.service import Service
@@ -28,7 +29,7 @@ from dockyard.testing.connection import transport
 from dockyard.testing.values import arguments_json, typed_output
 
 _Value = TypeVar("_Value")
-_APPS = {"mimeTypes": ["text/html;profile=mcp-app"]}
+_APPS = {"mimeTypes": [APP_MIME_TYPE]}
 
 
 class ProtocolError(Exception):

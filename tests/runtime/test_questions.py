@@ -9,6 +9,7 @@ import pytest
 from mcp.server import request_state
 
 from dockyard.runtime import steps
+from dockyard.runtime.apps import APP_MIME_TYPE
 from dockyard.runtime.questions import Conversation
 from dockyard.runtime.store import open_store
 from dockyard.testing import CANCEL, DECLINE, Client, ProtocolError
@@ -255,7 +256,10 @@ def test_servers_with_one_state_key_accept_each_others_state(marina, http_server
 
 
 def test_an_older_http_client_keeps_its_capabilities_and_can_be_asked(http_server, ledger):
-    apps = {"elicitation": {}, "extensions": {"io.modelcontextprotocol/ui": {}}}
+    apps = {
+        "elicitation": {},
+        "extensions": {"io.modelcontextprotocol/ui": {"mimeTypes": [APP_MIME_TYPE]}},
+    }
     client = http_server.client(LEGACY, capabilities=apps)
     supports = client.call("about")["result"]["structuredContent"]["supports"]
     assert supports == ["apps", "elicitation"]

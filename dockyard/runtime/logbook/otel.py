@@ -23,6 +23,7 @@ _CONVENTIONS = {
     "tool.call": ("tools/call", "gen_ai.tool.name"),
     "prompt.get": ("prompts/get", "gen_ai.prompt.name"),
     "resource.read": ("resources/read", "mcp.resource.uri"),
+    "app.load": ("resources/read", "mcp.resource.uri"),
 }
 _NETWORK_TRANSPORTS = {"stdio": "pipe", "http": "tcp"}
 _tracer = trace.get_tracer("dockyard", __version__)
@@ -66,7 +67,7 @@ def start_otel_span(kind: str, name: str, caller: Caller, transport: str) -> Ote
     inherited = TraceContextTextMapPropagator().extract(carrier, context.get_current())
     parent = trace.get_current_span(inherited).get_span_context()
     span = _tracer.start_span(
-        method if kind == "resource.read" else f"{method} {name}",
+        method if method == "resources/read" else f"{method} {name}",
         inherited,
         trace.SpanKind.SERVER,
         present(**attributes),

@@ -35,6 +35,7 @@ _ERROR_WORDS: Mapping[type[BaseException], str] = {
     errors.Declined: "A question got no usable answer.",
     errors.InvalidArguments: "The arguments break the contract.",
     errors.InvalidResult: "The result breaks the contract.",
+    errors.NotBuilt: "The App has not been built.",
     errors.NotFound: "What was asked for does not exist.",
     errors.PermissionDenied: "The caller may not do this.",
     errors.TimedOut: "The handler ran past its time limit.",

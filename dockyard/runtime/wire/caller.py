@@ -15,6 +15,7 @@ from mcp.shared.message import ServerMessageMetadata
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 from pydantic import BaseModel, ValidationError
 
+from dockyard.runtime.apps import APP_MIME_TYPE
 from dockyard.runtime.caller import LOG_LEVELS, AnswerLater, LogLevel, Principal
 from dockyard.runtime.content import Json
 from dockyard.runtime.errors import ToolError
@@ -76,6 +77,9 @@ class WireCaller:
             # Declared without a mode, it means forms.
             modes = declared.elicitation
             return modes is not None and (modes.form is not None or modes.url is None)
+        if capability == "apps":
+            types_shown = (declared.extensions or {}).get(EXTENSIONS["apps"], {}).get("mimeTypes")
+            return isinstance(types_shown, list) and APP_MIME_TYPE in types_shown
         if EXTENSIONS.get(capability) in (declared.extensions or ()):
             return True
         return getattr(declared, capability, None) is not None

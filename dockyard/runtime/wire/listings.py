@@ -1,11 +1,13 @@
 """The descriptor's lists in their wire form. Each page is built once."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 from mcp import MCPError
 from mcp_types import INVALID_PARAMS
 
+from dockyard.runtime.apps import AppFile, app_files
 from dockyard.runtime.content import Json, present
 from dockyard.runtime.descriptor import Descriptor, Entry, PromptEntry, ResourceEntry, ToolEntry
 from dockyard_schema.walk import DEFS, map_children
@@ -24,10 +26,11 @@ _HINTS = {
 class Listings:
     def __init__(self, descriptor: Descriptor) -> None:
         resources = descriptor.resources.values()
+        fixed = [each for each in resources if not each.parameters]
         self._lists: dict[str, tuple[Sequence[Any], Callable[[Any, bool], Json]]] = {
-            "tools": (list(descriptor.tools.values()), _tool),
+            "tools": (list(descriptor.tools.values()), partial(_tool, descriptor)),
             "prompts": (list(descriptor.prompts.values()), _prompt),
-            "resources": ([each for each in resources if not each.parameters], _resource),
+            "resources": ([*fixed, *app_files(descriptor)], _resource),
             "resourceTemplates": ([each for each in resources if each.parameters], _resource),
         }
         self._pages: dict[tuple[str, str | None, bool], Json] = {}
@@ -55,14 +58,19 @@ def _labels(entry: Entry) -> Json:
     return present(name=entry.name, title=entry.title, description=entry.description)
 
 
-def _tool(entry: ToolEntry, is_modern: bool) -> Json:
+def _tool(descriptor: Descriptor, entry: ToolEntry, is_modern: bool) -> Json:
     output = entry.output
-    is_hidden = entry.visibility and set(entry.visibility) != {"model", "app"}
+    uri = descriptor.apps[entry.ui].uri if entry.ui else None
+    meta = present(ui=present(resourceUri=uri, visibility=list(entry.visibility) or None) or None)
+    if uri and descriptor.ui.legacy_tool_meta:
+        meta["ui/resourceUri"] = uri
+    is_task_tool = entry.task_support != "forbidden"
     return _labels(entry) | present(
         inputSchema=entry.input,
         outputSchema=_wrap(output or {}) if is_wrapped(entry, is_modern) else output,
         annotations={_HINTS[name]: hint for name, hint in entry.annotations.items()} or None,
-        _meta={"ui": {"visibility": list(entry.visibility)}} if is_hidden else None,
+        execution={"taskSupport": entry.task_support} if is_task_tool and not is_modern else None,
+        _meta=meta or None,
     )
 
 
@@ -85,6 +93,8 @@ def _prompt(entry: PromptEntry, is_modern: bool) -> Json:
     return _labels(entry) | present(arguments=arguments or None)
 
 
-def _resource(entry: ResourceEntry, is_modern: bool) -> Json:
+def _resource(entry: ResourceEntry | AppFile, is_modern: bool) -> Json:
+    if isinstance(entry, AppFile):
+        return present(name=entry.name, uri=entry.uri, mimeType=entry.mime_type, _meta=entry.meta)
     address = {"uriTemplate" if entry.parameters else "uri": entry.uri}
     return _labels(entry) | address | present(mimeType=entry.mime_type)

@@ -8,10 +8,11 @@ import mcp_types as types
 from mcp import MCPError, UriTemplate
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
+from dockyard.runtime.apps import AppFile, app_files, read_app_file
 from dockyard.runtime.caller import AnswerLater
 from dockyard.runtime.content import Json, present, sendable
 from dockyard.runtime.descriptor import PromptEntry, ResourceEntry
-from dockyard.runtime.errors import Crashed, NotFound, ToolError, Unsupported
+from dockyard.runtime.errors import Crashed, NotBuilt, NotFound, ToolError, Unsupported
 from dockyard.runtime.questions import Conversation
 from dockyard.runtime.wire.caller import Request, WireCaller
 from dockyard.runtime.wire.listings import Listings
@@ -49,7 +50,7 @@ class Methods:
         if descriptor.prompts:
             served["prompts/list"] = partial(self._list, "prompts")
             served["prompts/get"] = self._get_prompt
-        if descriptor.resources:
+        if descriptor.resources or descriptor.apps:
             served["resources/list"] = partial(self._list, "resources")
             served["resources/templates/list"] = partial(self._list, "resourceTemplates")
             served["resources/read"] = self._read_resource
@@ -73,12 +74,12 @@ class Methods:
 
         async def call(caller: WireCaller, conversation: Conversation) -> Json:
             result = await self._service.tools.call(entry, arguments, caller, conversation)
-            return tool_result(entry, result, request.protocol_version)
+            return tool_result(entry, result, caller)
 
         try:
             return await self._converse(request, params, call)
         except ToolError as error:
-            return tool_error(error)
+            return tool_error(entry, error)
 
     async def _get_prompt(self, request: Request, params: Mapping[str, Any]) -> Json:
         entry = _named("prompt", params["name"], self._descriptor.prompts)
@@ -99,6 +100,9 @@ class Methods:
         uri = params["uri"]
 
         async def read(caller: WireCaller, conversation: Conversation) -> Json:
+            if file := self._app_file(uri):
+                contents = await read_app_file(self._service, file, caller)
+                return {"contents": [contents]} | _cache_hint({})
             entry, variables = self._match(uri)
             library = self._service.library
             contents = await library.read_resource(entry, uri, variables, caller, conversation)
@@ -140,7 +144,7 @@ class Methods:
 
     async def _subscribe(self, request: Request, params: Mapping[str, Any]) -> Json:
         try:
-            self._match(params["uri"])
+            _ = self._app_file(params["uri"]) or self._match(params["uri"])
         except NotFound as error:
             raise _not_found(request, params["uri"], error) from None
         self.session_of(request).subscribe(params["uri"])
@@ -184,6 +188,10 @@ class Methods:
         finally:
             caller.close()
 
+    def _app_file(self, uri: str) -> AppFile | None:
+        files = app_files(self._descriptor) if uri.startswith("ui://") else ()
+        return next((file for file in files if file.uri == uri), None)
+
     def _match(self, uri: str) -> tuple[ResourceEntry, Mapping[str, str | list[str]]]:
         """A fixed URI wins over a template, and an earlier template over a later one."""
         if (entry := self._resources_by_uri.get(uri)) and not entry.parameters:
@@ -217,7 +225,7 @@ def _cache_hint(cache: Json) -> Json:
 
 def _protocol_error(error: ToolError) -> MCPError:
     """Only a tool's result can say `isError`."""
-    code = types.INTERNAL_ERROR if isinstance(error, Crashed) else types.INVALID_PARAMS
+    code = types.INTERNAL_ERROR if isinstance(error, Crashed | NotBuilt) else types.INVALID_PARAMS
     return MCPError(code, sendable(str(error)))
 
 

@@ -1,36 +1,51 @@
 """Put results in the form that a protocol version allows."""
 
+import json
+from typing import Any
+from uuid import uuid4
+
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS, is_version_at_least
 
-from dockyard.runtime.content import Json, block_json
+from dockyard.runtime.caller import Caller
+from dockyard.runtime.content import Json, block_json, present
 from dockyard.runtime.descriptor import ToolEntry
-from dockyard.runtime.errors import ToolError
+from dockyard.runtime.errors import PermissionDenied, ToolError
 from dockyard.runtime.tools import ToolResult
 from dockyard.runtime.wire.listings import is_wrapped
 
+LONGEST_COPY_BESIDE_AN_APP = 2048
+
+_MOST_SUMMARY_FIELDS = 12
 _FIRST_VERSION_WITH = {"audio": "2025-03-26", "resource_link": "2025-06-18"}
 
 
-def tool_result(entry: ToolEntry, result: ToolResult, version: str) -> Json:
+def tool_result(entry: ToolEntry, result: ToolResult, caller: Caller) -> Json:
+    version = caller.protocol_version
     sent: Json = {"content": [], "isError": False}
-    text = result.text
+    text, meta = result.text, _view_meta(entry) | (result.meta or {})
     if result.output:
         data, copy = result.output
         if is_wrapped(entry, version in MODERN_PROTOCOL_VERSIONS):
             data, copy = {"result": data}, f'{{"result":{copy}}}'
+            meta["dockyard/wrapped"] = True
+        if entry.ui and len(copy) > LONGEST_COPY_BESIDE_AN_APP and caller.supports("apps"):
+            copy = _summary(result.output.data)
         sent["structuredContent"] = data
         text = copy if text is None else text
     if text is not None:
         sent["content"].append({"type": "text", "text": text})
     if result.blocks:
         sent["content"] += [block_for(version, block) for block in result.blocks]
-    if result.meta:
-        sent["_meta"] = result.meta
+    if meta:
+        sent["_meta"] = meta
     return sent
 
 
-def tool_error(error: ToolError) -> Json:
-    return {"content": [block_json(str(error))], "isError": True}
+def tool_error(entry: ToolEntry, error: ToolError) -> Json:
+    meta = _view_meta(entry)
+    if isinstance(error, PermissionDenied):
+        meta["dockyard/error"] = "permission"
+    return {"content": [block_json(str(error))], "isError": True} | present(_meta=meta or None)
 
 
 def block_for(version: str, block: Json) -> Json:
@@ -41,3 +56,22 @@ def block_for(version: str, block: Json) -> Json:
     if block["type"] == "audio":
         return block_json(f"[{block['mimeType']} audio, which MCP {version} cannot carry]")
     return block_json(f"{block['name']}: {block['uri']}")
+
+
+def _view_meta(entry: ToolEntry) -> Json:
+    """Tells an App which tool it is showing, and gives it a key for this view's own state."""
+    return {"dockyard/tool": entry.name, "viewUUID": str(uuid4())} if entry.ui else {}
+
+
+def _summary(data: Any) -> str:
+    fields = list(data.items()) if isinstance(data, dict) else [("result", data)]
+    listed = [f"{name[:80]}: {_briefly(value)}" for name, value in fields[:_MOST_SUMMARY_FIELDS]]
+    more = "; ..." if len(fields) > len(listed) else ""
+    return f"The user sees the whole result in the App. In short: {'; '.join(listed)}{more}"
+
+
+def _briefly(value: Any) -> str:
+    if isinstance(value, list | dict):
+        return f"{len(value)} {'item' if isinstance(value, list) else 'field'}(s)"
+    text = json.dumps(value, ensure_ascii=False)
+    return text if len(text) <= 80 else f"{text[:80]}..."

@@ -21,7 +21,7 @@ from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 from dockyard.runtime.caller import Principal
 from dockyard.runtime.content import Json
 from dockyard.runtime.service import Service
-from dockyard.runtime.wire.caller import OWN_TASK, Request
+from dockyard.runtime.wire.caller import EXTENSIONS, OWN_TASK, Request
 from dockyard.runtime.wire.methods import Method, Methods
 from dockyard.runtime.wire.sealing import Sealing
 from dockyard.runtime.wire.sessions import Sessions
@@ -88,6 +88,8 @@ class Wire:
             get_tool_input_schema=self.input_schema,
             on_subscriptions_listen=self.sessions.listen,
         )
+        if descriptor.apps:
+            server.extensions[EXTENSIONS["apps"]] = {}
         for name, method in self._served.items():
             server.add_request_handler(name, types.RequestParams, partial(_handle, method))
         server.add_notification_handler(

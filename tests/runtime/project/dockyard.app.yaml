@@ -36,7 +36,19 @@ tools:
   - {name: steps, description: Use `once` in awkward ways., input: marina.contracts.Steps}
   - {name: haggle, description: Ask about a price that moves., input: marina.contracts.Haggle}
   - {name: announce, description: Announce changes., input: marina.contracts.Say}
+  - {name: show, description: Greet in an App., input: marina.contracts.Greet, output: marina.contracts.Greeting, handler: marina.handlers.greet, ui: chart}
+  - {name: show_entry, description: Refuse in an App., input: marina.contracts.Entry, output: marina.contracts.Entry, handler: marina.handlers.log_entry, ui: plain}
   - {name: traced, description: Start a span inside the call., visibility: [app]}
+
+apps:
+  - id: chart
+    entry: data/view.html
+    display_modes: [inline, fullscreen]
+    csp: {connect: ["https://tides.example"], base_uri: ["https://marina.example"]}
+    permissions: [camera, clipboard_write]
+    domain: chart.marina.example
+    prefers_border: false
+  - {id: plain, entry: data/view.html}
 
 prompts:
   - name: plan
