@@ -1,0 +1,94 @@
+"""Each App is used, loads only what a host will let it, and handles the required states."""
+
+import re
+from collections.abc import Iterator
+
+from dockyard.cache.inputs import Inputs
+from dockyard.checks.markup import Load, Page, with_components
+from dockyard.codes import report
+from dockyard.diagnostics import Diagnostic
+from dockyard.manifest.model import Manifest
+from dockyard.project.discovery import undeclared_views
+from dockyard_schema.ir import App, Position, UiApp
+
+_STATES = ("loading", "empty", "error", "permission")
+_ORIGIN = re.compile(
+    r"(?:(https?|wss?):)?//(?:[^/?#@]*@)?(\[[^]]*\]|[^/?#:]+)(?::([0-9]+))?", re.IGNORECASE
+)
+_NEEDS_NO_FETCH = re.compile(r"$|#|%23|[a-z][a-z0-9+.-]*:", re.IGNORECASE)
+_DEFAULT_PORTS = {"http": "80", "ws": "80", "https": "443", "wss": "443"}
+
+
+def faulty_apps(app: App, manifest: Manifest, inputs: Inputs) -> Iterator[Diagnostic]:
+    used = {tool.ui for tool in app.tools}
+    kit = f"{app.outputs.get('svelte')}/"
+    required = [state for state in _STATES if manifest.quality.get(f"require_{state}_state")]
+    for index, ui_app in enumerate(app.apps):
+        if ui_app.id not in used:
+            hint = f"Set `ui: {ui_app.id}` on a tool, or run `dockyard add tool NAME --ui {ui_app.id}`."
+            yield report(
+                "manifest/unused-app", f"no tool uses the app `{ui_app.id}`", ui_app.source, hint
+            )
+        if ui_app.domain and "stdio" in app.runtime.transports:
+            message = "hosts give a `domain` only to a server with a URL, not to one on stdio"
+            hint = "Remove it, or set `runtime.transports: [http]`."
+            yield report("app/domain-on-stdio", message, manifest.at("apps", index, "domain"), hint)
+        # Importing the kit is no use of it.
+        pages = with_components(ui_app.entry, inputs, lambda path: not path.startswith(kit))
+        has_base = any(load.use == "base_uri" for load in pages[0].loads)
+        for load in (load for page in pages for load in page.loads):
+            yield from _blocked(load, ui_app, has_base)
+        yield from _unhandled(required, pages, ui_app)
+    for view in undeclared_views(manifest, inputs):
+        message = "the manifest does not declare this view"
+        yield report("manifest/unused-app", message, view, "Run `dockyard generate`.")
+
+
+def _blocked(load: Load, app: UiApp, has_base: bool) -> Iterator[Diagnostic]:
+    if origin := _ORIGIN.match(load.url):
+        wanted = _parts(origin)
+        is_computed = "{" in origin[0]
+        if not is_computed and not any(_allows(one, *wanted) for one in app.csp.get(load.use, ())):
+            spelled = f"{wanted[0]}://{wanted[1]}" + (f":{origin[3]}" if origin[3] else "")
+            message = f"the app `{app.id}` loads from {spelled}, which hosts will block"
+            hint = f"Add it to the app's `csp.{load.use}`."
+            yield report("app/undeclared-origin", message, load.where, hint)
+        return
+    is_built_in = load.is_bundled and app.entry.endswith(".svelte")
+    is_package_name = load.is_bundled and not re.match(r"[./]|.*\.\w+$", load.url)
+    if not (
+        is_built_in
+        or is_package_name
+        or has_base
+        or "{" in load.url
+        or _NEEDS_NO_FETCH.match(load.url)
+    ):
+        message = f"the app `{app.id}` loads `{load.url}`, which is not served"
+        hint = "Inline it, import it in a .svelte view, or load it from an origin in the `csp`."
+        yield report("app/relative-asset", message, load.where, hint)
+
+
+def _parts(origin: re.Match[str]) -> tuple[str, str, str]:
+    scheme = (origin[1] or "https").lower()
+    return scheme, origin[2].lower(), origin[3] or _DEFAULT_PORTS[scheme]
+
+
+def _allows(declared: str, scheme: str, host: str, port: str) -> bool:
+    if not (origin := _ORIGIN.match(declared)):
+        return False
+    allowed_scheme, allowed_host, allowed_port = _parts(origin)
+    is_subdomain = allowed_host.startswith("*.") and host.endswith(allowed_host[1:])
+    return (allowed_scheme, allowed_port) == (scheme, port) and (
+        host == allowed_host or is_subdomain
+    )
+
+
+def _unhandled(required: list[str], pages: list[Page], app: UiApp) -> Iterator[Diagnostic]:
+    tags = {tag for page in pages for tag in page.tags}
+    marked = {state for page in pages for state in page.states}
+    if "pagestate" not in tags:
+        for state in required:
+            if state not in marked and f"{state}state" not in tags:
+                message = f"the app `{app.id}` does not handle the {state} state"
+                hint = f'Use `<PageState>`, or mark an element with `data-dy-state="{state}"`.'
+                yield report("ui-states/missing", message, Position(app.entry), hint)
