@@ -25,7 +25,7 @@ def faulty_apps(app: App, manifest: Manifest, inputs: Inputs) -> Iterator[Diagno
     required = [state for state in _STATES if manifest.quality.get(f"require_{state}_state")]
     for index, ui_app in enumerate(app.apps):
         if ui_app.id not in used:
-            hint = f"Set `ui: {ui_app.id}` on a tool, or run `dockyard add tool NAME --ui {ui_app.id}`."
+            hint = f"Run `dockyard add tool NAME --ui {ui_app.id}`, on a new tool or an old one."
             yield report(
                 "manifest/unused-app", f"no tool uses the app `{ui_app.id}`", ui_app.source, hint
             )

@@ -56,8 +56,9 @@ def _faults(path: str, content: bytes, tool: Tool) -> Iterator[Diagnostic]:
         fixture = json.loads(text, parse_constant=_refuse_constant, object_pairs_hook=_distinct)
     except (ValueError, RecursionError) as error:
         where = Position(path, getattr(error, "lineno", 1), getattr(error, "colno", 1))
-        reason = getattr(error, "msg", error)
-        yield report("fixtures/invalid", f"this fixture is not UTF-8 JSON: {reason}", where)
+        reason = getattr(error, "msg", error) if content.strip() else "it is empty"
+        hint = "A fixture is one UTF-8 JSON object, with no comments and no trailing commas."
+        yield report("fixtures/invalid", f"this fixture is not valid JSON: {reason}", where, hint)
         return
     problems = _format_checker().problems(fixture)
     if not problems:

@@ -174,7 +174,7 @@ class Definitions:
 def explain(reason: str) -> str:
     """Pydantic's reason for refusing a type, without its jargon or any memory address."""
     if instance := re.search(r"<class '([^']+)'>", reason):
-        return f"nothing says how to write a `{instance[1].rpartition('.')[2]}` as JSON"
+        return f"nothing says how to write `{instance[1].rpartition('.')[2]}` as JSON"
     if "PlainValidator" in reason:
         return "its plain validator has no `json_schema_input_type`"
     reason = reason.replace("core_schema.CallableSchema", "a function")

@@ -91,7 +91,9 @@ def _describe(
             return _answer(None, _not_found(module, name))
         python_type = getattr(module, name)
         if not _is_type(python_type):
-            message = f"`{module.__name__}.{name}` is a {type(python_type).__name__}, not a type"
+            message = (
+                f"`{module.__name__}.{name}` is a value ({type(python_type).__name__}), not a type"
+            )
             return _answer(None, report("contract/not-found", message))
         built = Definitions(python_type, f"{module.__name__}.{name}", usage, declarations)
     except (PydanticSchemaGenerationError, PydanticInvalidForJsonSchema) as error:

@@ -1,5 +1,6 @@
 """Bring a project's files in line with the plan."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,7 +11,6 @@ from dockyard.codes import report
 from dockyard.diagnostics import CannotRun
 from dockyard.emit.compare import JOURNAL, Comparison
 from dockyard.emit.gather import PlannedFile
-from dockyard.emit.lock import read_lock
 from dockyard.emit.paths import LOCK_FILE, unsafe_because
 from dockyard.emit.write import remove_temporaries, write_files
 from dockyard.handlers.modules import Module
@@ -20,6 +20,8 @@ from dockyard.project.runs import Report
 from dockyard_schema import published_schema
 
 EDITOR_SCHEMA = f"{STATE_FOLDER}/manifest.schema.json"
+
+_STAGED = re.compile(r"^staging (.+)$", re.MULTILINE)
 
 
 @contextmanager
@@ -52,17 +54,21 @@ def apply(
     if (inputs.read(LOCK_FILE) or b"").replace(b"\r\n", b"\n") != comparison.lock:
         writes[LOCK_FILE] = comparison.lock
 
-    interrupted = inputs.read(JOURNAL)
-    leftovers = [path for path in read_lock(interrupted) if not unsafe_because(path)]
-    remove_temporaries(root, filter(inputs.stays_inside, leftovers))
-    if generated:
-        write_files(root, {JOURNAL: comparison.journal})
+    staged_before = _STAGED.findall((inputs.read(JOURNAL) or b"").decode(errors="replace"))
+    remove_temporaries(root, (path for path in staged_before if _is_inside(path, inputs)))
+    if writes:
+        staged = "".join(f"staging {path}\n" for path in writes)
+        write_files(root, {JOURNAL: comparison.journal + staged.encode()})
     write_files(root, writes, deletions)
     (root / JOURNAL).unlink(missing_ok=True)
     if inputs.read(EDITOR_SCHEMA) != (schema := published_schema("manifest")):
         write_files(root, {EDITOR_SCHEMA: schema})
     stubs = list(dict.fromkeys(need.reference for need, _ in stubs_wanted))
     return Report([], sorted(writes), sorted(deletions), stubs)
+
+
+def _is_inside(path: str, inputs: Inputs) -> bool:
+    return (path in (LOCK_FILE, MANIFEST) or not unsafe_because(path)) and inputs.stays_inside(path)
 
 
 def _stubbed_modules(wanted: list[tuple[Need, Module]]) -> dict[str, bytes]:

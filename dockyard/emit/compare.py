@@ -41,12 +41,13 @@ def compare(files: dict[str, PlannedFile], inputs: Inputs) -> Comparison:
     ]
     # Where case is ignored, a file that was renamed only in case is found under both names.
     renamed = {path.casefold() for path, state in comparison.states.items() if state == "orphaned"}
+    known_hashes = {entry.hash for entries in recorded.values() for entry in entries}
     for entry in planned:
         content = inputs.read(entry.path)
         if entry.path.casefold() in renamed and not _is_listed_exactly(entry.path, inputs):
             comparison.states[entry.path] = "missing"
         elif content != files[entry.path].content:
-            _judge_planned(entry, content, recorded.get(entry.path, []), inputs, comparison)
+            _judge_planned(entry, content, entry.path in recorded, known_hashes, inputs, comparison)
     comparison.lock = render_lock(planned + kept)
     if comparison.states:
         earlier = (entry for entries in recorded.values() for entry in entries)
@@ -73,7 +74,8 @@ def _judge_leftover(
 def _judge_planned(
     wanted: LockEntry,
     content: bytes | None,
-    entries: list[LockEntry],
+    is_listed: bool,
+    known_hashes: set[str],
     inputs: Inputs,
     comparison: Comparison,
 ) -> None:
@@ -86,13 +88,16 @@ def _judge_planned(
         comparison.obstacles.append(report("generator/path", message, path))
     elif found is None and not (obstacle := _in_the_way(path, inputs)):
         comparison.states[path] = "missing"
-    elif found is None or not entries:
+    elif found in known_hashes:
+        # Listed or not, Dockyard wrote these bytes: the file may have moved with its package.
+        comparison.states[path] = "stale"
+    elif found is None or not is_listed:
         other = path if found else obstacle
         message = f"`{other}` is in the way of `{wanted.generator}`, and the lock does not list it"
         hint = "Dockyard never overwrites what it did not generate. Move it, or delete it."
         comparison.obstacles.append(report("generator/not-ours", message, other, hint))
     else:
-        comparison.states[path] = "stale" if found in {e.hash for e in entries} else "edited"
+        comparison.states[path] = "edited"
 
 
 def _in_the_way(path: str, inputs: Inputs) -> str | None:

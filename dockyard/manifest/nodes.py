@@ -17,6 +17,7 @@ _STANDARD_TAG = "tag:yaml.org,2002:"
 _PLAIN_TAGS = {_STANDARD_TAG + name for name in ("bool", "float", "int", "map", "null", "seq")}
 _TEXT_TAGS = {"!", _STANDARD_TAG + "str"}
 _BYTES_PER_NODE = 4
+_TOO_DEEP = f"the manifest is nested past the limit of {MAX_DEPTH} levels"
 
 
 @dataclass(slots=True)
@@ -122,20 +123,19 @@ def _open(event: Any, anchors: dict[str, Node]) -> Node:
 
 def _check_limits(node: Node, depth: int, expanded_size: int) -> None:
     if depth - 1 + node.height > MAX_DEPTH:
-        _refuse(
-            "limit", f"the manifest is nested past the limit of {MAX_DEPTH} levels", node.position
-        )
+        _refuse("limit", _TOO_DEEP, node.position)
     if node.is_alias and expanded_size > MAX_BYTES:
         _refuse("limit", "aliases expand the manifest past the limit of 8 MiB", node.position)
 
 
 def _refuse_syntax(error: yaml.MarkedYAMLError, source: bytes) -> NoReturn:
     where = _position(error.problem_mark)
+    if "nesting depth" in str(error.problem):
+        # The parser looks ahead, and may reach its own limit before we reach ours.
+        _refuse("limit", _TOO_DEEP, where)
     line = b"".join(source.splitlines()[where.line - 1 : where.line])
     if b"\t" in line[: len(line) - len(line.lstrip(b" \t-"))]:
         _refuse("syntax", "a tab is used as indent", where, "YAML indents with spaces only.")
-    if conflict := [n for n, text in enumerate(source.splitlines(), 1) if text[:7] == b"<" * 7]:
-        _refuse("syntax", "a merge conflict is unresolved", Position(MANIFEST, conflict[0]))
     message = f"invalid YAML: {error.problem}"
     if error.context and error.context_mark:
         message += f" ({error.context} that starts on line {error.context_mark.line + 1})"

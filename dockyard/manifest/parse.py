@@ -1,24 +1,44 @@
 """Parse the manifest: YAML, then the published schema, then the rules between keys."""
 
 import json
+import re
 from functools import cache
 from typing import Any
 
 from dockyard.codes import report
 from dockyard.diagnostics import Blocked, Diagnostic
+from dockyard.manifest import MANIFEST
 from dockyard.manifest.model import Manifest
 from dockyard.manifest.nodes import compose
 from dockyard.manifest.rules import broken_rules
 from dockyard.manifest.values import ValueReader
 from dockyard_schema import published_schema
+from dockyard_schema.ir import Position
 from dockyard_schema.problems import Problem, format_path
 from dockyard_schema.validation import Checker
 
 _LONGEST_QUOTE = 80
+# What copying and merging leave behind. YAML's own complaints about these mislead.
+_MISHAPS = {
+    rb"^<{7} ": "a merge conflict is unresolved",
+    rb"^```": "a Markdown fence was copied along with the YAML",
+    rb"^[ -]*(\w+:)?\xc2\xa0": "a no-break space stands where YAML needs a plain one",
+}
 
 
 def parse_manifest(source: bytes) -> Manifest:
     """Raises `Blocked`, with every fault that can be found in one pass."""
+    try:
+        return _parse(source)
+    except Blocked:
+        for pattern, cause in _MISHAPS.items():
+            if match := re.search(pattern, source, re.MULTILINE):
+                where = Position(MANIFEST, source.count(b"\n", 0, match.start()) + 1)
+                raise Blocked(report("manifest/syntax", cause, where)) from None
+        raise
+
+
+def _parse(source: bytes) -> Manifest:
     checker = _checker()
     reader = ValueReader(checker.schema)
     data = reader.read(compose(source), checker.schema)

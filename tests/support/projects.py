@@ -9,9 +9,9 @@ from pathlib import Path
 from textwrap import dedent
 
 
-def dockyard(*arguments, cwd, env=None, stdin=""):
+def dockyard(*arguments, cwd, env=None, stdin="", under=()):
     return subprocess.run(
-        [sys.executable, "-P", "-m", "dockyard", *map(str, arguments)],
+        [*under, sys.executable, "-P", "-m", "dockyard", *map(str, arguments)],
         cwd=cwd,
         env=os.environ | (env or {}),
         input=stdin,
@@ -47,7 +47,9 @@ class ScratchProject:
         (self.root / path).write_bytes(text.replace(old, new).encode())
 
     def append(self, path, text):
-        (self.root / path).write_bytes((self.read(path) + dedent(text)).encode())
+        """Text that opens with a newline is dedented."""
+        text = dedent(text) if text.startswith("\n") else text
+        (self.root / path).write_bytes((self.read(path) + text).encode())
 
     def run(self, *arguments, **options):
         return dockyard(*arguments, cwd=self.root, **options)

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Sequence
 from dockyard.plugin import App, Prompt, Resource, Tool, python_name
 
 _LINE_WIDTH = 88
-_LONGEST_FUNCTION_NAME = 34
 _INDENT = "    "
 _NAMES_IN_USE = {"NoOutput", "Prompt", "Resource", "Tool", "ToolWithoutInput", "list", "str"}
 
@@ -107,7 +106,8 @@ class Loaders:
         return _exploded(head, arguments, ")", _INDENT)
 
     def _add(self, name: str, returns: str, imports: _Imports, body: str) -> str:
-        function = python_name(name).lower()[:_LONGEST_FUNCTION_NAME]
+        # The name shares a line with the manifest's name for it, which may be long.
+        function = python_name(name).lower()[: max(12, _LINE_WIDTH - 10 - len(name))]
         self._name_uses[function] += 1
         if (uses := self._name_uses[function]) > 1:
             function = f"_{uses}{function}"
