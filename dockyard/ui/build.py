@@ -1,6 +1,7 @@
 """Turn each Svelte entry into the HTML that the server sends."""
 
 import json
+import os
 import posixpath
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -30,7 +31,8 @@ def build_apps(root: Path, app: App, on_step: Callable[[str], None]) -> list[str
     root = root.resolve()
     script = _SCRIPT.read_text(encoding="utf-8")
     job = {"title": app.title or app.name, "singleFile": app.runtime.ui.bundle == "single-file"}
-    settings = [script, job, [(view.id, view.entry, view.bundle) for view in views]]
+    exposed = sorted(pair for pair in os.environ.items() if pair[0].startswith("VITE_"))
+    settings = [script, job, exposed, [(view.id, view.entry, view.bundle) for view in views]]
 
     def survey() -> tuple[Freshness, list[UiApp]]:
         freshness = Freshness(root, settings)

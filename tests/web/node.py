@@ -24,7 +24,9 @@ def svelte_check(web):
     """The errors and warnings in a web folder, one a line."""
     flags = ["--tsconfig", "tsconfig.json", "--output", "machine", "--fail-on-warnings"]
     finished = run_package("svelte-check", *flags, cwd=web)
-    found = [line for line in finished.stdout.splitlines() if " ERROR " in line or " WARNING " in line]
+    found = [
+        line for line in finished.stdout.splitlines() if " ERROR " in line or " WARNING " in line
+    ]
     assert bool(finished.returncode) == bool(found), finished.stdout
     return found
 

@@ -48,7 +48,8 @@ export class Memory {
     this.#timer = undefined;
     try {
       if (this.#isKeptByHost) await this.#app.setViewState(this.#saved);
-      else if (this.#storageKey) localStorage.setItem(this.#storageKey, JSON.stringify(this.#saved));
+      else if (this.#storageKey)
+        localStorage.setItem(this.#storageKey, JSON.stringify(this.#saved));
     } catch (error) {
       console.warn("The view's state was not saved:", error);
     }

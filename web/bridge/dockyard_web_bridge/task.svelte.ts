@@ -59,7 +59,7 @@ export class Question {
   }
 }
 
-/** The task behind the call that opened the view, if the host tells of one. */
+/** The task behind a call, if the host tells of one. It tells of every status, the last too. */
 export class Task {
   progress = $state.raw<TaskProgress>();
   questions = $state.raw<Question[]>([]);

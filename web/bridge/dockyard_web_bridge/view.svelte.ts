@@ -78,6 +78,8 @@ export class View<Tools extends ToolMap<Tools>, Own extends keyof Tools> {
     this.app = new App({ name, version }, { availableDisplayModes: displayModes, experimental });
     this.#memory = new Memory(this.app);
     this.task = new Task(this.app, ({ status, statusMessage: message, fraction }) => {
+      // Once the opening call has ended, a task is that of a call which the view made itself.
+      if (this.state.status !== "loading") return;
       if (status === "failed") this.#fail(message ?? "The task failed.");
       else if (status === "cancelled") this.#fail(message ?? "The task was cancelled.");
       else if (this.#opened) this.#opened.report(message, fraction);

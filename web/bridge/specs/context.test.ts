@@ -33,7 +33,9 @@ test("only a mode that both the manifest and the host allow is asked for", async
 });
 
 test("links, messages and model context say whether the host took them", async () => {
-  const { view, host } = await connected({ capabilities: { openLinks: {}, updateModelContext: {} } });
+  const { view, host } = await connected({
+    capabilities: { openLinks: {}, updateModelContext: {} },
+  });
   host.onopenlink = async ({ url }) => ({ isError: url.includes("blocked") });
   const told = (host.onupdatemodelcontext = vi.fn(async (_: unknown) => ({})));
   const said = (host.onmessage = vi.fn(async () => ({})));

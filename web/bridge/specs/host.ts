@@ -20,7 +20,12 @@ interface Setup extends ViewOptions<Tools> {
 }
 
 /** A view, connected to the official host class. */
-export async function connected({ tools = ["find"], context, capabilities, ...options }: Setup = {}) {
+export async function connected({
+  tools = ["find"],
+  context,
+  capabilities,
+  ...options
+}: Setup = {}) {
   const [transport, hostEnd] = InMemoryTransport.createLinkedPair();
   const info = { name: "specs", version: "1" };
   const host = new AppBridge(null, info, capabilities ?? {}, { hostContext: context });

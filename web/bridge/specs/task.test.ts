@@ -78,3 +78,12 @@ test.each(["failed", "cancelled"])("a task that is %s ends the wait", async (sta
   expect(view.state).toEqual({ status: "error", message: "It expired." });
   expect(view.task.questions).toEqual([]);
 });
+
+test("a later call's task leaves the view's result alone", async () => {
+  const { view, host, tell } = await withTask();
+  await host.sendToolResult(success({ berths: ["A4"] }));
+
+  await tell({ taskId: "t2", status: "failed" });
+
+  expect([view.state.status, view.task.progress?.status]).toEqual(["ready", "failed"]);
+});

@@ -165,6 +165,13 @@
     text-align: end;
     font-variant-numeric: tabular-nums;
   }
+  table:not(.stacked) .numeric + :not(.numeric) {
+    padding-inline-start: var(--dy-space-5);
+  }
+  table:not(.stacked) td:not(.whole) {
+    min-width: 6rem;
+    overflow-wrap: anywhere;
+  }
   .whole {
     white-space: nowrap;
   }

@@ -32,7 +32,13 @@
 </script>
 
 <div class="dy-row" role="search" aria-label={label}>
-  <input class="dy-control" type="search" aria-label={label} placeholder={label} bind:value={query} />
+  <input
+    class="dy-control"
+    type="search"
+    aria-label={label}
+    placeholder={label}
+    bind:value={query}
+  />
   {#each filters as filter}
     <select
       class="dy-control"

@@ -17,7 +17,21 @@
 <style>
   progress {
     width: 100%;
-    accent-color: var(--dy-accent);
+    height: 4px;
+    overflow: hidden;
+    border: none;
+    border-radius: 2px;
+    background: var(--dy-sunken);
+    appearance: none;
+  }
+  progress::-webkit-progress-bar {
+    background: none;
+  }
+  progress::-webkit-progress-value {
+    background: var(--dy-accent);
+  }
+  progress::-moz-progress-bar {
+    background: var(--dy-accent);
   }
   span {
     height: 0.875rem;

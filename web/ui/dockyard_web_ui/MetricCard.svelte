@@ -28,7 +28,10 @@
     breakdown = [],
   }: Props = $props();
 
-  const largest = $derived(breakdown.reduce((most, part) => Math.max(most, Math.abs(part.value)), 0));
+  const figure = $derived(formatValue(value, { ...format, unit: null }));
+  const largest = $derived(
+    breakdown.reduce((most, part) => Math.max(most, Math.abs(part.value)), 0),
+  );
   const tone = $derived.by(() => {
     if (!delta || better === "neither") return "neutral";
     return delta > 0 === (better === "higher") ? "success" : "danger";
@@ -39,8 +42,8 @@
   <div class="dy-stack headline">
     <div>
       {#if label}<p class="dy-note">{label}</p>{/if}
-      <p class="value">
-        {formatValue(value, { ...format, unit: null })}
+      <p class="value" style:--length={figure.length}>
+        {figure}
         {#if format.unit}<span class="unit">{format.unit}</span>{/if}
       </p>
       {#if typeof delta === "number"}
@@ -71,15 +74,18 @@
   .metric {
     display: flex;
     flex-wrap: wrap;
-    align-items: start;
     gap: var(--dy-space-4) 2rem;
   }
   .headline,
   ul {
     flex: 1 1 16rem;
   }
+  .headline {
+    container-type: inline-size;
+  }
   .value {
-    font-size: var(--dy-text-xl);
+    /* A long figure shrinks, since one that is broken over two lines is misread. */
+    font-size: clamp(var(--dy-text), 145cqi / var(--length), var(--dy-text-xl));
     font-weight: 650;
     letter-spacing: -0.025em;
     line-height: 1.3;
@@ -102,6 +108,7 @@
   }
   ul {
     display: grid;
+    align-content: start;
     gap: var(--dy-space-3);
     margin: 0;
     padding: 0;

@@ -13,26 +13,24 @@
 </script>
 
 <div class="dy-row header">
-  <div class="text">
-    <svelte:element this={`h${level}`} class="title">{title}</svelte:element>
-    {#if subtitle}<p class="dy-note">{subtitle}</p>{/if}
-  </div>
+  <svelte:element this={`h${level}`} class="title">{title}</svelte:element>
   {#if children}<div class="dy-row">{@render children()}</div>{/if}
+  {#if subtitle}<p class="dy-note">{subtitle}</p>{/if}
 </div>
 
 <style>
   .header {
     align-items: start;
-  }
-  .text {
-    flex: 1 1 11rem;
+    row-gap: 2px;
   }
   .title {
+    flex: 1 1 10rem;
     font-size: var(--dy-text-lg);
     font-weight: 620;
     letter-spacing: -0.01em;
   }
   p {
+    flex-basis: 100%;
     white-space: pre-line;
   }
 </style>

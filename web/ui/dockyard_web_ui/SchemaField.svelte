@@ -71,7 +71,12 @@
     </select>
   {/if}
   {#if onremove || (isGroup && isOptional && value != null)}
-    <Button small variant="quiet" aria-label="Remove {label}" onclick={onremove ?? (() => change(undefined))}>
+    <Button
+      small
+      variant="quiet"
+      aria-label="Remove {label}"
+      onclick={onremove ?? (() => change(undefined))}
+    >
       Remove
     </Button>
   {/if}
@@ -85,7 +90,8 @@
           schema={{ type: "boolean" }}
           bind:value={
             () => items.includes(choice.value),
-            (on) => change(on ? [...items, choice.value] : items.filter((item) => item !== choice.value))
+            (on) =>
+              change(on ? [...items, choice.value] : items.filter((item) => item !== choice.value))
           }
         />
         {choice.label}

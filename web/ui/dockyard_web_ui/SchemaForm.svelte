@@ -27,7 +27,13 @@
 <!-- A host's sandbox may forbid submitting, so the form has no button of its own. -->
 <form bind:this={form} onsubmit={(event) => event.preventDefault()}>
   <fieldset class="dy-stack" {disabled}>
-    <SchemaField {schema} root={schema} {value} required onchange={(changed) => (value = changed)} />
+    <SchemaField
+      {schema}
+      root={schema}
+      {value}
+      required
+      onchange={(changed) => (value = changed)}
+    />
   </fieldset>
 </form>
 

@@ -4,7 +4,10 @@
 
   import { choicesOf, type Schema } from "./schema";
 
-  interface Props extends Pick<HTMLAttributes<HTMLElement>, "id" | "aria-label" | "aria-describedby"> {
+  interface Props extends Pick<
+    HTMLAttributes<HTMLElement>,
+    "id" | "aria-label" | "aria-describedby"
+  > {
     schema: Schema;
     value: unknown;
     required?: boolean;
@@ -75,8 +78,7 @@
     placeholder="JSON"
     spellcheck="false"
     value={typed && typed.means === json ? typed.text : json}
-    oninput={readJson}
-  ></textarea>
+    oninput={readJson}></textarea>
 {:else if (schema.maxLength ?? 0) > LONGEST_ONE_LINER}
   <textarea {...text} rows="2" bind:value={getText, setText}></textarea>
 {:else}

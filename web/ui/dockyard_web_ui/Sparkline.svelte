@@ -11,12 +11,22 @@
 
   let { values, label = "Trend", format, height = 48 }: Props = $props();
 
+  const MOST_POINTS = 52;
+
+  // More points than this are noise at this size, so neighbours are averaged.
+  const means = $derived.by(() => {
+    const size = Math.ceil(values.length / MOST_POINTS);
+    return Array.from({ length: Math.ceil(values.length / size) }, (_, index) => {
+      const group = values.slice(index * size, (index + 1) * size);
+      return group.reduce((sum, value) => sum + value) / group.length;
+    });
+  });
   const points = $derived.by(() => {
-    const least = values.reduce((one, other) => Math.min(one, other), Infinity);
-    const span = values.reduce((one, other) => Math.max(one, other), -Infinity) - least;
-    const placed = values.map((value, index) => {
+    const least = Math.min(...means);
+    const span = Math.max(...means) - least;
+    const placed = means.map((value, index) => {
       const share = span ? (value - least) / span : 0.5;
-      return `${((100 * index) / (values.length - 1)).toFixed(2)},${(90 - 85 * share).toFixed(2)}`;
+      return `${((100 * index) / (means.length - 1)).toFixed(2)},${(90 - 85 * share).toFixed(2)}`;
     });
     return placed.join(" ");
   });
@@ -38,7 +48,9 @@
 <style>
   svg {
     display: block;
+    flex: auto;
     width: 100%;
+    max-height: 10rem;
   }
   polygon {
     fill: var(--dy-series-1);

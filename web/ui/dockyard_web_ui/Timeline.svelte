@@ -18,7 +18,9 @@
     <li data-dy-tone={tone}>
       <p class="dy-row">
         <span class="dy-label">{title}</span>
-        {#if at}<time class="dy-note" datetime={at}>{formatValue(at, { kind: "datetime" })}</time>{/if}
+        {#if at}<time class="dy-note" datetime={at}>
+            {formatValue(at, { kind: "datetime" })}
+          </time>{/if}
       </p>
       {#if detail}<p class="dy-note detail">{detail}</p>{/if}
     </li>

@@ -77,7 +77,9 @@ function numberOptions(format: Format): Intl.NumberFormatOptions {
     currency: isMoney ? format.currency! : undefined,
     signDisplay: format.signed ? "exceptZero" : "negative",
   };
-  if (format.compact) return { ...options, notation: "compact", maximumSignificantDigits: 3 };
+  if (format.compact) {
+    return { ...options, notation: "compact", maximumSignificantDigits: format.exact ? 15 : 3 };
+  }
   if (format.exact) return { ...options, maximumFractionDigits: 20 };
   if (typeof format.decimals === "number") {
     const digits = Math.min(Math.max(format.decimals, 0), 20);

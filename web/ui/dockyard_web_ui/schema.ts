@@ -62,7 +62,8 @@ export function armsOf(declared: Schema, root: Schema, depth = 0): Schema[] {
 
 export function choicesOf(schema: Schema): Choice[] | undefined {
   const titled = schema.oneOf ?? schema.anyOf;
-  const values = titled?.map((arm) => arm.const) ?? ("const" in schema ? [schema.const] : schema.enum);
+  const values =
+    titled?.map((arm) => arm.const) ?? ("const" in schema ? [schema.const] : schema.enum);
   const labels = titled?.map((arm) => arm.title) ?? schema.enumNames;
   return values?.map((value, index) => ({ value, label: labels?.[index] ?? String(value) }));
 }
@@ -96,7 +97,9 @@ export function startingValue(declared: Schema, root: Schema = declared, depth =
   if (arm.type === "array") return (arm.prefixItems ?? []).map(start);
   if (!arm.properties) return arm.type === "object" ? {} : undefined;
   const members = Object.entries(arm.properties)
-    .filter(([name, part]) => arm.required?.includes(name) || "const" in part || part.default != null)
+    .filter(
+      ([name, part]) => arm.required?.includes(name) || "const" in part || part.default != null,
+    )
     .map(([name, part]) => [name, start(part)]);
   return Object.fromEntries(members.filter(([, value]) => value !== undefined));
 }

@@ -46,7 +46,9 @@ test.each([
 test("a flat trend is a level line", () => {
   render(Sparkline, { values: [5, 5] });
 
-  expect(document.querySelector("polyline")?.getAttribute("points")).toBe("0.00,47.50 100.00,47.50");
+  expect(document.querySelector("polyline")?.getAttribute("points")).toBe(
+    "0.00,47.50 100.00,47.50",
+  );
 });
 
 test("a diff does not round its difference away", () => {

@@ -20,7 +20,8 @@ function form(schema: Schema) {
 }
 
 const control = (label: string) => screen.getByLabelText(new RegExp(`^${label}\\s*(optional)?$`));
-const type = (label: string, value: string) => fireEvent.input(control(label), { target: { value } });
+const type = (label: string, value: string) =>
+  fireEvent.input(control(label), { target: { value } });
 const click = (name: string) => fireEvent.click(screen.getByRole("button", { name }));
 const choose = (label: string, selectedIndex: number) =>
   fireEvent.change(control(label), { target: { selectedIndex } });

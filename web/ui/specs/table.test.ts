@@ -15,7 +15,9 @@ test.each<[Format["kind"], unknown[]]>([
 ])("%s sorts by value, with blanks last", (kind, ascending) => {
   const rows = [null, ...ascending.toReversed()].map((value) => ({ value }));
   const sorted = (direction: "ascending" | "descending") =>
-    sortRows(rows, { key: "value", label: "", format: { kind } }, direction).map((row) => row.value);
+    sortRows(rows, { key: "value", label: "", format: { kind } }, direction).map(
+      (row) => row.value,
+    );
 
   expect(sorted("ascending")).toEqual([...ascending, null]);
   expect(sorted("descending")).toEqual([...ascending.toReversed(), null]);

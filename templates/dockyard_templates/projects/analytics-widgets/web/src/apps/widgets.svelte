@@ -7,22 +7,29 @@
 
   const view = connect({
     isEmpty: {
-      create_chart: ({ series }) =>
-        series.every(({ values, points }) => !points.length && values.every((v) => v === null)),
+      create_chart: ({ kind, series }) => {
+        const isBlank = (value: number | null) => value === null || (kind === "pie" && value === 0);
+        return series.every(({ values, points }) => !points.length && values.every(isBlank));
+      },
       create_table: ({ rows }) => rows.length === 0,
       create_metric_card: ({ value }) => value === null,
     },
   });
 
   // The arguments come first, so the heading is there while the result is on its way.
-  const heading: { title?: string; subtitle?: string | null } | undefined = $derived(
+  const heading = $derived(
     view.state.status === "ready" ? view.state.data.output : view.request?.input,
   );
+  // Those are the model's own, and the server may yet refuse them.
+  const textOf = (value: unknown) => (typeof value === "string" ? value : undefined);
 </script>
 
 <AppShell>
   <Card>
-    <PageHeader title={heading?.title || "Analytics"} subtitle={heading?.subtitle} />
+    <PageHeader
+      title={textOf(heading?.title) || "Analytics"}
+      subtitle={textOf(heading?.subtitle)}
+    />
     <PageState state={view.state} onretry={view.retry}>
       {#snippet empty()}
         <EmptyState title="No data" message="There are no figures for this selection." />

@@ -33,7 +33,9 @@
           <span class="name">{name}</span>
           {#if isPie}
             <span class="value">{formatValue(value, chart.format)}</span>
-            <span class="share dy-note">{formatValue(share, { kind: "percent", decimals: 1 })}</span>
+            <span class="share dy-note">
+              {formatValue(share, { kind: "percent", decimals: 1 })}
+            </span>
           {/if}
         </li>
       {/each}

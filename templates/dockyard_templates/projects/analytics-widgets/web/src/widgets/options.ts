@@ -14,17 +14,30 @@ export interface Look {
   font: string;
 }
 
+interface Axis {
+  name: string | null;
+  format: Format;
+  values: (number | null)[];
+}
+
 export const SERIES_COLOURS = 8;
 const LETTER_WIDTH = 7;
+const LINE_HEIGHT = 14;
+const MOST_LINES = 4;
 const MOST_ROWS = 40;
 const MOST_MARKERS = 16;
 
 export function optionsFor(chart: Chart, width: number, look: Look): EChartsOption {
-  const draw = { pie, radar, scatter, bar: cartesian, line: cartesian, area: cartesian }[chart.kind];
-  const { tooltip, ...drawn } = draw(chart, width, look);
+  const draw = { pie, radar, scatter, bar: cartesian, line: cartesian, area: cartesian }[
+    chart.kind
+  ];
+  const { tooltip, series, ...drawn } = draw(chart, width, look);
   return {
     animation: false,
-    color: look.series,
+    // ECharts would give two series of one name one colour, while the legend goes by position.
+    series: [series ?? []]
+      .flat()
+      .map((each, index) => ({ ...each, color: look.series.slice(index) })),
     textStyle: { fontFamily: look.font },
     tooltip: {
       confine: true,
@@ -42,7 +55,8 @@ export function heightOf(chart: Chart, width: number): number {
   if (chart.kind === "pie") return 220;
   if (!liesFlat(chart, width)) return width < 480 ? 240 : 300;
   const barsInRow = chart.stacked ? 1 : chart.series.length;
-  return 48 + chart.categories.length * (22 + 12 * barsInRow);
+  const lines = Math.max(...chart.categories.map((name) => linesOf(name, width / 3).length));
+  return 48 + chart.categories.length * Math.max(22 + 12 * barsInRow, 8 + LINE_HEIGHT * lines);
 }
 
 /** A pie has a colour for each slice, so the smallest share the last one. */
@@ -63,16 +77,29 @@ function labelsOf(chart: Chart): string[] {
   return chart.categories.map((category) => formatValue(category, { kind: "date" }));
 }
 
-/** Bars lie on their side when their names do not fit under them. */
-function liesFlat(chart: Chart, width: number): boolean {
-  const count = chart.categories.length;
-  if (chart.kind !== "bar" || count > MOST_ROWS) return false;
-  return labelsOf(chart).some((label) => label.length * LETTER_WIDTH + 8 > (width - 56) / count);
+/** A reader can infer a date that was left off an axis, but not a bar's name. */
+function namesEveryBar({ kind, categories }: Chart): boolean {
+  const areDates = categories.every((category) => /^\d{4}-\d\d/.test(category));
+  return kind === "bar" && categories.length <= MOST_ROWS && !areDates;
 }
 
-function valueAxis(name: string | null, format: Format, look: Look, isAcross = false) {
-  const formatter = (value: number) =>
-    formatValue(value, { ...format, compact: true, unit: name ? null : format.unit });
+/** Bars lie on their side when their names do not fit under them. */
+function liesFlat(chart: Chart, width: number): boolean {
+  const room = (width - 72) / chart.categories.length - 8;
+  return namesEveryBar(chart) && chart.categories.some((name) => name.length * LETTER_WIDTH > room);
+}
+
+function valueAxis(axis: Axis, look: Look, isAcross = false) {
+  const { name, format, values } = axis;
+  const compact = values.some((value) => Math.abs(value ?? 0) >= 10_000);
+  const formatter = (tick: number) =>
+    formatValue(tick, {
+      ...format,
+      compact,
+      exact: compact || !Number.isInteger(tick),
+      decimals: 0,
+      unit: name ? null : format.unit,
+    });
   const unit = name && format.unit ? ` (${format.unit})` : "";
   return {
     type: "value" as const,
@@ -93,8 +120,14 @@ const GRID = { left: 4, right: 8, top: 8, bottom: 4, outerBoundsMode: "same" } a
 function cartesian(chart: Chart, width: number, look: Look): EChartsOption {
   const isBar = chart.kind === "bar";
   const isFlat = liesFlat(chart, width);
+  const labelWidth = Math.max(width / Math.max(chart.categories.length, 5), 13 * LETTER_WIDTH);
   const stack = chart.stacked && chart.kind !== "line" ? "all" : undefined;
-  const values = valueAxis(chart.y_label, chart.format, look, isFlat);
+  const all = chart.series.flatMap((series) => series.values);
+  const values = valueAxis(
+    { name: chart.y_label, format: chart.format, values: all },
+    look,
+    isFlat,
+  );
   const categories = {
     type: "category" as const,
     data: labelsOf(chart),
@@ -103,9 +136,9 @@ function cartesian(chart: Chart, width: number, look: Look): EChartsOption {
     axisLine: { lineStyle: { color: look.line } },
     axisLabel: {
       color: look.muted,
-      ...(isFlat
-        ? { interval: 0, width: width / 3, overflow: "break" as const }
-        : { hideOverlap: true, padding: [0, 4] }),
+      ...(namesEveryBar(chart) ? { interval: 0 } : { hideOverlap: true, padding: [0, 4] }),
+      lineHeight: LINE_HEIGHT,
+      formatter: (name: string) => linesOf(name, isFlat ? width / 3 : labelWidth).join("\n"),
     },
   };
   return {
@@ -115,7 +148,14 @@ function cartesian(chart: Chart, width: number, look: Look): EChartsOption {
     yAxis: isFlat ? categories : values,
     series: chart.series.map(({ name, values: data }) =>
       isBar
-        ? { type: "bar", name, data, stack, barMaxWidth: 36, itemStyle: { borderRadius: stack ? 0 : 2 } }
+        ? {
+            type: "bar",
+            name,
+            data,
+            stack,
+            barMaxWidth: 36,
+            itemStyle: { borderRadius: stack ? 0 : 2 },
+          }
         : {
             type: "line",
             name,
@@ -135,12 +175,15 @@ function scatter(chart: Chart, _: number, look: Look): EChartsOption {
     name: `axis${index}`,
     displayName,
   }));
+  const all = chart.series.flatMap((series) => series.points);
+  const across = { name: chart.x_label, format: {}, values: all.map(({ x }) => x) };
+  const up = { name: chart.y_label, format: chart.format, values: all.map(({ y }) => y) };
   return {
     grid: GRID,
     // The two coordinates have different units.
     tooltip: { valueFormatter: (value) => formatValue(value) },
-    xAxis: { ...valueAxis(chart.x_label, {}, look, true), scale: true },
-    yAxis: { ...valueAxis(chart.y_label, chart.format, look), scale: true },
+    xAxis: { ...valueAxis(across, look, true), scale: true },
+    yAxis: { ...valueAxis(up, look), scale: true },
     series: chart.series.map(({ name, points }) => ({
       type: "scatter",
       name,
@@ -152,7 +195,6 @@ function scatter(chart: Chart, _: number, look: Look): EChartsOption {
 }
 
 function pie(chart: Chart, _: number, look: Look): EChartsOption {
-  // ECharts gives slices of one name one colour, and the legend goes by position.
   const data = slicesOf(chart).map(({ name, value }, index) => ({
     name,
     value,
@@ -164,14 +206,18 @@ function pie(chart: Chart, _: number, look: Look): EChartsOption {
 function radar(chart: Chart, width: number, look: Look): EChartsOption {
   const values = chart.series.flatMap((series) => series.values.map((value) => value ?? 0));
   const scale = { min: Math.min(0, ...values), max: Math.max(0, ...values) || 1 };
-  const radius = Math.min(heightOf(chart, width) / 2 - 36, width / 2 - 80);
+  const radius = Math.min(heightOf(chart, width) / 2 - 36, width / 2 - 90);
   const lineStyle = { color: look.line };
   return {
     radar: {
       radius,
       indicator: labelsOf(chart).map((name) => ({ name, ...scale })),
       axisNameGap: 8,
-      axisName: { color: look.muted, width: width / 2 - radius - 10, overflow: "break" },
+      axisName: {
+        color: look.muted,
+        lineHeight: LINE_HEIGHT,
+        formatter: (name = "") => linesOf(name, width / 2 - radius - 8).join("\n"),
+      },
       axisLine: { lineStyle },
       splitLine: { lineStyle },
       splitArea: { show: false },
@@ -183,4 +229,12 @@ function radar(chart: Chart, width: number, look: Look): EChartsOption {
       data: [{ name, value }],
     })),
   };
+}
+
+/** A label broken into lines of `width` pixels. The tooltip and the data have a very long one whole. */
+function linesOf(text: string, width: number): string[] {
+  const most = Math.max(Math.floor(width / LETTER_WIDTH), 2);
+  const line = new RegExp(`\\S.{0,${most - 1}}(?=\\s|$)|\\S{${most}}`, "gu");
+  const lines = text.match(line) ?? [];
+  return lines.length > MOST_LINES ? [...lines.slice(0, MOST_LINES - 1), "…"] : lines;
 }

@@ -17,7 +17,9 @@
   const request = $derived(view.request);
   const result = $derived(view.state.status === "ready" ? view.state.data : undefined);
   // While a question is open the call still runs, but the page is ready for the user.
-  const page: PageStatus<unknown> = $derived(question ? { status: "ready", data: null } : view.state);
+  const page: PageStatus<unknown> = $derived(
+    question ? { status: "ready", data: null } : view.state,
+  );
 </script>
 
 <AppShell>

@@ -1,0 +1,1 @@
+"""Stock levels and reorders, in one App."""

@@ -1,0 +1,3 @@
+from restock.generated import app
+
+app.run()
