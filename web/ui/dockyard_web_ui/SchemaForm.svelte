@@ -36,11 +36,3 @@
     />
   </fieldset>
 </form>
-
-<style>
-  fieldset {
-    margin: 0;
-    padding: 0;
-    border: none;
-  }
-</style>

@@ -69,11 +69,6 @@
 </form>
 
 <style>
-  fieldset {
-    margin: 0;
-    padding: 0;
-    border: none;
-  }
   .message {
     white-space: pre-line;
   }
