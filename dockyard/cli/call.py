@@ -1,6 +1,7 @@
 import json
 import os
 import sys
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,6 +15,7 @@ from dockyard.runtime.process import log_to_stderr, take_stdio
 if TYPE_CHECKING:
     from dockyard.testing import Reply
 
+_INTERNAL_ERROR = -32603
 _EXAMPLE = """Write it like this: '{"name": "Ada"}'"""
 
 
@@ -51,20 +53,43 @@ def command(
     """Call one tool, with the server's real store, and print its result.
 
     JSON is an object of arguments, or - to read one from stdin. A tool error exits with 1.
+    Progress is shown, and questions are asked, on stderr.
     """
+    from dockyard.cli.terminal_form import fill_in, printable
     from dockyard.testing import Client, ProtocolError
-    from dockyard.testing.answers import ScriptError
+    from dockyard.testing.answers import ANY_KEY, ScriptError
+
+    shown: list[str] = []
+
+    def show_progress(fraction: float, message: str | None) -> None:
+        line = f"[{fraction:4.0%}] {printable(message or '')}"
+        if line not in shown:
+            shown[:] = [line]
+            click.echo(line, err=True)
 
     store_url = read_settings("stdio").store_url
     app = load_app(folder, take_streams=True)
     log_to_stderr()
+    # Never closed: after Ctrl-C a thread is still reading it, and closing would wait for that.
+    keyboard = open(take_stdio().input, encoding="utf-8", errors="replace")  # noqa: SIM115
     try:
-        with Client(app, capabilities=["elicitation"], store_url=store_url) as client:
-            reply = client.call(tool, arguments, answers=answers)
-    except (CannotServe, ProtocolError) as error:
+        with (
+            Client(
+                app,
+                capabilities=["elicitation", "tasks"],
+                answers={ANY_KEY: partial(fill_in, keyboard)} | answers,
+                store_url=store_url,
+                adopts_tasks=False,
+            ) as client,
+        ):
+            reply = client.call(tool, arguments, on_progress=show_progress)
+    except ProtocolError as error:
+        is_the_tools_fault = error.code == _INTERNAL_ERROR
+        raise (click.ClickException if is_the_tools_fault else CannotStart)(str(error)) from None
+    except CannotServe as error:
         raise CannotStart(str(error)) from None
     except ScriptError as error:
-        raise CannotStart(f"{error}\nGive the answer with --answers.") from None
+        raise CannotStart(f"{error}\nType the answer, or give it with --answers.") from None
     for level, message in reply.logs:
         click.echo(f"{level}: {message}", err=True)
     if reply.is_error:

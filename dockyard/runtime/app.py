@@ -1,7 +1,9 @@
 """The object that generated code builds, and that a project serves."""
 
 import logging
-from collections.abc import Callable, Mapping
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -59,9 +61,11 @@ class App:
         """Serve until told to stop. What is not given here is read from the environment.
 
         A server that cannot start says why on stderr, and exits with status 2.
+        With the one argument `worker` on the command line, this is `work`.
         """
-        log_to_stderr()
-        try:
+        if sys.argv[1:] == ["worker"]:
+            return self.work()
+        with _exiting_if_it_cannot_serve():
             given = {"TRANSPORT": transport, "HTTP_ADDR": address, "WORKERS": workers}
             settings = replace(Settings.read(given), logbook_on_mcp_port=logbook_on_mcp_port)
             if settings.transport == "stdio":
@@ -70,9 +74,14 @@ class App:
             from dockyard.runtime.serving import serve
 
             serve(self, settings)
-        except CannotServe as reason:
-            logger.error("%s", reason)
-            raise SystemExit(2) from None
+
+    def work(self, *, concurrency: int | None = None) -> None:
+        """Run tasks from the store until told to stop, and serve no client."""
+        with _exiting_if_it_cannot_serve():
+            settings = Settings.read({"TRANSPORT": "stdio", "TASK_CONCURRENCY": concurrency})
+            from dockyard.runtime.serving import work
+
+            work(self, replace(settings, transport="worker"))
 
     def asgi(self) -> "HttpApp":
         """The server as an ASGI app, to run under any ASGI server or to mount in another app."""
@@ -81,3 +90,13 @@ class App:
         settings = Settings.read({"TRANSPORT": "http", "WORKERS": 1})
         settings.check_against(self.descriptor)
         return HttpApp(self, settings)
+
+
+@contextmanager
+def _exiting_if_it_cannot_serve() -> Iterator[None]:
+    log_to_stderr()
+    try:
+        yield
+    except CannotServe as reason:
+        logger.error("%s", reason)
+        raise SystemExit(2) from None

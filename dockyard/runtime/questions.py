@@ -106,15 +106,21 @@ def read_sample(key: str, answer: Json) -> Sample:
     match answer:
         case {"content": dict() | list() as content, "model": str(model)}:
             blocks: list[Any] = content if isinstance(content, list) else [content]
-            text = "".join(block["text"] for block in blocks if block.get("type") == "text")
+            texts = (block.get("text") for block in blocks if isinstance(block, dict))
+            text = "".join(text for text in texts if isinstance(text, str))
             return Sample(text, model, answer.get("stopReason"))
     raise refusal(key, answer)
 
 
 def read_roots(key: str, answer: Json) -> list[Root]:
-    if not isinstance(answer.get("roots"), list):
+    roots = answer.get("roots")
+    if not isinstance(roots, list) or not all(map(_is_root, roots)):
         raise refusal(key, answer)
-    return [Root(root["uri"], root.get("name")) for root in answer["roots"]]
+    return [Root(root["uri"], root.get("name")) for root in roots]
+
+
+def _is_root(root: object) -> bool:
+    return isinstance(root, dict) and isinstance(root.get("uri"), str)
 
 
 def refusal(key: str, answer: Json) -> Declined:

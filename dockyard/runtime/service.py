@@ -4,7 +4,7 @@ import asyncio
 import logging
 from collections.abc import AsyncIterator, Coroutine
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from dockyard.runtime.app import App
 from dockyard.runtime.errors import CannotServe
@@ -12,9 +12,12 @@ from dockyard.runtime.functions import log_failure
 from dockyard.runtime.library import Library
 from dockyard.runtime.logbook.otel import exporting
 from dockyard.runtime.logbook.spans import Recorder
-from dockyard.runtime.settings import DRAIN_SECONDS, Settings
+from dockyard.runtime.settings import Settings
 from dockyard.runtime.store import open_store
 from dockyard.runtime.tools import Tools
+
+if TYPE_CHECKING:
+    from dockyard.runtime.tasks.engine import Engine
 
 logger = logging.getLogger("dockyard")
 
@@ -37,6 +40,11 @@ class Service:
         self._lifespan = app.lifespan
         self._tasks: set[asyncio.Task[Any]] = set()
         self._deadline = 0.0
+        self.engine: Engine | None = None
+        if self.descriptor.tasks:
+            from dockyard.runtime.tasks import engine
+
+            self.engine = engine.Engine(self, self.descriptor.tasks)
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
@@ -46,6 +54,8 @@ class Service:
             self._announce("starting")
             await self._enter_lifespan(stack)
             stack.enter_context(exporting(self.descriptor))
+            if self.engine:
+                await stack.enter_async_context(self.engine.running())
             stack.push_async_callback(self.drain)
             self._announce("ready")
             yield
@@ -72,7 +82,7 @@ class Service:
         """Returns the loop time at which work that is still in flight is given up."""
         if not self.stopping.is_set():
             self.stopping.set()
-            self._deadline = asyncio.get_running_loop().time() + DRAIN_SECONDS
+            self._deadline = asyncio.get_running_loop().time() + self.settings.drain_seconds
             self._announce("draining")
         return self._deadline
 

@@ -11,8 +11,6 @@ from dockyard.runtime.descriptor import Descriptor
 from dockyard.runtime.errors import CannotServe
 
 TRANSPORTS = ("stdio", "http")
-DRAIN_SECONDS = 25
-"""How long calls in flight get after SIGTERM. By default, Kubernetes kills a pod at 30."""
 
 _SHORTEST_STATE_KEY = 32
 
@@ -36,6 +34,11 @@ class Settings:
     state_key: str | None = field(default=None, repr=False)
     logbook_address: Address | None = None
     logbook_on_mcp_port: bool = False
+    task_concurrency: int = 128
+    adopts_tasks: bool = True
+    """Whether to run tasks that another process left waiting. A short-lived one should not."""
+    drain_seconds: float = 25
+    """How long work in flight gets after SIGTERM. By default, Kubernetes kills a pod at 30."""
 
     @classmethod
     def read(cls, overrides: Mapping[str, object] | None = None) -> Self:
@@ -45,10 +48,15 @@ class Settings:
             given = (overrides or {}).get(name)
             return (os.environ.get(f"DOCKYARD_{name}", "") if given is None else str(given)).strip()
 
+        def count(name: str) -> int | None:
+            return _count(f"DOCKYARD_{name}", text(name))
+
         return cls(
             transport=_transport(text("TRANSPORT") or cls.transport),
             address=_address("DOCKYARD_HTTP_ADDR", text("HTTP_ADDR")) or cls.address,
-            workers=_workers(text("WORKERS") or "1"),
+            workers=count("WORKERS") or cls.workers,
+            task_concurrency=count("TASK_CONCURRENCY") or cls.task_concurrency,
+            drain_seconds=count("DRAIN_SECONDS") or cls.drain_seconds,
             allowed_hosts=tuple(map(_host, _items(text("ALLOWED_HOSTS")))),
             trusted_origins=tuple(map(_origin, _items(text("TRUSTED_ORIGINS")))),
             store_url=text("STORE_URL") or None,
@@ -121,9 +129,11 @@ def _logbook_address(text: str) -> Address | None:
     return address
 
 
-def _workers(text: str) -> int:
+def _count(name: str, text: str) -> int | None:
+    if not text:
+        return None
     if not text.isdecimal() or int(text) < 1:
-        raise CannotServe(f"DOCKYARD_WORKERS must be a whole number from 1, not {text!r}.")
+        raise CannotServe(f"{name} must be a whole number from 1, not {text!r}.")
     return int(text)
 
 

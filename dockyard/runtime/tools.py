@@ -2,9 +2,9 @@
 
 import json
 import logging
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from dockyard.runtime.bindings import AnyTool, Tool
 from dockyard.runtime.caller import Caller
@@ -17,6 +17,7 @@ from dockyard.runtime.descriptor import ToolEntry
 from dockyard.runtime.errors import InvalidArguments, InvalidResult, PermissionDenied
 from dockyard.runtime.functions import UserFunction
 from dockyard.runtime.logbook.shapes import shape_of, size_of
+from dockyard.runtime.logbook.spans import Span
 from dockyard.runtime.questions import Conversation
 
 if TYPE_CHECKING:
@@ -25,6 +26,8 @@ if TYPE_CHECKING:
 logger = logging.getLogger("dockyard")
 
 LARGE_OUTPUT_BYTES = 256 * 1024
+
+_Value = TypeVar("_Value")
 
 
 @dataclass(slots=True)
@@ -43,21 +46,34 @@ class _LoadedTool:
         self._name = entry.name
         self._takes_input = isinstance(binding, Tool)
         self._handler = UserFunction(binding.handler, int(self._takes_input))
+        before_task = binding.before_task
+        self._before_task = before_task and UserFunction(before_task, int(self._takes_input))
         self._reader = ArgumentsReader(getattr(binding, "input", None), entry.input)
         self._writer = None if entry.output is None else ResultWriter(binding.output, entry.output)
 
-    async def run(self, arguments: Json, context: Context) -> ToolResult:
-        try:
-            request = self._reader.read(arguments)
-        except ContractViolation as violation:
-            raise InvalidArguments(f"Invalid arguments for `{self._name}`:\n{violation}") from None
-        returned = await self._handler.call((request,) if self._takes_input else (), context)
+    async def admit(self, arguments: Json, context: Context) -> None:
+        given = self._read(arguments)
+        if self._before_task:
+            await self._before_task.call(given, context)
+
+    async def run(self, arguments: Json, context: Context, *, is_admitted: bool) -> ToolResult:
+        # `before_task` may refuse, so a client without Tasks must not get round it.
+        if self._before_task and not is_admitted:
+            await self.admit(arguments, context)
+        returned = await self._handler.call(self._read(arguments), context)
         try:
             return self._check(returned if isinstance(returned, Result) else Result(returned))
         except ContractViolation as violation:
             message = f"`{self._name}` returned a result that breaks its contract:\n{violation}"
             logger.error("%s", message, exc_info=violation.__cause__)
             raise InvalidResult(message) from None
+
+    def _read(self, arguments: Json) -> tuple[object, ...]:
+        try:
+            request = self._reader.read(arguments)
+        except ContractViolation as violation:
+            raise InvalidArguments(f"Invalid arguments for `{self._name}`:\n{violation}") from None
+        return (request,) if self._takes_input else ()
 
     def _check(self, result: Result[Any]) -> ToolResult:
         output, text = None, result.text
@@ -83,38 +99,80 @@ class Tools:
         self._loaded: dict[str, _LoadedTool] = {}
 
     async def call(
-        self, entry: ToolEntry, arguments: Json, caller: Caller, conversation: Conversation
+        self,
+        entry: ToolEntry,
+        arguments: Json,
+        caller: Caller,
+        conversation: Conversation,
+        task_key: str | None = None,
     ) -> ToolResult:
         """Raises `ToolError` or `AnswerLater`, and nothing else."""
 
         async def attempt(context: Context) -> ToolResult:
-            if entry.name not in self._loaded:
-                self._loaded[entry.name] = _LoadedTool(entry, self._loaders[entry.name]())
-            return await self._loaded[entry.name].run(arguments, context)
+            return await self._load(entry).run(arguments, context, is_admitted=bool(task_key))
 
-        service = self._service
-        with service.recorder.span("tool.call", entry.name, caller) as span:
-            span.start(
-                {"input": arguments},
-                tool=entry.name,
-                transport=service.settings.transport,
-                client=caller.name,
-                input_shape=shape_of(arguments, entry.input, size_of(arguments)),
-            )
-            span.note(output_shape=None, contract_ok=True, flags=[])
-            _check_scopes(entry, caller)
-            call = Call(service, entry.name, caller, conversation, span, entry.timeout_millis)
-            try:
-                result = await call.run(attempt)
-            except (InvalidArguments, InvalidResult):
-                span.note(contract_ok=False)
-                raise
+        with self._start(entry, arguments, caller, task_key) as span:
+            result = await self._run(attempt, entry, caller, conversation, span)
             span.note(**_measure(entry, result))
             span.capture("output", result.output.data if result.output else result.text)
             return result
 
+    async def admit(
+        self,
+        entry: ToolEntry,
+        arguments: Json,
+        caller: Caller,
+        conversation: Conversation,
+        then: Callable[[Span], Awaitable[_Value]],
+    ) -> _Value:
+        """The part of a call that stays in the request when the rest becomes a task."""
 
-def _check_scopes(entry: ToolEntry, caller: Caller) -> None:
+        async def attempt(context: Context) -> None:
+            await self._load(entry).admit(arguments, context)
+
+        with self._start(entry, arguments, caller, None) as span:
+            await self._run(attempt, entry, caller, conversation, span)
+            return await then(span)
+
+    def _load(self, entry: ToolEntry) -> _LoadedTool:
+        if entry.name not in self._loaded:
+            self._loaded[entry.name] = _LoadedTool(entry, self._loaders[entry.name]())
+        return self._loaded[entry.name]
+
+    def _start(
+        self, entry: ToolEntry, arguments: Json, caller: Caller, task_key: str | None
+    ) -> Span:
+        input_shape = shape_of(arguments, entry.input, size_of(arguments))
+        span = self._service.recorder.span("tool.call", entry.name, caller)
+        span.start(
+            {"input": arguments},
+            tool=entry.name,
+            transport=self._service.settings.transport,
+            client=caller.name,
+            input_shape=input_shape,
+            **({"task_id": task_key} if task_key else {}),
+        )
+        span.note(output_shape=None, contract_ok=True, flags=[])
+        return span
+
+    async def _run(
+        self,
+        attempt: Callable[[Context], Awaitable[_Value]],
+        entry: ToolEntry,
+        caller: Caller,
+        conversation: Conversation,
+        span: Span,
+    ) -> _Value:
+        check_scopes(entry, caller)
+        call = Call(self._service, entry.name, caller, conversation, span, entry.timeout_millis)
+        try:
+            return await call.run(attempt)
+        except (InvalidArguments, InvalidResult):
+            span.note(contract_ok=False)
+            raise
+
+
+def check_scopes(entry: ToolEntry, caller: Caller) -> None:
     """Over HTTP a caller without the scopes was already challenged. This holds on every path."""
     if entry.scopes and caller.principal and not caller.principal.scopes.issuperset(entry.scopes):
         raise PermissionDenied(f"`{entry.name}` needs the scopes: {' '.join(entry.scopes)}")

@@ -2,11 +2,13 @@
 
 from typing import TYPE_CHECKING
 
-__all__ = ["CANCEL", "DECLINE", "Client", "ProtocolError", "Question", "Reply"]
+__all__ = ["CANCEL", "DECLINE", "Client", "ProtocolError", "Question", "Reply", "Task"]
 
 if TYPE_CHECKING:
     from dockyard.testing.answers import CANCEL, DECLINE, Question
-    from dockyard.testing.client import Client, ProtocolError, Reply
+    from dockyard.testing.client import Client
+    from dockyard.testing.replies import ProtocolError, Reply
+    from dockyard.testing.tasks import Task
 else:
 
     def __getattr__(name):

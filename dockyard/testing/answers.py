@@ -3,11 +3,13 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import Enum
-from typing import Any
+from types import SimpleNamespace
+from typing import Any, cast
 
 import anyio.to_thread
 import mcp_types as types
 from mcp.client.session import ClientRequestContext
+from pydantic import TypeAdapter
 
 from dockyard.runtime.content import Json
 from dockyard.runtime.questions import Root
@@ -22,6 +24,9 @@ class _Refusal(Enum):
 
 DECLINE = _Refusal.DECLINE
 CANCEL = _Refusal.CANCEL
+ANY_KEY = "*"
+
+_INPUT_REQUEST: TypeAdapter[Any] = TypeAdapter(types.InputRequest)
 
 
 class ScriptError(AssertionError):
@@ -43,6 +48,22 @@ class Script:
         self.answers = answers
         self.asked: list[Question] = []
         self.failure: BaseException | None = None
+
+    async def answer_all(self, questions: Mapping[str, Json]) -> Json:
+        """For questions that come as data, in a result or in a task."""
+        answers = {}
+        for name, question in questions.items():
+            request: Any = _INPUT_REQUEST.validate_python(question)
+            context = cast(Any, SimpleNamespace(request_id=name, meta=request.params.meta))
+            if request.method == "roots/list":
+                answer = await self.list_roots(context)
+            else:
+                is_form = request.method == "elicitation/create"
+                answer = await (self.elicit if is_form else self.sample)(context, request.params)
+            is_refused = isinstance(answer, types.ErrorData)
+            sent = types.ElicitResult(action="cancel") if is_refused else answer
+            answers[name] = sent.model_dump(mode="json", by_alias=True, exclude_none=True)
+        return answers
 
     async def elicit(self, context: ClientRequestContext, params: Any) -> Any:
         answer = await self._answer(context, params.message, params.requested_schema)
@@ -72,12 +93,12 @@ class Script:
         question = Question(str(meta.get(QUESTION_KEY, context.request_id)), message, form)
         self.asked.append(question)
         try:
-            if question.key not in self.answers:
+            if not self.answers.keys() & {question.key, ANY_KEY}:
                 fields = f" Its fields: {', '.join(form['properties'])}." if form else ""
                 raise ScriptError(f"Nothing answers `{question.key}`: {message!r}.{fields}")
-            answer = self.answers[question.key]
+            answer = self.answers.get(question.key, self.answers.get(ANY_KEY))
             if callable(answer):
-                answer = await anyio.to_thread.run_sync(answer, question)
+                answer = await anyio.to_thread.run_sync(answer, question, abandon_on_cancel=True)
             if form and not isinstance(answer, _Refusal):
                 return _filled_form(question.key, answer)
             return answer

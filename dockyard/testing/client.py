@@ -1,10 +1,9 @@
 """A synchronous client for tests. The server runs on an event loop in another thread."""
 
 from base64 import b64decode
-from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Mapping
-from contextlib import ExitStack, asynccontextmanager
-from dataclasses import dataclass, field
-from functools import cached_property, partial
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Iterator, Mapping
+from contextlib import ExitStack, asynccontextmanager, contextmanager
+from functools import partial
 from typing import Any, Self, TypeVar, cast
 
 import mcp
@@ -14,9 +13,7 @@ from mcp.client.extension import advertise
 from mcp_types.version import KNOWN_PROTOCOL_VERSIONS, MODERN_PROTOCOL_VERSIONS
 from pydantic import BaseModel
 
-from dockyard import __version__
 from dockyard.runtime.app import App
-from dockyard.runtime.apps import APP_MIME_TYPE
 from dockyard.runtime.caller import Capability, Principal
 from dockyard.runtime.content import Json
 from dockyard.runtime.service import Service
@@ -24,54 +21,22 @@ from dockyard.runtime.settings import Settings
 from dockyard.runtime.wire.caller import EXTENSIONS
 from dockyard.runtime.wire.listings import is_wrapped
 from dockyard.runtime.wire.server import Wire
-from dockyard.testing.answers import Question, Script
-from dockyard.testing.connection import transport
+from dockyard.testing.answers import Script
+from dockyard.testing.connection import APPS, CLIENT_INFO, Pipes, envelope, transport
+from dockyard.testing.replies import ProtocolError, Reply, told_by_logbook
+from dockyard.testing.tasks import Task
 from dockyard.testing.values import arguments_json, typed_output
 
 _Value = TypeVar("_Value")
-_APPS = {"mimeTypes": [APP_MIME_TYPE]}
-
-
-class ProtocolError(Exception):
-    """The server answered with a JSON-RPC error, as it does for an unknown tool."""
-
-    def __init__(self, code: int, message: str, data: Any = None) -> None:
-        super().__init__(message)
-        self.code = code
-        self.data = data
-
-
-@dataclass
-class Reply:
-    is_error: bool
-    data: Any
-    """The structured content, as it was sent."""
-    content: list[Json]
-    meta: Json = field(repr=False)
-    events: list[Json] = field(repr=False)
-    """The Logbook events of this call."""
-    logs: list[tuple[str, str]] = field(repr=False)
-    progress: list[tuple[float, str | None]] = field(repr=False)
-    questions: list[Question] = field(repr=False)
-    _read_output: Callable[[], Any] = field(repr=False)
-
-    @property
-    def text(self) -> str:
-        return "\n".join(block["text"] for block in self.content if block["type"] == "text")
-
-    @cached_property
-    def output(self) -> Any:
-        """The structured content as the tool's output type. Fails if the call did."""
-        if self.is_error:
-            raise AssertionError(f"The call failed, so it has no output: {self.text}")
-        return self._read_output()
+_FIRST_WITH_TASKS = "2025-11-25"
+_MOST_QUESTIONS = 100
 
 
 class Client:
     """Use it in a `with` block, which runs the server's lifespan. It makes one call at a time.
 
     The store is empty and in memory, unless `store_url` is another URL, or None for the one that
-    the server would use.
+    the server would use. With `adopts_tasks` it also runs the tasks that wait in that store.
     """
 
     def __init__(
@@ -79,10 +44,11 @@ class Client:
         app: App,
         *,
         protocol: str = types.LATEST_PROTOCOL_VERSION,
-        capabilities: Collection[Capability] = ("elicitation", "sampling", "roots"),
+        capabilities: Collection[Capability] = ("elicitation", "sampling", "roots", "tasks"),
         principal: Principal | None = None,
         answers: Mapping[str, Any] | None = None,
         store_url: str | None = "memory://",
+        adopts_tasks: bool = True,
     ) -> None:
         if protocol not in KNOWN_PROTOCOL_VERSIONS:
             raise ValueError(f"protocol must be one of {', '.join(KNOWN_PROTOCOL_VERSIONS)}")
@@ -91,7 +57,13 @@ class Client:
         self._capabilities = capabilities
         self._principal = principal
         self._answers = answers or {}
-        self._settings = Settings(transport="memory", store_url=store_url)
+        self.is_modern = protocol in MODERN_PROTOCOL_VERSIONS
+        self._envelope = envelope(protocol, capabilities)
+        self._settings = Settings(
+            transport="memory", store_url=store_url, adopts_tasks=adopts_tasks, drain_seconds=1
+        )
+        self._progress: list[tuple[float, str | None]] = []
+        self._pipes: Pipes
         self._script = Script({})
         self._logs: list[tuple[str, str]] = []
         self._stack = ExitStack()
@@ -119,32 +91,66 @@ class Client:
         *,
         answers: Mapping[str, Any] | None = None,
         meta: Mapping[str, Any] | None = None,
+        on_progress: Callable[[float, str | None], None] | None = None,
     ) -> Reply:
-        """`arguments` is a dict, or an instance of the tool's input type."""
-        progress: list[tuple[float, str | None]] = []
+        """`arguments` is a dict, or an instance of the tool's input type.
 
-        async def on_progress(progress_made: float, total: float | None, note: str | None) -> None:
-            progress.append((progress_made, note))
-
-        events = self._app.logbook.reader()
+        A call that becomes a task is followed to its end.
+        """
         sent = arguments_json(arguments)
-        result = self._run(
-            lambda: self._sdk.call_tool(
-                tool, sent, None, cast(Any, on_progress), meta=cast(Any, meta)
-            ),
-            answers,
-        )
-        return Reply(
-            result.is_error,
-            result.structured_content,
-            [_json(block) for block in result.content],
-            result.meta or {},
-            [event.as_json() for event in events.take()],
-            self._logs,
-            progress,
-            self._script.asked,
-            partial(self._typed_output, tool, result.structured_content),
-        )
+
+        def on_poll(task: Json) -> None:
+            if on_progress and "dockyard/fraction" in task.get("_meta", ()):
+                on_progress(task["_meta"]["dockyard/fraction"], task["statusMessage"])
+
+        def as_task() -> Json:
+            created = self._create_task(tool, sent, meta)
+            if "taskId" not in created:
+                return created
+            task = Task(self, created["taskId"], tool)
+            try:
+                return task._follow(on_poll)
+            except KeyboardInterrupt:
+                task.cancel()
+                raise
+
+        async def hear(fraction: float, total: float | None, message: str | None) -> None:
+            self._progress.append((fraction, message))
+            if on_progress:
+                on_progress(fraction, message)
+
+        def plainly() -> Json:
+            call = partial(self._sdk.call_tool, tool, sent, None, cast(Any, hear))
+            return _json(self._wait_for(partial(call, meta=cast(Any, meta))))
+
+        return self._reply(tool, answers, as_task if self._runs_as_task(tool) else plainly)
+
+    def start(
+        self, tool: str, arguments: object = None, *, answers: Mapping[str, Any] | None = None
+    ) -> Task:
+        """Make a call that becomes a task, and do not wait for it."""
+        if not self._runs_as_task(tool):
+            raise ValueError(f"`{tool}` needs `task_support`, and this client needs Tasks.")
+        with self._scripted(answers):
+            created = self._create_task(tool, arguments_json(arguments), None)
+        if "taskId" not in created:
+            raise AssertionError(f"No task was made: {created['content'][0]['text']}")
+        return Task(self, created["taskId"], tool)
+
+    def resume(self, task: Task) -> Task:
+        """Take up a task that an earlier client of the same store began."""
+        return Task(self, task.id, task._tool)
+
+    def request(self, method: str, params: Mapping[str, Any] | None = None) -> Json:
+        """Send any request, and give its result as it was sent."""
+        sent = dict(params or {})
+        if self.is_modern:
+            sent["_meta"] = self._envelope | sent.get("_meta", {})
+        reply = self._wait_for(partial(self._pipes.request, method, sent))
+        if "error" in reply:
+            raise ProtocolError(**reply["error"])
+        result: Json = reply["result"]
+        return result
 
     def get_prompt(
         self,
@@ -202,12 +208,65 @@ class Client:
     async def _fetch_page(self, name: str, cursor: str | None) -> Any:
         return await getattr(self._sdk, f"list_{name}")(cursor=cursor)
 
+    def _runs_as_task(self, tool: str) -> bool:
+        entry = self._app.descriptor.tools.get(tool)
+        has_tasks = "tasks" in self._capabilities and self._protocol >= _FIRST_WITH_TASKS
+        return has_tasks and entry is not None and entry.task_support != "forbidden"
+
+    def _create_task(self, tool: str, arguments: Json, meta: Mapping[str, Any] | None) -> Json:
+        """The task, or the result that came instead of one."""
+        params: Json = {"name": tool, "arguments": arguments, "_meta": dict(meta or {})}
+        if not self.is_modern:
+            created: Json = self.request("tools/call", params | {"task": {}})["task"]
+            return created
+        while "inputRequests" in (created := self.request("tools/call", params)):
+            params["inputResponses"] = self._answer_all(created["inputRequests"])
+            params["requestState"] = created["requestState"]
+        return created
+
+    def _answer_all(self, questions: Mapping[str, Json]) -> Json:
+        if len(self._script.asked) > _MOST_QUESTIONS:
+            raise AssertionError(f"The server has asked more than {_MOST_QUESTIONS} questions.")
+        return self._wait_for(partial(self._script.answer_all, questions))
+
+    def _reply(
+        self, tool: str, answers: Mapping[str, Any] | None, send: Callable[[], Json]
+    ) -> Reply:
+        reader = self._app.logbook.reader()
+        with self._scripted(answers):
+            result = send()
+        events, data = [event.as_json() for event in reader.take()], result.get("structuredContent")
+        told = told_by_logbook(events) if self._runs_as_task(tool) else (self._logs, self._progress)
+        return Reply(
+            result.get("isError", False),
+            data,
+            result["content"],
+            result.get("_meta", {}),
+            events,
+            *told,
+            self._script.asked,
+            partial(self._typed_output, tool, data),
+        )
+
     def _run(
         self, request: Callable[[], Awaitable[_Value]], answers: Mapping[str, Any] | None = None
     ) -> _Value:
+        with self._scripted(answers):
+            return self._wait_for(request)
+
+    @contextmanager
+    def _scripted(self, answers: Mapping[str, Any] | None) -> Iterator[None]:
+        self._script = Script({**self._answers, **(answers or {})})
+        self._logs, self._progress = [], []
+        try:
+            yield
+        finally:
+            if self._script.failure:
+                raise self._script.failure
+
+    def _wait_for(self, request: Callable[[], Awaitable[_Value]]) -> _Value:
         if self._portal is None:
             raise RuntimeError("Use the client in a `with Client(app) as client:` block.")
-        self._script, self._logs = Script({**self._answers, **(answers or {})}), []
         reply = self._portal.start_task_soon(request)
         try:
             return reply.result()
@@ -216,14 +275,12 @@ class Client:
         finally:
             # After Ctrl-C the call is cancelled, so that closing need not wait for it.
             reply.cancel()
-            if self._script.failure:
-                raise self._script.failure
 
     def _typed_output(self, tool: str, data: Any) -> Any:
         entry = self._app.descriptor.tools[tool]
         if entry.output is None:
             return None
-        if is_wrapped(entry, self._protocol in MODERN_PROTOCOL_VERSIONS):
+        if is_wrapped(entry, self.is_modern):
             data = data["result"]
         return typed_output(self._app.tools[tool]().output, data)
 
@@ -238,24 +295,24 @@ class Client:
 
             return answer if capability in self._capabilities else None
 
-        is_modern = self._protocol in MODERN_PROTOCOL_VERSIONS
+        self._pipes = Pipes(self._protocol)
         wire = Wire(Service(self._app, self._settings), self._principal)
         async with mcp.Client(
-            transport(wire, self._protocol),
-            mode=self._protocol if is_modern else "legacy",
-            client_info=types.Implementation(name="dockyard", version=__version__),
+            transport(wire, self._pipes),
+            mode=self._protocol if self.is_modern else "legacy",
+            client_info=types.Implementation.model_validate(CLIENT_INFO),
             elicitation_callback=answering("elicitation", "elicit"),
             sampling_callback=answering("sampling", "sample"),
             list_roots_callback=answering("roots", "list_roots"),
             logging_callback=on_log,
             log_level="debug",
-            extensions=[advertise(EXTENSIONS["apps"], _APPS)]
+            extensions=[advertise(EXTENSIONS["apps"], APPS)]
             if "apps" in self._capabilities
             else [],
-            input_required_max_rounds=100,
+            input_required_max_rounds=_MOST_QUESTIONS,
             cache=None,
         ) as client:
-            if not is_modern:
+            if not self.is_modern:
                 level = types.SetLevelRequest(params=types.SetLevelRequestParams(level="debug"))
                 await client.session.send_request(level, types.EmptyResult)
             yield client

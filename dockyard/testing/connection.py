@@ -1,32 +1,70 @@
 """Join the SDK's client to a server in this process, by the same bytes that stdio would carry."""
 
 import asyncio
+import json
 import math
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Collection
 from contextlib import asynccontextmanager
+from itertools import count
 from typing import Any
 
 import anyio
 import mcp_types as types
 from mcp.shared.message import SessionMessage
 
+from dockyard import __version__
+from dockyard.runtime.apps import APP_MIME_TYPE
+from dockyard.runtime.content import Json
+from dockyard.runtime.wire.caller import EXTENSIONS
 from dockyard.runtime.wire.server import Wire
 from dockyard.runtime.wire.stream import serve_stream
 
+APPS = {"mimeTypes": [APP_MIME_TYPE]}
+CLIENT_INFO = {"name": "dockyard", "version": __version__}
 
-class _Pipes:
+
+def envelope(protocol: str, capabilities: Collection[str]) -> Json:
+    """What each request declares on 2026-07-28."""
+    declared: Json = {name: {} for name in capabilities if name not in EXTENSIONS}
+    declared["extensions"] = {
+        EXTENSIONS[name]: APPS if name == "apps" else {}
+        for name in EXTENSIONS.keys() & capabilities
+    }
+    return {
+        types.PROTOCOL_VERSION_META_KEY: protocol,
+        types.CLIENT_INFO_META_KEY: CLIENT_INFO,
+        types.CLIENT_CAPABILITIES_META_KEY: declared,
+    }
+
+
+class Pipes:
     """The server's writer on one side, and the client's two streams on the other."""
 
     backlog = 0
 
     def __init__(self, protocol: str) -> None:
         self._protocol = protocol
+        self._numbers = count()
+        self._replies: dict[object, asyncio.Future[Json]] = {}
         self._to_client, self.from_server = anyio.create_memory_object_stream[Any](math.inf)
         self.to_server, self._from_client = anyio.create_memory_object_stream[Any](math.inf)
 
+    async def request(self, method: str, params: Json) -> Json:
+        """Go round the SDK's client, which refuses results that it does not know."""
+        request_id = f"raw-{next(self._numbers)}"
+        reply = self._replies[request_id] = asyncio.Future[Json]()
+        request = types.JSONRPCRequest(jsonrpc="2.0", id=request_id, method=method, params=params)
+        self.to_server.send_nowait(SessionMessage(request))
+        try:
+            return await reply
+        finally:
+            del self._replies[request_id]
+
     def write(self, data: bytes) -> None:
         message = types.jsonrpc_message_adapter.validate_json(data, by_name=False)
-        if self._to_client.statistics().open_receive_streams:
+        if (reply := self._replies.get(getattr(message, "id", None))) and not reply.done():
+            reply.set_result(json.loads(data))
+        elif self._to_client.statistics().open_receive_streams:
             self._to_client.send_nowait(SessionMessage(message))
 
     async def flushed(self) -> None:
@@ -49,8 +87,8 @@ class _Pipes:
 
 
 @asynccontextmanager
-async def transport(wire: Wire, protocol: str) -> AsyncIterator[tuple[Any, Any]]:
-    pipes, stop = _Pipes(protocol), asyncio.Event()
+async def transport(wire: Wire, pipes: Pipes) -> AsyncIterator[tuple[Any, Any]]:
+    stop = asyncio.Event()
     async with wire.running():
         serving = asyncio.create_task(serve_stream(wire, pipes.read, pipes, stop))
         try:

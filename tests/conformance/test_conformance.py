@@ -17,9 +17,20 @@ from tests.support.projects import ScratchProject
 HERE = Path(__file__).parent
 PROJECT = ScratchProject(HERE / "project")
 SUITE = HERE / "node_modules" / "@modelcontextprotocol" / "conformance"
+TASKS = [
+    "tasks-capability-negotiation",
+    "tasks-dispatch-and-envelope",
+    "tasks-lifecycle",
+    "tasks-mrtr-composition",
+    "tasks-mrtr-input",
+    "tasks-request-headers",
+    "tasks-request-state-removal",
+    "tasks-required-task-error",
+    "tasks-wire-fields",
+]
 ALSO_PASSED = {
     LEGACY: ["server-session-lifecycle"],
-    MODERN: ["http-header-validation", "http-custom-header-server-validation"],
+    MODERN: ["http-header-validation", "http-custom-header-server-validation", *TASKS],
 }
 
 
@@ -33,6 +44,8 @@ def node():
 def server():
     with HttpServer(PROJECT.root, "-m", "conformance") as server:
         yield server
+        # The suite leaves minute-long tasks behind, which a drain would wait for.
+        server.process.kill()
 
 
 def test_the_project_is_valid_and_uses_only_the_public_api():

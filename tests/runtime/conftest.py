@@ -4,11 +4,12 @@ from pathlib import Path
 
 import pytest
 
+from tests.runtime.postgres import Postgres
 from tests.runtime.servers import ERAS, HttpServer, StdioServer, generated_copy
 
 PROJECT = Path(__file__).with_name("project")
 
-collect_ignore = ["project"]
+collect_ignore = ["jobs", "project"]
 
 
 @pytest.fixture(scope="session")
@@ -22,6 +23,25 @@ def app(marina):
     sys.path.insert(0, str(marina))
     yield import_module("marina.generated").app
     sys.path.remove(str(marina))
+
+
+@pytest.fixture(scope="session")
+def boatyard(tmp_path_factory):
+    """The folder of the generated project whose tools are tasks."""
+    return generated_copy(PROJECT.with_name("jobs"), tmp_path_factory.mktemp("yard") / "jobs").root
+
+
+@pytest.fixture(scope="session")
+def yard_app(boatyard):
+    sys.path.insert(0, str(boatyard))
+    yield import_module("boatyard.generated").app
+    sys.path.remove(str(boatyard))
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with Postgres() as postgres:
+        yield postgres
 
 
 @pytest.fixture(params=ERAS)

@@ -43,7 +43,7 @@ def test_call_shows_a_handlers_traceback_from_the_handler_on(call):
         (["greet", "{name: Ada}"], "not JSON: key must be a string at line 1 column 2"),
         (["greet", "[]"], "not a JSON object"),
         (["gret"], "Did you mean `greet`?"),
-        (["haggle", '{"prices": [1]}'], "Its fields: approved.\nGive the answer with --answers."),
+        (["haggle", '{"prices": [1]}'], "Type the answer, or give it with --answers."),
         (["haggle", '{"prices": [1]}', "--answers", '{"price": true}'], "must be a flat object"),
     ],
 )

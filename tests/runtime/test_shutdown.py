@@ -18,17 +18,13 @@ from tests.runtime.servers import (
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="Windows has no SIGTERM to catch")
 
-IMPATIENT = """
-from dockyard.runtime import settings
-settings.DRAIN_SECONDS = 0.2
-import marina.__main__
-"""
+IMPATIENT = {"DOCKYARD_DRAIN_SECONDS": "1"}
 
 
 @pytest.mark.parametrize("kind", [StdioServer, HttpServer])
 def test_a_call_that_outlasts_the_drain_is_cancelled(marina, kind, era, tmp_path):
     options = {"era": era} if kind is StdioServer else {}
-    with kind(marina, "-c", IMPATIENT, **options) as server, ThreadPoolExecutor() as threads:
+    with kind(marina, env=IMPATIENT, **options) as server, ThreadPoolExecutor() as threads:
         client = server if kind is StdioServer else server.client(era)
         reply = threads.submit(client.call, "wait", {"folder": str(tmp_path)})
         eventually((tmp_path / "started").exists)

@@ -13,16 +13,24 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dockyard.runtime import CannotServe
-from dockyard.runtime.store import StoreError, open_store, sqlite
+from dockyard.runtime.store import StoreError, open_store, postgres, sqlite
 
 keys = st.text(st.sampled_from("ab/%_\0'é\U0010ffff"), max_size=3)
 values = st.none() | st.integers() | st.text() | st.lists(st.floats(-9, 9), max_size=2)
 _namespaces = count()
+shared = pytest.mark.parametrize("url", ["sqlite", "postgres"], indirect=True)
 
 
-@pytest.fixture(params=["memory://", "sqlite:///{folder}/store.db"], ids=["memory", "sqlite"])
-def store(request, tmp_path):
-    with closing(open_store(request.param.format(folder=tmp_path), "marina")) as store:
+@pytest.fixture(params=["memory", "sqlite", "postgres"])
+def url(request, tmp_path):
+    if request.param == "postgres":
+        return request.getfixturevalue("postgres").new_database()
+    return {"memory": "memory://", "sqlite": f"sqlite:///{tmp_path}/store.db"}[request.param]
+
+
+@pytest.fixture
+def store(url):
+    with closing(open_store(url, "marina")) as store:
         yield store
 
 
@@ -35,8 +43,8 @@ def increment(transaction):
     transaction.put("count", transaction.get("count", 0) + 1)
 
 
-def read_all(file):
-    with closing(open_store(f"sqlite:///{file}", "")) as store:
+def read_all(url, server_name=""):
+    with closing(open_store(url, server_name)) as store:
         return asyncio.run(store.scan())
 
 
@@ -107,21 +115,23 @@ def test_misuse_is_an_error_rather_than_a_deadlock(store):
         outer.put("late", 1)
 
 
-def test_processes_that_start_together_share_one_new_file(file):
+@shared
+def test_processes_that_start_together_share_one_new_store(url):
     script = f"""
 from dockyard.runtime.store import open_store
-store = open_store({f"sqlite:///{file}"!r}, "")
+store = open_store({url!r}, "")
 input()
 for _ in range(25):
     with store.transaction() as transaction:
         transaction.put("count", transaction.get("count", 0) + 1)
+store.close()
 """
     processes = [subprocess.Popen([sys.executable, "-c", script], stdin=-1) for _ in range(4)]
     for process in processes:
         with process.stdin:
             process.stdin.write(b"\n")
     assert [process.wait() for process in processes] == [0] * 4
-    assert read_all(file) == [("count", 100)]
+    assert read_all(url) == [("count", 100)]
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the state folder is set by XDG_STATE_HOME")
@@ -143,29 +153,37 @@ def test_expired_values_leave_the_file(file):
         assert database.execute("SELECT key FROM dockyard_entries").fetchall() == [(b"3600",)]
 
 
-def test_migrations_go_forward_once_and_whole_and_never_back(file, monkeypatch):
-    with closing(open_store(f"sqlite:///{file}", "")) as store:
-        asyncio.run(store.put("count", 1))
-    released, doubling = sqlite.MIGRATIONS, "UPDATE dockyard_entries SET value = value * 2"
+@shared
+def test_servers_that_share_a_database_do_not_share_values(store, url):
+    asyncio.run(store.put("key", 1))
+    assert (read_all(url, "marina"), read_all(url, "boatyard")) == ([("key", 1)], [])
 
-    monkeypatch.setattr(sqlite, "MIGRATIONS", [*released, [doubling, "NOT SQL"]])
+
+@shared
+def test_migrations_go_forward_once_and_whole_and_never_back(store, url, monkeypatch):
+    asyncio.run(store.put("count", 1))
+    driver = sqlite if url.startswith("sqlite") else postgres
+    released, appending = driver.MIGRATIONS, "UPDATE dockyard_entries SET value = value || '0'"
+
+    monkeypatch.setattr(driver, "MIGRATIONS", [*released, [appending, "NOT SQL"]])
     with pytest.raises(StoreError, match="syntax"):
-        read_all(file)
-    monkeypatch.setattr(sqlite, "MIGRATIONS", [*released, [doubling]])
-    assert read_all(file) == read_all(file) == [("count", 2)]
+        read_all(url)
+    monkeypatch.setattr(driver, "MIGRATIONS", [*released, [appending]])
+    assert read_all(url, "marina") == read_all(url, "marina") == [("count", 10)]
     monkeypatch.undo()
     with pytest.raises(StoreError, match="a newer Dockyard wrote it"):
-        read_all(file)
+        read_all(url)
 
 
 def test_a_file_that_is_no_store_is_named_and_left_alone(tmp_path):
     (file := tmp_path / "notes.txt").write_text("Not a database. " * 20)
     with pytest.raises(StoreError, match=r"notes\.txt"):
-        read_all(file)
+        read_all(f"sqlite:///{file}")
     assert file.read_text() == "Not a database. " * 20
 
 
-def test_an_unknown_url_is_refused_without_quoting_its_password():
+@pytest.mark.parametrize("url", ["mysql://ada:swordfish@localhost", "postgresql://a:swordfish@["])
+def test_a_bad_url_is_refused_without_quoting_its_password(url):
     with pytest.raises(CannotServe, match="DOCKYARD_STORE_URL") as raised:
-        open_store("mysql://ada:swordfish@localhost/db", "marina")
+        open_store(url, "marina")
     assert "swordfish" not in str(raised.value)

@@ -28,3 +28,8 @@ class Driver(Protocol):
         """A serializable transaction, which commits unless its block raises. It may block."""
 
     def close(self) -> None: ...
+
+
+def check_version(found: int, known: int) -> None:
+    if found > known:
+        raise StoreError(f"a newer Dockyard wrote it (version {found}; this one knows {known})")

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from dockyard.runtime.store.driver import Rows, StoreError
+from dockyard.runtime.store.driver import Rows, StoreError, check_version
 
 MIGRATIONS: Sequence[Sequence[str]] = (
     (
@@ -50,6 +50,8 @@ class SqliteDriver:
                     self._next_purge = now + _PURGE_EVERY_SECONDS
                     connection.execute("DELETE FROM dockyard_entries WHERE expires_at <= ?", (now,))
                 yield _SqliteRows(connection)
+        except sqlite3.OperationalError as error:
+            raise StoreError(f"SQLite failed: {error}.") from error
         finally:
             self._lock.release()
 
@@ -95,10 +97,7 @@ def _migrate(connection: sqlite3.Connection) -> None:
         (found,) = connection.execute(
             "SELECT coalesce(max(version), 0) FROM dockyard_migrations"
         ).fetchone()
-        if found > len(MIGRATIONS):
-            raise StoreError(
-                f"a newer Dockyard wrote it (version {found}; this one knows {len(MIGRATIONS)})"
-            )
+        check_version(found, len(MIGRATIONS))
         for version, statements in enumerate(MIGRATIONS[found:], start=found + 1):
             for statement in statements:
                 connection.execute(statement)

@@ -41,8 +41,11 @@ class Transaction:
     def delete(self, key: str) -> bool:
         """Returns whether there was such a key."""
         existed = self._rows.get(self._namespace, key.encode()) is not None
-        self._rows.delete(self._namespace, key.encode())
+        self.discard(key)
         return existed
+
+    def discard(self, key: str) -> None:
+        self._rows.delete(self._namespace, key.encode())
 
     def scan(
         self, prefix: str = "", *, after: str | None = None, limit: int | None = None
@@ -73,7 +76,7 @@ class Store:
         return Store(self._driver, _inside(self._namespace, name))
 
     async def get(self, key: str, default: Any = None) -> Any:
-        return await self._in_thread(lambda rows: rows.get(key, default), writes=False)
+        return await self.read(lambda rows: rows.get(key, default))
 
     async def put(self, key: str, value: Any, *, ttl_seconds: float | None = None) -> None:
         await self.transact(lambda rows: rows.put(key, value, ttl_seconds=ttl_seconds))
@@ -84,9 +87,11 @@ class Store:
     async def scan(
         self, prefix: str = "", *, after: str | None = None, limit: int | None = None
     ) -> list[tuple[str, Any]]:
-        return await self._in_thread(
-            lambda rows: rows.scan(prefix, after=after, limit=limit), writes=False
-        )
+        return await self.read(lambda rows: rows.scan(prefix, after=after, limit=limit))
+
+    async def read(self, work: Callable[[Transaction], _Value]) -> _Value:
+        """Like `transact`, for `work` that only reads. It waits for no other process."""
+        return await self._in_thread(work, writes=False)
 
     async def transact(self, work: Callable[[Transaction], _Value]) -> _Value:
         """Run the plain function `work` in one transaction, in a thread."""

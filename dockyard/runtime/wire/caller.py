@@ -18,7 +18,7 @@ from pydantic import BaseModel, ValidationError
 from dockyard.runtime.apps import APP_MIME_TYPE
 from dockyard.runtime.caller import LOG_LEVELS, AnswerLater, LogLevel, Principal
 from dockyard.runtime.content import Json
-from dockyard.runtime.errors import ToolError
+from dockyard.runtime.errors import ToolError, Unsupported
 from dockyard.runtime.questions import WAIT_SECONDS
 
 if TYPE_CHECKING:
@@ -38,11 +38,20 @@ OWN_TASK = object()
 """The lifespan value of a request that runs outside the SDK's task groups."""
 
 _MOST_UNSENT = 10_000
+_USER_REJECTED = -1
 _EXCHANGES: Mapping[str, tuple[Any, type[BaseModel]]] = {
     "elicitation/create": (types.ElicitRequest, types.ElicitResult),
     "sampling/createMessage": (types.CreateMessageRequest, types.CreateMessageResultWithTools),
     "roots/list": (types.ListRootsRequest, types.ListRootsResult),
 }
+
+
+def missing_capability(capability: str, message: str) -> MCPError:
+    needed: Json = {capability: {}}
+    if capability in EXTENSIONS:
+        needed = {"extensions": {EXTENSIONS[capability]: {}}}
+    data = {"requiredCapabilities": needed}
+    return MCPError(types.MISSING_REQUIRED_CLIENT_CAPABILITY, message, data)
 
 
 class WireCaller:
@@ -82,7 +91,8 @@ class WireCaller:
             return isinstance(types_shown, list) and APP_MIME_TYPE in types_shown
         if EXTENSIONS.get(capability) in (declared.extensions or ()):
             return True
-        return getattr(declared, capability, None) is not None
+        is_an_extension_now = self.is_modern and capability in EXTENSIONS
+        return not is_an_extension_now and getattr(declared, capability, None) is not None
 
     def log(self, level: LogLevel, message: str, logger: str) -> None:
         if self.is_modern:
@@ -120,6 +130,21 @@ class WireCaller:
             asking.cancel()
             stopping.cancel()
 
+    async def ask_for_task(self, key: str, question: Json, meta: Json) -> Json:
+        """A lost connection or a client's fault is no answer: it raises, and the task waits on."""
+        capability = question["method"].partition("/")[0]
+        if not self.supports(capability):
+            raise Unsupported(capability)
+        try:
+            return await self._send_question(question, meta | {QUESTION_KEY: key}, None)
+        except MCPError as error:
+            if error.code == _USER_REJECTED:
+                return {"action": "cancel"}
+            raise ToolError(f"The question `{key}` is still open: {error.message}") from None
+
+    async def send(self, notification: Any) -> None:
+        await self._request.session.send_notification(notification, self.request_id)
+
     async def flush(self) -> None:
         """Notifications go out before whatever follows them."""
         if self._sending:
@@ -134,16 +159,20 @@ class WireCaller:
         return {key: await self._ask(key, question) for key, question in questions.items()}
 
     async def _ask(self, key: str, question: Json) -> Json:
+        try:
+            return await self._send_question(question, {QUESTION_KEY: key}, WAIT_SECONDS)
+        except MCPError:
+            return {"action": "cancel"}
+
+    async def _send_question(self, question: Json, meta: Json, seconds: float | None) -> Json:
         request_type, result_type = _EXCHANGES[question["method"]]
-        params = question["params"] | {"_meta": {QUESTION_KEY: key}}
+        params = question["params"] | {"_meta": meta}
         request = request_type.model_validate(question | {"params": params})
         related = ServerMessageMetadata(related_request_id=self.request_id)
         try:
             result = await self._request.session.send_request(
-                request, result_type, WAIT_SECONDS, related
+                request, result_type, seconds, related
             )
-        except MCPError:
-            return {"action": "cancel"}
         except ValidationError:
             return {}
         return result.model_dump(mode="json", by_alias=True, exclude_none=True)
@@ -164,5 +193,5 @@ class WireCaller:
 
     async def _send_all(self) -> None:
         while self._unsent:
-            await self._request.session.send_notification(self._unsent.popleft(), self.request_id)
+            await self.send(self._unsent.popleft())
         self._sending = None

@@ -48,7 +48,8 @@ class Exchange:
         is_request = message.get("jsonrpc") == "2.0" and type(message.get("id")) in (int, str)
         if not (is_request and isinstance(method, str) and method in READY_METHODS):
             return None
-        route = classify_inbound_request(message, headers=headers)
+        name_param = "taskId" if method == "tasks/get" else None
+        route = classify_inbound_request(message, headers=headers, name_param=name_param)
         return cls(message, route) if isinstance(route, InboundModernRoute) else None
 
     async def serve(self, wire: Wire, send_notification: SendFrame) -> bytes:

@@ -14,7 +14,7 @@ from dockyard.runtime.content import Json, present, sendable
 from dockyard.runtime.descriptor import PromptEntry, ResourceEntry
 from dockyard.runtime.errors import Crashed, NotBuilt, NotFound, ToolError, Unsupported
 from dockyard.runtime.questions import Conversation
-from dockyard.runtime.wire.caller import Request, WireCaller
+from dockyard.runtime.wire.caller import Request, WireCaller, missing_capability
 from dockyard.runtime.wire.listings import Listings
 from dockyard.runtime.wire.results import block_for, tool_error, tool_result
 from dockyard.runtime.wire.sessions import Session
@@ -58,7 +58,7 @@ class Methods:
             served["resources/unsubscribe"] = self._unsubscribe
         if descriptor.prompts or descriptor.resources:
             served["completion/complete"] = self._complete
-        return served
+        return served | (self._wire.tasks.served() if self._wire.tasks else {})
 
     def session_of(self, request: Request) -> Session:
         return self._wire.sessions.open(WireCaller(self._wire, request).session_id, request.session)
@@ -73,6 +73,8 @@ class Methods:
         arguments = params.get("arguments") or {}
 
         async def call(caller: WireCaller, conversation: Conversation) -> Json:
+            if (tasks := self._wire.tasks) and tasks.is_wanted(entry, caller, params):
+                return await tasks.create(entry, params, caller, conversation)
             result = await self._service.tools.call(entry, arguments, caller, conversation)
             return tool_result(entry, result, caller)
 
@@ -183,8 +185,7 @@ class Methods:
         except Unsupported as error:
             if not caller.is_modern:
                 raise
-            needed: Json = {"requiredCapabilities": {error.capability: {}}}
-            raise MCPError(types.MISSING_REQUIRED_CLIENT_CAPABILITY, str(error), needed) from None
+            raise missing_capability(error.capability, str(error)) from None
         finally:
             caller.close()
 

@@ -2,7 +2,7 @@
 
 import json
 from typing import Any
-from uuid import uuid4
+from uuid import UUID, uuid4
 
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS, is_version_at_least
 
@@ -19,10 +19,12 @@ _MOST_SUMMARY_FIELDS = 12
 _FIRST_VERSION_WITH = {"audio": "2025-03-26", "resource_link": "2025-06-18"}
 
 
-def tool_result(entry: ToolEntry, result: ToolResult, caller: Caller) -> Json:
+def tool_result(
+    entry: ToolEntry, result: ToolResult, caller: Caller, view_id: UUID | None = None
+) -> Json:
     version = caller.protocol_version
     sent: Json = {"content": [], "isError": False}
-    text, meta = result.text, _view_meta(entry) | (result.meta or {})
+    text, meta = result.text, _view_meta(entry, view_id) | (result.meta or {})
     if result.output:
         data, copy = result.output
         if is_wrapped(entry, version in MODERN_PROTOCOL_VERSIONS):
@@ -41,8 +43,8 @@ def tool_result(entry: ToolEntry, result: ToolResult, caller: Caller) -> Json:
     return sent
 
 
-def tool_error(entry: ToolEntry, error: ToolError) -> Json:
-    meta = _view_meta(entry)
+def tool_error(entry: ToolEntry, error: ToolError, view_id: UUID | None = None) -> Json:
+    meta = _view_meta(entry, view_id)
     if isinstance(error, PermissionDenied):
         meta["dockyard/error"] = "permission"
     return {"content": [block_json(str(error))], "isError": True} | present(_meta=meta or None)
@@ -58,9 +60,9 @@ def block_for(version: str, block: Json) -> Json:
     return block_json(f"{block['name']}: {block['uri']}")
 
 
-def _view_meta(entry: ToolEntry) -> Json:
+def _view_meta(entry: ToolEntry, view_id: UUID | None) -> Json:
     """Tells an App which tool it is showing, and gives it a key for this view's own state."""
-    return {"dockyard/tool": entry.name, "viewUUID": str(uuid4())} if entry.ui else {}
+    return {"dockyard/tool": entry.name, "viewUUID": str(view_id or uuid4())} if entry.ui else {}
 
 
 def _summary(data: Any) -> str:

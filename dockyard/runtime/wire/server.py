@@ -1,13 +1,15 @@
 """Put a service behind the SDK's low-level server, which negotiates and validates."""
 
 import asyncio
+import logging
 from collections import deque
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from copy import deepcopy
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
+import mcp
 import mcp_types as types
 from mcp.server import NotificationOptions, Server
 from mcp.server.connection import Connection
@@ -17,23 +19,45 @@ from mcp.server.runner import ServerRunner
 from mcp.shared.inbound import InboundModernRoute
 from mcp_types.methods import validate_client_request
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
+from pydantic import BaseModel
 
 from dockyard.runtime.caller import Principal
 from dockyard.runtime.content import Json
 from dockyard.runtime.service import Service
+from dockyard.runtime.store import STORE_IS_DOWN, StoreError
 from dockyard.runtime.wire.caller import EXTENSIONS, OWN_TASK, Request
 from dockyard.runtime.wire.methods import Method, Methods
 from dockyard.runtime.wire.sealing import Sealing
 from dockyard.runtime.wire.sessions import Sessions
 
-READY_METHODS = frozenset({"tools/call", "tools/list"})
+if TYPE_CHECKING:
+    from dockyard.runtime.wire.tasks import TaskMethods
+
+logger = logging.getLogger("dockyard")
+
+READY_METHODS = frozenset({"tools/call", "tools/list", "tasks/get"})
 """Methods whose results are checked and complete, so the SDK need not serialise them again."""
 
 
+_NAMED_BY_TASK_ID = ("tasks/get", "tasks/update", "tasks/cancel")
+
+
+class _TaskParams(types.RequestParams):
+    task_id: str
+
+
+class _AnyResult(BaseModel, extra="allow"):
+    pass
+
+
 class _Server(Server[Any]):
+    tasks_capability: types.ServerTasksCapability | None = None
+
     def create_initialization_options(self, *_: Any, **__: Any) -> InitializationOptions:
-        """The SDK's HTTP transport has no other way to declare `listChanged`."""
-        return super().create_initialization_options(NotificationOptions(True, True, True))
+        """The SDK's HTTP transport has no other way to declare `listChanged`, or `tasks`."""
+        options = super().create_initialization_options(NotificationOptions(True, True, True))
+        options.capabilities.tasks = self.tasks_capability
+        return options
 
 
 class Wire:
@@ -44,6 +68,11 @@ class Wire:
         self.loop = asyncio.get_running_loop()
         self.sessions = Sessions()
         self.sealing = Sealing(service)
+        self.tasks: TaskMethods | None = None
+        if service.engine:
+            from dockyard.runtime.wire import tasks
+
+            self.tasks = tasks.TaskMethods(self, service.engine)
         self._methods = Methods(self)
         self._served = self._methods.served()
         self.server = self._build_server()
@@ -86,11 +115,19 @@ class Wire:
             website_url=descriptor.website_url,
             icons=[types.Icon(**icon) for icon in descriptor.icons] or None,
             get_tool_input_schema=self.input_schema,
-            on_subscriptions_listen=self.sessions.listen,
+            on_subscriptions_listen=self.tasks.listen if self.tasks else self.sessions.listen,
         )
         if descriptor.apps:
             server.extensions[EXTENSIONS["apps"]] = {}
+        if self.tasks:
+            server.extensions[EXTENSIONS["tasks"]] = {}
+            server.tasks_capability = self.tasks.older_capability()
         for name, method in self._served.items():
+            if name in _NAMED_BY_TASK_ID:
+                # Only for a method that is declared does the SDK check the `Mcp-Name` header.
+                declared = mcp.Method(name, _TaskParams, _AnyResult, name_param="taskId")
+                server.add_method(declared, cast(Any, partial(_handle, method)))
+                continue
             server.add_request_handler(name, types.RequestParams, partial(_handle, method))
         server.add_notification_handler(
             "notifications/initialized", types.NotificationParams, self._note_session
@@ -109,9 +146,12 @@ class Wire:
         is_initialized = is_modern or ctx.session.client_params is not None
         is_well_formed = ctx.request_id is not None and (ctx.meta is None) != ("_meta" in params)
         is_ready = ctx.method in READY_METHODS and "requestState" not in params
-        if not (is_ready and is_initialized and is_well_formed):
+        if not (is_ready and is_initialized and is_well_formed and ctx.method in self._served):
             return await call_next(ctx)
-        validate_client_request(ctx.method, ctx.protocol_version, ctx.params)
+        if ctx.method in _NAMED_BY_TASK_ID:
+            _TaskParams.model_validate(params, by_name=False)
+        else:
+            validate_client_request(ctx.method, ctx.protocol_version, ctx.params)
         result = await _handle(self._served[ctx.method], ctx)
         if not is_modern:
             return result
@@ -120,6 +160,10 @@ class Wire:
 
 
 async def _handle(method: Method, request: Request, typed_params: object = None) -> Json:
-    result = await method(request, request.params or {})
+    try:
+        result = await method(request, request.params or {})
+    except StoreError as error:
+        logger.error("%s could not use the store: %s", request.method, error)
+        raise mcp.MCPError(types.INTERNAL_ERROR, STORE_IS_DOWN) from None
     is_modern = request.protocol_version in MODERN_PROTOCOL_VERSIONS
     return {"resultType": "complete"} | result if is_modern else result

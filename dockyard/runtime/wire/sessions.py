@@ -69,6 +69,9 @@ class Sessions:
             self._sessions[session_id] = Session(peer)
         return self._sessions[session_id]
 
+    def find(self, session_id: str | None) -> Session | None:
+        return self._sessions.get(session_id)
+
     def forget(self, session_id: str) -> None:
         self._sessions.pop(session_id, None)
 

@@ -64,6 +64,32 @@ tools:
     description: Add numbers up. The region is mirrored in a header.
     input: conformance.contracts.AddInput
     output: conformance.contracts.AddOutput
+  - name: greet
+    description: Greet someone. It is never a task.
+    input: conformance.contracts.GreetInput
+  - name: slow_compute
+    description: Take some seconds over a result.
+    input: conformance.contracts.ComputeInput
+    task_support: optional
+    immediate_response: The result is on its way.
+  - name: failing_job
+    description: Work for a moment, then report an error.
+    task_support: required
+  - name: protocol_error_job
+    description: Crash.
+    task_support: optional
+  - name: confirm_delete
+    description: Ask before pretending to delete a file.
+    input: conformance.contracts.DeleteInput
+    task_support: optional
+  - name: multi_input
+    description: Ask two questions at once.
+    task_support: optional
+  - name: test_tool_with_task
+    description: Ask for a name, and only then become a task.
+    task_support: required
+    before_task: conformance.handlers.ask_name
+    handler: conformance.handlers.test_input_required_result_elicitation
 
 prompts:
   - name: test_simple_prompt

@@ -22,6 +22,23 @@ class AddOutput(BaseModel):
     total: int = Field(description="Their sum.")
 
 
+class GreetInput(BaseModel):
+    name: str = Field(description="Whom to greet.")
+
+
+class ComputeInput(BaseModel):
+    seconds: float = Field(ge=0, description="How long to take.")
+    label: str = Field(default="", description="What to call the result.")
+
+
+class DeleteInput(BaseModel):
+    filename: str = Field(description="The file to ask about.")
+
+
+class Consent(BaseModel):
+    confirm: bool
+
+
 class Account(BaseModel):
     username: str = Field(description="Your user name")
     email: str = Field(description="Your email address")

@@ -7,9 +7,13 @@ from conformance.contracts import (
     AddOutput,
     Choices,
     Colour,
+    ComputeInput,
     Confirmation,
+    Consent,
     Defaults,
+    DeleteInput,
     ElicitationInput,
+    GreetInput,
     Name,
     PromptContext,
     SamplingInput,
@@ -131,6 +135,41 @@ def test_trigger_tool_change(ctx: Context) -> str:
 def test_trigger_prompt_change(ctx: Context) -> str:
     ctx.changes.list_changed("prompts")
     return "Announced."
+
+
+def greet(request: GreetInput) -> str:
+    return f"Hello, {request.name}!"
+
+
+async def slow_compute(request: ComputeInput, ctx: Context) -> str:
+    ctx.progress(0, "Computing")
+    await asyncio.sleep(request.seconds)
+    return f"Computed {request.label}."
+
+
+async def failing_job() -> str:
+    await asyncio.sleep(0.2)
+    raise ToolError("The job failed, as it always does.")
+
+
+def protocol_error_job() -> str:
+    raise RuntimeError("The job crashed, as it always does.")
+
+
+async def confirm_delete(request: DeleteInput, ctx: Context) -> str:
+    consent = await ctx.ask("consent", Consent, f"Delete {request.filename}?")
+    return "Deleted." if consent.confirm else "Kept."
+
+
+async def multi_input(ctx: Context) -> str:
+    user, consent = await asyncio.gather(
+        ctx.ask("user", Name, "What is your name?"), ctx.ask("consent", Consent, "Go on?")
+    )
+    return f"{user.name} said {consent.confirm}."
+
+
+async def ask_name(ctx: Context) -> None:
+    await ctx.ask("user_name", Name, "What is your name?")
 
 
 def test_simple_prompt() -> str:

@@ -261,6 +261,76 @@ def _tool_add() -> AnyTool:
     )
 
 
+def _tool_greet() -> AnyTool:
+    from conformance.contracts import GreetInput
+    from conformance.handlers import greet
+
+    return Tool[GreetInput, NoOutput](
+        handler=greet,
+        input=GreetInput,
+        output=None,
+    )
+
+
+def _tool_slow_compute() -> AnyTool:
+    from conformance.contracts import ComputeInput
+    from conformance.handlers import slow_compute
+
+    return Tool[ComputeInput, NoOutput](
+        handler=slow_compute,
+        input=ComputeInput,
+        output=None,
+    )
+
+
+def _tool_failing_job() -> AnyTool:
+    from conformance.handlers import failing_job
+
+    return ToolWithoutInput[NoOutput](
+        handler=failing_job,
+        output=None,
+    )
+
+
+def _tool_protocol_error_job() -> AnyTool:
+    from conformance.handlers import protocol_error_job
+
+    return ToolWithoutInput[NoOutput](
+        handler=protocol_error_job,
+        output=None,
+    )
+
+
+def _tool_confirm_delete() -> AnyTool:
+    from conformance.contracts import DeleteInput
+    from conformance.handlers import confirm_delete
+
+    return Tool[DeleteInput, NoOutput](
+        handler=confirm_delete,
+        input=DeleteInput,
+        output=None,
+    )
+
+
+def _tool_multi_input() -> AnyTool:
+    from conformance.handlers import multi_input
+
+    return ToolWithoutInput[NoOutput](
+        handler=multi_input,
+        output=None,
+    )
+
+
+def _tool_test_tool_with_task() -> AnyTool:
+    from conformance.handlers import ask_name, test_input_required_result_elicitation
+
+    return ToolWithoutInput[NoOutput](
+        handler=test_input_required_result_elicitation,
+        output=None,
+        before_task=ask_name,
+    )
+
+
 def _prompt_test_simple_prompt() -> AnyPrompt:
     from conformance.handlers import test_simple_prompt
 
@@ -358,6 +428,13 @@ app = App(
         "test_trigger_tool_change": _tool_test_trigger_tool_change,
         "test_trigger_prompt_change": _tool_test_trigger_prompt_change,
         "add": _tool_add,
+        "greet": _tool_greet,
+        "slow_compute": _tool_slow_compute,
+        "failing_job": _tool_failing_job,
+        "protocol_error_job": _tool_protocol_error_job,
+        "confirm_delete": _tool_confirm_delete,
+        "multi_input": _tool_multi_input,
+        "test_tool_with_task": _tool_test_tool_with_task,
     },
     prompts={
         "test_simple_prompt": _prompt_test_simple_prompt,

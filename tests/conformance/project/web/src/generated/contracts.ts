@@ -15,9 +15,29 @@ export interface AddOutput {
   total: number;
 }
 
+export interface ComputeInput {
+  /** How long to take. */
+  seconds: number;
+  /**
+   * What to call the result.
+   * @default ""
+   */
+  label?: string;
+}
+
+export interface DeleteInput {
+  /** The file to ask about. */
+  filename: string;
+}
+
 export interface ElicitationInput {
   /** What to show the user. */
   message: string;
+}
+
+export interface GreetInput {
+  /** Whom to greet. */
+  name: string;
 }
 
 export interface SamplingInput {
@@ -156,5 +176,40 @@ export interface Tools {
   add: {
     input: AddInput;
     output: AddOutput;
+  };
+  /** Greet someone. It is never a task. */
+  greet: {
+    input: GreetInput;
+    output: undefined;
+  };
+  /** Take some seconds over a result. */
+  slow_compute: {
+    input: ComputeInput;
+    output: undefined;
+  };
+  /** Work for a moment, then report an error. */
+  failing_job: {
+    input: Record<string, never>;
+    output: undefined;
+  };
+  /** Crash. */
+  protocol_error_job: {
+    input: Record<string, never>;
+    output: undefined;
+  };
+  /** Ask before pretending to delete a file. */
+  confirm_delete: {
+    input: DeleteInput;
+    output: undefined;
+  };
+  /** Ask two questions at once. */
+  multi_input: {
+    input: Record<string, never>;
+    output: undefined;
+  };
+  /** Ask for a name, and only then become a task. */
+  test_tool_with_task: {
+    input: Record<string, never>;
+    output: undefined;
   };
 }

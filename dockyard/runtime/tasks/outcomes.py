@@ -1,0 +1,82 @@
+"""What a task keeps of its request and of its result, in a form that suits any protocol version."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, get_args
+
+from pydantic_core import from_json, to_json
+
+from dockyard.runtime.caller import AnswerLater, Caller, Capability, LogLevel, Principal
+from dockyard.runtime.content import Json, sendable
+from dockyard.runtime.contracts import Written
+from dockyard.runtime.errors import PermissionDenied, ToolError
+from dockyard.runtime.tasks.task import Task
+from dockyard.runtime.tools import ToolResult
+
+
+def keep_request(arguments: Json, caller: Caller) -> Json:
+    request = {
+        "arguments": arguments,
+        "principal": caller.principal,
+        "meta": caller.meta,
+        "client": caller.name,
+        "protocol_version": caller.protocol_version,
+        "capabilities": [name for name in get_args(Capability) if caller.supports(name)],
+        "trace_flags": caller.traceparent[53:55] if isinstance(caller.traceparent, str) else "",
+    }
+    return storable(request)
+
+
+def storable(data: Json) -> Json:
+    kept: Json = from_json(to_json(data, inf_nan_mode="null"))
+    return kept
+
+
+class AbsentCaller:
+    """The caller as it was when it began the task. It is reached only through the task's record."""
+
+    owns_task = True
+    request_id = session_id = tracestate = None
+
+    def __init__(
+        self, task: Task, request: Json, on_progress: Callable[[float, str | None], None]
+    ) -> None:
+        who = request["principal"]
+        self.principal = who and Principal(**who | {"scopes": frozenset(who["scopes"])})
+        self.meta: Mapping[str, Any] = request["meta"]
+        self.name: str | None = request["client"]
+        self.protocol_version: str = request["protocol_version"]
+        sampled = "00" if request["trace_flags"] == "00" else "01"
+        self.traceparent = f"00-{task.trace_id}-{task.span_id}-{sampled}"
+        self._capabilities = request["capabilities"]
+        self._on_progress = on_progress
+
+    def supports(self, capability: str) -> bool:
+        return capability in self._capabilities
+
+    def log(self, level: LogLevel, message: str, logger: str) -> None:
+        """MCP has no logs for tasks, so these reach only Logbook."""
+
+    def progress(self, fraction: float, message: str | None) -> None:
+        self._on_progress(fraction, message)
+
+    async def answer(self, questions: Mapping[str, Json]) -> Mapping[str, Json]:
+        raise AnswerLater
+
+
+def keep_result(result: ToolResult) -> Json:
+    output = result.output and result.output.text
+    kept = {"output": output, "text": result.text, "blocks": result.blocks, "meta": result.meta}
+    return {"result": kept}
+
+
+def keep_refusal(error: ToolError) -> Json:
+    return {"refusal": sendable(str(error)), "is_permission": isinstance(error, PermissionDenied)}
+
+
+def kept_outcome(outcome: Json) -> ToolResult | ToolError:
+    """The reverse of `keep_result` and `keep_refusal`."""
+    if "refusal" in outcome:
+        return (PermissionDenied if outcome["is_permission"] else ToolError)(outcome["refusal"])
+    kept = outcome["result"]
+    output = Written(from_json(kept["output"]), kept["output"]) if kept["output"] else None
+    return ToolResult(output, kept["text"], kept["blocks"], kept["meta"])

@@ -1,0 +1,191 @@
+"""Run the tasks that this process has claimed, and show the others that it is alive."""
+
+import asyncio
+import logging
+import secrets
+import threading
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+from dockyard.runtime.caller import AnswerLater
+from dockyard.runtime.errors import Crashed, ToolError
+from dockyard.runtime.logbook.spans import LONGEST_TEXT
+from dockyard.runtime.questions import Conversation
+from dockyard.runtime.store import StoreError, Transaction
+from dockyard.runtime.tasks.ledger import Ledger, eventually
+from dockyard.runtime.tasks.outcomes import AbsentCaller, keep_refusal, keep_result
+from dockyard.runtime.tasks.table import Table
+from dockyard.runtime.tasks.task import FINAL, Task
+
+if TYPE_CHECKING:
+    from dockyard.runtime.service import Service
+
+logger = logging.getLogger("dockyard")
+
+LEASE_SECONDS = 15.0
+"""A process that has not renewed its lease for this long is taken for dead."""
+RENEWALS_A_LEASE = 5
+
+_PROGRESS_SECONDS = 0.2
+
+Step = Callable[[Task], Task]
+
+
+class Runner:
+    def __init__(self, service: "Service", ledger: Ledger, on_room: Callable[[], None]) -> None:
+        self.id = secrets.token_hex(8)
+        self._service = service
+        self._ledger = ledger
+        self._on_room = on_room
+        self._runs: dict[str, tuple[str, asyncio.Task[None]]] = {}
+        self._closed = threading.Event()
+
+    def has_room(self, table: Table | None = None) -> bool:
+        claimed = sum(map(self._is_new_claim, table.saved)) if table else 0
+        room = self._service.settings.task_concurrency - len(self._runs) - claimed
+        return room > 0 and not self._service.stopping.is_set()
+
+    def new_claim(self) -> str:
+        return f"{self.id}/{secrets.token_hex(8)}"
+
+    def claimed(self, table: Table, task: Task, claim: str | None = None) -> Task:
+        """The task as this process's. It starts once the transaction has committed."""
+        if not task.is_ready:
+            return task
+        self._renew_lease(table.rows)
+        return replace(task, claim=claim or self.new_claim())
+
+    def start(self, task: Task) -> asyncio.Task[None] | None:
+        """Gives the run if the task is this process's, and starts it if that is news."""
+        if self._is_new_claim(task) and task.claim:
+            self.stop(task.key)
+            run = self._service.spawn(self._run(task))
+            self._runs[task.key] = (task.claim, run)
+            run.add_done_callback(partial(self._forget, task.key))
+        claim, run_of_claim = self._runs.get(task.key, (None, None))
+        return run_of_claim if claim == task.claim else None
+
+    def stop(self, key: str) -> None:
+        if (run := self._runs.pop(key, None)) is not None:
+            run[1].cancel()
+
+    def on_status(self, key: str, status: str) -> None:
+        if status in FINAL:
+            self.stop(key)
+
+    def keep_lease(self) -> None:
+        """From a thread, so that a handler which blocks the event loop is not taken for dead."""
+
+        def renew_until_closed() -> None:
+            while not self._closed.wait(LEASE_SECONDS / RENEWALS_A_LEASE):
+                if self._runs:
+                    with suppress(StoreError), self._ledger.store.transaction() as rows:
+                        self._renew_lease(rows)
+
+        threading.Thread(target=renew_until_closed, daemon=True, name="dockyard-lease").start()
+
+    def close(self) -> None:
+        self._closed.set()
+
+    def interrupted(self, task: Task, *, has_crashed: bool) -> Task:
+        entry = self._service.descriptor.tools.get(task.tool)
+        is_idempotent = bool(entry and entry.annotations.get("idempotent"))
+        return task.interrupted(is_idempotent=is_idempotent, has_crashed=has_crashed)
+
+    def _is_new_claim(self, task: Task) -> bool:
+        is_ours = task.claim is not None and task.claim.startswith(f"{self.id}/")
+        return is_ours and self._runs.get(task.key, (None,))[0] != task.claim
+
+    def _renew_lease(self, rows: Transaction) -> None:
+        rows.put(f"runner/{self.id}", time.time() + LEASE_SECONDS)
+
+    def _forget(self, key: str, run: asyncio.Task[None]) -> None:
+        if key in self._runs and self._runs[key][1] is run:
+            del self._runs[key]
+        self._on_room()
+
+    async def _run(self, task: Task) -> None:
+        progress = _Progress(lambda step: self._ledger.write(_if_still_held(task, step)))
+        step: Step = partial(self.interrupted, has_crashed=False)
+        try:
+            try:
+                step = await self._call(task, progress)
+            finally:
+                progress.close()
+            await eventually(self._ledger.write, _if_still_held(task, step))
+        except asyncio.CancelledError:
+            if self._service.stopping.is_set():
+                with suppress(StoreError):
+                    await self._ledger.write(_if_still_held(task, step))
+
+    async def _call(self, task: Task, progress: "_Progress") -> Step:
+        """Runs the handler for one round, and gives what that makes of the task."""
+        entry = self._service.descriptor.tools.get(task.tool)
+        try:
+            request = await eventually(self._ledger.read, lambda table: table.request(task.key))
+            if entry is None or request is None:
+                return partial(Task.failed, reason=f"This server has no tool `{task.tool}`.")
+            conversation = Conversation.resume(task.conversation, {})
+            conversation.lifetime_seconds = task.ttl_millis / 1000
+            caller = AbsentCaller(task, request, progress.report)
+            tools, arguments = self._service.tools, request["arguments"]
+            result = await tools.call(entry, arguments, caller, conversation, task_key=task.key)
+        except AnswerLater:
+            return partial(Task.asking, conversation=conversation)
+        except Crashed as crashed:
+            return partial(Task.failed, reason=str(crashed))
+        except ToolError as refusal:
+            return partial(Task.completed, outcome=keep_refusal(refusal))
+        except Exception:
+            logger.exception(
+                "A task of `%s` could not be run (trace id %s)", task.tool, task.trace_id
+            )
+            return partial(Task.failed, reason=f"The task failed. Trace id: {task.trace_id}")
+        return partial(Task.completed, outcome=keep_result(result))
+
+
+def _if_still_held(run: Task, step: Step) -> Callable[[Table], Task | None]:
+    """A run whose task was cancelled, or was given to another process, has no more say."""
+    return lambda table: table.change(
+        run.key, lambda task: step(task) if task.claim == run.claim else task
+    )
+
+
+class _Progress:
+    """Writes a handler's latest progress, at most five times a second."""
+
+    def __init__(self, write: Callable[[Step], Awaitable[object]]) -> None:
+        self._write = write
+        self._loop = asyncio.get_running_loop()
+        self._latest: Step | None = None
+        self._writing: asyncio.Task[None] | None = None
+        self._is_closed = False
+
+    def report(self, fraction: float, message: str | None) -> None:
+        step = partial(
+            Task.progressed, fraction=fraction, message=message and message[:LONGEST_TEXT]
+        )
+        unwritten, self._latest = self._latest, step
+        if unwritten is None and not self._is_closed:
+            self._loop.call_soon_threadsafe(self._start_writing)
+
+    def close(self) -> None:
+        self._is_closed = True
+        if self._writing:
+            self._writing.cancel()
+
+    def _start_writing(self) -> None:
+        if not self._writing and not self._is_closed:
+            self._writing = asyncio.create_task(self._write_latest())
+
+    async def _write_latest(self) -> None:
+        while self._latest:
+            step, self._latest = self._latest, None
+            with suppress(StoreError):
+                await self._write(step)
+            await asyncio.sleep(_PROGRESS_SECONDS)
+        self._writing = None

@@ -1,0 +1,138 @@
+"""How tasks lie in the store. Each index follows from the record, and changes together with it.
+
+task/<key>                     the record
+request/<key>                  the arguments and the caller, until the task ends
+due/<time>/<key>               when it is to be failed for its TTL, or purged
+ready/<created>/<key>          it waits for a process to run it
+running/<runner>/<run>/<key>   a process is running it
+owned/<owner>/<created>/<key>  for listing
+active/<owner>                 how many of an owner's tasks have not ended
+runner/<runner>                until when that process counts as alive
+feed/<number>                  what one transaction changed, for the other processes
+"""
+
+import time
+from collections.abc import Callable
+from dataclasses import fields
+
+from dockyard.runtime.content import Json
+from dockyard.runtime.store import StoreError, Transaction
+from dockyard.runtime.tasks.task import Task
+
+_FORMAT = 1
+_FEED_SECONDS = 120
+_SHORTEST_AFTERLIFE_SECONDS = 1
+_LONGEST_AFTERLIFE_SECONDS = 24 * 3600
+_FIELDS = [field.name for field in fields(Task)]
+
+Dispatch = Callable[["Table", Task], Task]
+"""Is given each task that has become ready, to claim it or to queue it in the same transaction."""
+
+
+class Table:
+    """The tasks, within one transaction."""
+
+    def __init__(self, rows: Transaction, dispatch: Dispatch) -> None:
+        self.rows = rows
+        self.saved: list[Task] = []
+        self._dispatch = dispatch
+
+    def get(self, key: str) -> Task | None:
+        stored = self.rows.get(f"task/{key}")
+        if stored and stored.pop("format") != _FORMAT:
+            raise StoreError("A newer Dockyard wrote this task.")
+        return Task(**stored) if stored else None
+
+    def request(self, key: str) -> Json | None:
+        request: Json | None = self.rows.get(f"request/{key}")
+        return request
+
+    def active_count(self, owner: str | None) -> int:
+        return int(self.rows.get(f"active/{owner}", 0))
+
+    def indexed(self, prefix: str, limit: int, after: str | None = None) -> list[str]:
+        """Entries of an index. Each ends in a task's key."""
+        return [entry for entry, _ in self.rows.scan(prefix, after=after, limit=limit)]
+
+    def due(self, limit: int) -> list[str]:
+        now = f"due/{_sortable(time.time())}"
+        return [entry for entry in self.indexed("due/", limit) if entry < now]
+
+    def add(self, task: Task, request: Json) -> Task:
+        self.rows.put(f"request/{task.key}", request)
+        self._count(task.owner, +1)
+        return self._save(None, task)
+
+    def change(self, key: str, step: Callable[[Task], Task]) -> Task | None:
+        """A final state never changes, and a task past its TTL can only fail."""
+        task = self.get(key)
+        if task is None or task.is_final:
+            return task
+        changed = task.expired() if task.is_overdue else step(task)
+        return task if changed is task else self._save(task, changed)
+
+    def expire_or_purge(self, key: str) -> None:
+        task = self.change(key, lambda unchanged: unchanged)
+        if task and task.is_final and _due_at(task) <= time.time():
+            for entry in (f"task/{key}", *_index_entries(task)):
+                self.rows.discard(entry)
+
+    def publish(self) -> None:
+        if self.saved:
+            number = self.rows.get("feed", 0) + 1
+            self.rows.put("feed", number)
+            statuses = {task.key: task.status for task in self.saved}
+            self.rows.put(feed_entry(number), statuses, ttl_seconds=_FEED_SECONDS)
+
+    def _save(self, old: Task | None, new: Task) -> Task:
+        if new.is_ready and not (old and old.is_ready):
+            new = self._dispatch(self, new)
+        before, after = _index_entries(old) if old else set(), _index_entries(new)
+        for entry in before - after:
+            self.rows.discard(entry)
+        for entry in after - before:
+            self.rows.put(entry, 1)
+        if new.is_final:
+            self.rows.discard(f"request/{new.key}")
+            self._count(new.owner, -1)
+        record = {name: getattr(new, name) for name in _FIELDS}
+        self.rows.put(f"task/{new.key}", {"format": _FORMAT} | record)
+        self.saved.append(new)
+        return new
+
+    def _count(self, owner: str | None, change: int) -> None:
+        if active := self.active_count(owner) + change:
+            self.rows.put(f"active/{owner}", active)
+        else:
+            self.rows.discard(f"active/{owner}")
+
+
+def key_in(index_entry: str) -> str:
+    return index_entry.rpartition("/")[2]
+
+
+def feed_entry(number: int) -> str:
+    return f"feed/{number:016}"
+
+
+def _index_entries(task: Task) -> set[str]:
+    created = _sortable(task.created_at)
+    prefixes = [
+        f"due/{_sortable(_due_at(task))}",
+        task.is_ready and f"ready/{created}",
+        task.claim and f"running/{task.claim}",
+        task.owner and f"owned/{task.owner}/{created}",
+    ]
+    return {f"{prefix}/{task.key}" for prefix in prefixes if prefix}
+
+
+def _due_at(task: Task) -> float:
+    """A task that ends at its TTL stays a while longer, so that its caller can learn how."""
+    if not task.is_final:
+        return task.expires_at
+    afterlife = max(task.ttl_millis / 1000, _SHORTEST_AFTERLIFE_SECONDS)
+    return max(task.expires_at, task.updated_at + min(afterlife, _LONGEST_AFTERLIFE_SECONDS))
+
+
+def _sortable(moment: float) -> str:
+    return f"{int(moment * 1_000_000):020}"

@@ -1,0 +1,3 @@
+from boatyard.generated import app
+
+app.run()
