@@ -7,7 +7,19 @@ import click
 
 from dockyard import __version__
 
-_COMMANDS = ("new", "generate", "validate", "add", "breaking", "run", "call")
+_COMMANDS = (
+    "new",
+    "generate",
+    "validate",
+    "add",
+    "breaking",
+    "run",
+    "call",
+    "worker",
+    "build",
+    "install",
+    "skills",
+)
 
 
 class _LazyGroup(click.Group):
