@@ -49,10 +49,17 @@ async function call(name, input) {
 async function follow(taskId) {
   const appAnswers = bridge.getAppCapabilities().experimental?.["dockyard/tasks"]?.answers;
   for (;;) {
-    const { status, statusMessage, inputRequests, result } = await window.mcp("tasks/get", {
+    const { status, statusMessage, inputRequests, result, _meta } = await window.mcp("tasks/get", {
       taskId,
     });
-    const params = { taskId, status, statusMessage, ...(appAnswers && { inputRequests }) };
+    const fraction = _meta?.["dockyard/fraction"];
+    const params = {
+      taskId,
+      status,
+      statusMessage,
+      fraction,
+      ...(appAnswers && { inputRequests }),
+    };
     await bridge.notification({ method: "ui/notifications/task-progress", params });
     if (status === "completed") return result;
     if (status === "failed" || status === "cancelled") throw new Error(statusMessage);

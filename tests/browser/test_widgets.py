@@ -7,6 +7,12 @@ MARKUP = """<img src="x" onerror="document.title = 'run'"><b>{a|bold}</b>"""
 MONTHS = ["Jul", "Aug", "Sep", "Oct", "Nov", "Dec"]
 TEAMS = ["Customer support", "Platform engineering", "Sales", "Legal and compliance", "Design"]
 LONG = ["Regional distribution and last-mile fulfilment (north-west)", "x" * 120, "Other"]
+UNDRAWN_LEGEND_ENTRIES = """() => {
+  const drawn = [...document.querySelectorAll(".plot path")].map((p) => getComputedStyle(p).fill);
+  return [...document.querySelectorAll("[aria-label=Legend] li")]
+    .filter((entry) => !drawn.includes(getComputedStyle(entry, "::before").backgroundColor))
+    .map((entry) => entry.textContent);
+}"""
 
 
 def series(**values):
@@ -67,9 +73,8 @@ def test_every_kind_of_chart_is_drawn_and_has_its_data(host, kind, tmp_path):
 
     app = host.run("create_chart", chart, names_tool=False)
 
-    # The first series has this colour in the light theme.
-    drawn = app.locator("[role=img] path:is([fill*='15,143,137'], [fill*='15, 143, 137'])")
-    expect(drawn.first).to_be_attached()
+    expect(app.locator(".plot path").first).to_be_attached()
+    assert app.evaluate(UNDRAWN_LEGEND_ENTRIES) == []
     assert host.flaws(tmp_path / kind) == []
     app.get_by_role("button", name="Show data").click()
     expect(app.get_by_role("table")).to_contain_text(chart["series"][0]["name"])

@@ -76,6 +76,7 @@
     width: fit-content;
     padding: 2px var(--dy-space-2);
     border-radius: var(--dy-radius-sm);
+    background: var(--dy-sunken);
   }
   .changed {
     background: var(--dy-accent-soft);

@@ -33,7 +33,7 @@
       <p>{question.message}</p>
       <SchemaForm
         bind:this={form}
-        schema={question.schema}
+        schema={{ ...question.schema, required: ["quantity"] }}
         bind:value={order}
         disabled={question.sent}
       />

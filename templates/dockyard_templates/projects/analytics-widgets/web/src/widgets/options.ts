@@ -37,7 +37,7 @@ export function optionsFor(chart: Chart, width: number, look: Look): EChartsOpti
     // ECharts would give two series of one name one colour, while the legend goes by position.
     series: [series ?? []]
       .flat()
-      .map((each, index) => ({ ...each, color: look.series.slice(index) })),
+      .map((each, index) => ({ ...each, color: look.series.slice(index, index + 1) })),
     textStyle: { fontFamily: look.font },
     tooltip: {
       confine: true,

@@ -2,7 +2,14 @@
 <script lang="ts">
   import type { AppView } from "../generated/apps/approvals";
   import type { Question } from "../generated/bridge";
-  import { ActionBar, Button, FieldDiff, SchemaInput, type Schema } from "../generated/ui";
+  import {
+    ActionBar,
+    Button,
+    FieldDiff,
+    formatValue,
+    SchemaInput,
+    type Schema,
+  } from "../generated/ui";
   import Details from "./Details.svelte";
   import { formatOf } from "./format";
 
@@ -16,6 +23,10 @@
   const fields = $derived((question.schema as Schema).properties ?? {});
   const valueOf = (name: string) => (name in edits ? edits[name] : fields[name]?.default);
 
+  // The server also takes a list or an object that a model has sent as JSON text.
+  const areObjects = (list: unknown) =>
+    Array.isArray(list) && list.every((item) => typeof item === "object");
+
   function approve() {
     if (!form.reportValidity()) return;
     // Left out, a text that the user has cleared would come back as the proposed one.
@@ -26,16 +37,17 @@
 
 <form bind:this={form} onsubmit={(event) => event.preventDefault()}>
   <fieldset class="dy-stack" disabled={question.sent}>
-    {#if request?.tool === "request_approval" && Array.isArray(request.input.details ?? [])}
+    {#if request?.tool === "request_approval" && areObjects(request.input.details ?? [])}
       <Details details={request.input.details ?? []} />
-    {:else if request?.tool === "propose_with_edits" && Array.isArray(request.input.changes)}
+    {:else if request?.tool === "propose_with_edits" && areObjects(request.input.changes)}
       <div>
         {#each request.input.changes as { key, label, current, proposed, currency }}
           {const name = $derived(`new_${key}`)}
           {const field = $derived(fields[name])}
           {const format = $derived(formatOf(proposed, currency))}
           {#if field}
-            <FieldDiff {label} {current} {proposed} {format}>
+            {const note = $derived(currency ? formatValue(valueOf(name), format) : undefined)}
+            <FieldDiff {label} {current} {proposed} {format} {note}>
               <SchemaInput
                 aria-label={label}
                 schema={field}

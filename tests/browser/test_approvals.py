@@ -1,0 +1,191 @@
+"""A decision made in the App, or in the host's own form, reaches the real server."""
+
+import json
+import shutil
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.runtime.servers import accept
+from tests.support.programs import REPOSITORY
+from tests.support.projects import ScratchProject
+from tests.web.node import lend_packages, svelte_check
+
+
+@pytest.fixture
+def approvals(template):
+    return template("approval-flows")
+
+
+@pytest.fixture
+def host(approvals, host_for):
+    host = host_for(approvals)
+    host.has_tasks = True
+    return host
+
+
+@pytest.fixture
+def refund(approvals):
+    return approvals.json("fixtures/request_approval/happy.json")["input"]
+
+
+@pytest.fixture
+def scaling(approvals):
+    return approvals.json("fixtures/propose_with_edits/happy.json")["input"]
+
+
+def button(app, name):
+    return app.get_by_role("button", name=name)
+
+
+def updates(host):
+    return [params for method, params in host.requests if method == "tasks/update"]
+
+
+def on_the_server(host):
+    """The output of the task that the App answered, as the server has it."""
+    expect(host.app.get_by_role("list", name="History")).to_be_visible()
+    (update,) = updates(host)
+    task = host.ask("tasks/get", {"taskId": update["taskId"]})
+    assert task["status"] == "completed"
+    return task["result"]["structuredContent"]
+
+
+@pytest.mark.parametrize(("click", "decision"), [("Approve", "approved"), ("Reject", "rejected")])
+def test_a_click_decides_the_task(host, refund, click, decision):
+    app = host.run("request_approval", refund)
+    app.get_by_label("Reason").fill("<b>Checked</b> the photos.")
+
+    button(app, click).dblclick()
+
+    output = on_the_server(host)
+    assert (output["decision"], output["reason"]) == (decision, "<b>Checked</b> the photos.")
+    expect(app.get_by_role("listitem").last).to_contain_text(decision, ignore_case=True)
+    expect(app.get_by_role("listitem").last).to_contain_text("<b>Checked</b> the photos.")
+
+
+def test_an_open_question_is_clean(host, refund, scaling, tmp_path):
+    for tool, arguments in [("request_approval", refund), ("propose_with_edits", scaling)]:
+        expect(button(host.run(tool, arguments), "Approve")).to_be_enabled()
+
+        assert host.flaws(tmp_path / f"{tool}-pending") == []
+
+        button(host.app, "Reject").click()
+        expect(host.app.get_by_role("list", name="History")).to_be_visible()
+
+
+def test_edited_values_come_back_and_bad_ones_are_not_sent(host, scaling):
+    app = host.run("propose_with_edits", scaling)
+    for refused in ["41", "2.5", ""]:
+        app.get_by_role("spinbutton", name="Replicas").fill(refused)
+        button(app, "Approve").click()
+        expect(button(app, "Approve")).to_be_enabled()
+
+    app.get_by_role("spinbutton", name="Replicas").fill("9")
+    app.get_by_role("combobox", name="Instance size").select_option(label="small")
+    app.get_by_role("checkbox", name="Autoscaling").uncheck()
+    app.get_by_role("textbox", name="Alert channel").clear()
+    button(app, "Approve").click()
+
+    output = on_the_server(host)
+    edits = {"replicas": 9, "size": "small", "autoscale": False, "channel": ""}
+    assert output["values"] == edits | {"budget": 9600, "ends": "2027-01-15"}
+    assert output["edited"] == list(edits)
+
+
+def test_no_outcome_shows_before_the_server_confirms_it(host, refund):
+    app = host.run("request_approval", refund)
+    expect(button(app, "Approve")).to_be_enabled()
+    host.page.evaluate(
+        """() => {
+          const { mcp } = window;
+          window.mcp = (method, params) => method === "tasks/update" || mcp(method, params);
+        }"""
+    )
+
+    button(app, "Approve").click()
+
+    expect(app.get_by_role("status")).to_have_text("Sent. Waiting for the server…")
+    expect(button(app, "Reject")).to_be_disabled()
+    assert "Approved" not in app.locator("body").inner_text()
+
+
+def test_an_empty_answer_to_a_task_approves_nothing(host, scaling):
+    expect(button(host.run("propose_with_edits", scaling), "Approve")).to_be_enabled()
+    task = next(params for method, params in host.requests if method == "tasks/get")
+
+    host.ask("tasks/update", task | {"inputResponses": {"verdict": accept()}})
+
+    host.expect_state("empty")
+    output = host.result["structuredContent"]
+    assert (output["decision"], output["values"]) == ("unanswered", {})
+
+
+@pytest.mark.parametrize("encode", [json.dumps, lambda items: list(map(json.dumps, items))])
+def test_facts_that_came_as_json_text_are_still_shown(host, refund, encode):
+    app = host.run("request_approval", refund | {"details": encode(refund["details"])})
+
+    expect(app.locator("form")).to_contain_text("Amount: 1840.5 EUR")
+
+
+def test_markup_in_a_request_shows_as_text(host):
+    text = "<b>Now</b>"
+    change = {"key": "a", "label": text, "current": text, "proposed": text, "options": [text]}
+    app = host.run("propose_with_edits", {"title": text, "description": text, "changes": [change]})
+    expect(button(app, "Approve")).to_be_enabled()
+    assert app.locator("body").inner_text().count(text) == 5
+
+    button(app, "Approve").click()
+
+    assert on_the_server(host)["values"] == {"a": text}
+    assert app.locator("body").inner_text().count(text) == 5
+
+
+@pytest.mark.parametrize(
+    ("answer", "state", "decision", "replicas"),
+    [
+        (accept(decision="approve", new_replicas=6), "ready", "approved", 6),
+        ({"action": "decline"}, "ready", "rejected", None),
+        (accept(), "empty", "unanswered", None),
+    ],
+)
+def test_without_tasks_the_hosts_own_form_decides(host, scaling, answer, state, decision, replicas):
+    forms = []
+    host.has_tasks = False
+    host.own_form = lambda form: forms.append(form) or answer
+
+    host.run("propose_with_edits", scaling)
+
+    host.expect_state(state)
+    output = host.result["structuredContent"]
+    assert (output["decision"], output["values"].get("replicas")) == (decision, replicas)
+    (form,) = forms
+    assert "Replicas: 4 → 12" in form["message"]
+    assert form["requestedSchema"]["properties"]["new_replicas"]["default"] == 12
+
+
+def test_the_combined_example_orders_from_its_widget(host_for, tmp_path):
+    root = lend_packages(tmp_path) / "restock"
+    ignored = shutil.ignore_patterns("node_modules", "generated", "*.generated.json", "*.lock")
+    project = ScratchProject(
+        shutil.copytree(REPOSITORY / "docs/examples/combined", root, ignore=ignored)
+    )
+    for command in [["generate"], ["validate", "--strict"], ["run"]]:
+        project.succeed(*command)
+    assert svelte_check(root / "web") == []
+    host = host_for(project)
+    host.has_tasks = True
+
+    app = host.run("stock_level", {"product": "pallet wrap"})
+    button(app, "Reorder").click()
+    expect(app.get_by_label("Quantity")).to_have_value("1070")
+    assert host.flaws(tmp_path / "combined-asking") == []
+    app.get_by_label("Quantity").fill("1200")
+    button(app, "Approve").click()
+
+    expect(app.get_by_text("1,200 on order")).to_be_visible()
+    assert host.flaws(tmp_path / "combined-ordered") == []
+    stock = host.ask("tools/call", {"name": "stock_level", "arguments": {"product": "pallet wrap"}})
+    assert stock["structuredContent"]["on_order"] == 1200
+    host.run("reorder", {"product": "dry ice", "quantity": 5})
+    host.expect_state("permission")

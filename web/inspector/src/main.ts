@@ -1,0 +1,10 @@
+import "./jitless";
+
+import { mount } from "svelte";
+
+import Inspector from "./Inspector.svelte";
+import "./inspector.css";
+import { start } from "./store.svelte";
+
+mount(Inspector, { target: document.body });
+start();

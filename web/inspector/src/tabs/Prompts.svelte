@@ -1,0 +1,29 @@
+<script lang="ts">
+  import { StatusChip } from "dockyard-web-ui";
+
+  import Content from "../Content.svelte";
+  import Fetcher from "../Fetcher.svelte";
+  import Listing from "../Listing.svelte";
+  import { store } from "../store.svelte";
+</script>
+
+<Listing noun="prompts" rows={store.catalog.data?.prompts ?? []}>
+  {#snippet details(entry)}
+    <Fetcher
+      {entry}
+      parameters={entry.arguments ?? []}
+      verb="Render"
+      method="prompts/get"
+      params={(values) => ({ name: entry.name, arguments: values })}
+    >
+      {#snippet ready({ messages })}
+        {#each messages as { role, content }}
+          <div><StatusChip label={role} tone={role === "user" ? "info" : "accent"} /></div>
+          <Content block={content} />
+        {:else}
+          <p class="dy-note">No messages.</p>
+        {/each}
+      {/snippet}
+    </Fetcher>
+  {/snippet}
+</Listing>
