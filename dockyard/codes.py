@@ -24,6 +24,7 @@ BLOCKERS = {
     "handler/missing": "A function that the manifest needs is not defined.",
     "handler/stub": "A handler is still the generated stub.",
     "handler/signature": "A handler's parameters or annotations disagree with the manifest.",
+    "handler/broken-import": "A handler module imports something that the project does not have.",
     "handler/syntax": "A handler module cannot be parsed.",
     "generator/not-found": "No built-in, entry point or program has the generator's name.",
     "generator/options": "A generator's options are not what it declares.",
@@ -53,6 +54,7 @@ BLOCKERS = {
 }
 WARNINGS = {
     "contract/prints": "A contract module writes to stdout when it is imported.",
+    "contract/default": "An output field's default does not fit the field's own type.",
     "contract/pattern": "A pattern has no ECMAScript form, so only the server checks it.",
     "app/domain-on-stdio": "An App has a `domain`, which hosts give only to a server with a URL.",
     "fixtures/no-example": "No value could be made for a field of a generated fixture.",
@@ -60,12 +62,17 @@ WARNINGS = {
     "lint/untyped": "A field accepts or returns any value.",
     "lint/large-schema": "A schema is over 32 KiB, which costs the model's attention.",
 }
+PACKAGING = {
+    "app/build-failed": "npm or Vite could not build an App.",
+    "build/failed": "An artifact cannot be made, or would not install on another machine.",
+    "install/boot": "The server does not start from another folder with a bare PATH.",
+}
 FAILURES = {
     "project/not-found": "There is no `dockyard.app.yaml` in this folder or above it.",
     "project/io": "A file or folder cannot be read or written.",
     "project/newer": "The lock file was written by a newer Dockyard.",
     "app/no-node": "Building a .svelte App needs Node and npm, and they are not on PATH.",
-    "app/build-failed": "npm or Vite could not build an App.",
+    "install/config": "A host's file cannot be parsed or safely edited, and was left as it is.",
     "project/refused": "`new` or `add` cannot do what was asked, and changed nothing.",
 }
 

@@ -37,9 +37,9 @@ def parse(run: Run, source: bytes | None = None) -> Manifest:
 
 
 def resolve(run: Run, manifest: Manifest) -> tuple[App, list[Selected]]:
-    layout = layout_of(manifest.package, run.inputs)
+    layout = layout_of(manifest, run.inputs)
     generators, faults = select_generators(manifest, layout.package_dir, run.inputs)
-    shapes, findings = resolve_contracts(manifest, layout.import_paths, run.inputs, run.cache)
+    shapes, findings = resolve_contracts(manifest, layout, run.inputs, run.cache)
     run.stop_at(*faults, *findings, *missing_files(manifest, run.inputs))
     outputs = {generator.name: generator.out for generator in generators}
     return assemble(manifest, shapes, layout.package_dir, outputs), generators
@@ -47,13 +47,19 @@ def resolve(run: Run, manifest: Manifest) -> tuple[App, list[Selected]]:
 
 def emit(run: Run, manifest: Manifest) -> Plan:
     app, generators = resolve(run, manifest)
-    import_paths = layout_of(manifest.package, run.inputs).import_paths
+    import_paths = layout_of(manifest, run.inputs).import_paths
     gathering = Gathering(manifest, app, import_paths, run.inputs)
     for generator in generators:
         gathering.run(generator)
     gathering.copy_html_apps()
     run.stop_at(*gathering.diagnostics)
     return Plan(app, gathering.files, run.findings())
+
+
+def describe(project: Project, *, use_cache: bool = True) -> App:
+    """The project's IR. Raises `Blocked`."""
+    run = Run(project, use_cache=use_cache)
+    return resolve(run, parse(run))[0]
 
 
 def plan(project: Project) -> Plan:
@@ -101,8 +107,9 @@ def generate(run: Run) -> Report:
 
 
 def _review_handlers(run: Run, manifest: Manifest) -> HandlerReview:
-    import_paths = layout_of(manifest.package, run.inputs).import_paths
-    return review_handlers(manifest, Modules(import_paths, run.inputs))
+    layout = layout_of(manifest, run.inputs)
+    modules = Modules(layout.import_paths, run.inputs)
+    return review_handlers(manifest, modules, layout.generated_module)
 
 
 def _eased(found: Diagnostic) -> Diagnostic:

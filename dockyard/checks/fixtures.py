@@ -2,22 +2,20 @@
 
 import json
 import re
-from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 from functools import cache
-from itertools import count
 
 from dockyard.cache.inputs import Inputs
 from dockyard.codes import report
 from dockyard.diagnostics import Diagnostic
+from dockyard.json_spans import distinct_keys, members, skip_separators
 from dockyard_schema import published_schema
 from dockyard_schema.ir import App, Position, Tool
 from dockyard_schema.problems import Problem, ValuePath, closest
 from dockyard_schema.validation import Checker
 
 _OWN_FIXTURE = re.compile(r"[^.].*(?<!\.generated)\.json")
-_SEPARATORS = re.compile(r"[\s,:]*")
 _MOST_PROBLEMS_A_FILE = 20
 
 
@@ -53,7 +51,7 @@ def missing_fixtures(app: App, inputs: Inputs) -> Iterator[Diagnostic]:
 def _faults(path: str, content: bytes, tool: Tool) -> Iterator[Diagnostic]:
     try:
         text = content.decode("utf-8-sig")
-        fixture = json.loads(text, parse_constant=_refuse_constant, object_pairs_hook=_distinct)
+        fixture = json.loads(text, parse_constant=_refuse_constant, object_pairs_hook=distinct_keys)
     except (ValueError, RecursionError) as error:
         where = Position(path, getattr(error, "lineno", 1), getattr(error, "colno", 1))
         reason = getattr(error, "msg", error) if content.strip() else "it is empty"
@@ -88,34 +86,11 @@ def _refuse_constant(name: str) -> None:
     raise ValueError(f"`{name}` is not a JSON value")
 
 
-def _distinct(pairs: list[tuple[str, object]]) -> dict[str, object]:
-    if len(members := dict(pairs)) < len(pairs):
-        [(name, _)] = Counter(name for name, _ in pairs).most_common(1)
-        raise ValueError(f"the key `{name}` is given twice")
-    return members
-
-
 def _locate(steps: ValuePath, text: str, path: str) -> Position:
     """The place of the deepest member along `steps` that the file has."""
-    place = cursor = len(text) - len(text.lstrip())
+    place = cursor = skip_separators(text, 0)
     for step in steps:
-        if (member := dict(_members(text, cursor)).get(step)) is None:
+        if not (found := next((m for m in members(text, cursor) if m.key == step), None)):
             break
-        place, cursor = member
+        place, cursor = found.start, found.value_start
     return Position(path, text.count("\n", 0, place) + 1, place - text.rfind("\n", 0, place))
-
-
-def _members(text: str, start: int) -> Iterator[tuple[str | int, tuple[int, int]]]:
-    """Each member of the JSON value at `start`: its key or index, its start, and its value's."""
-    decode = json.JSONDecoder().raw_decode
-
-    def skip(offset: int) -> int:
-        return match.end() if (match := _SEPARATORS.match(text, offset)) else offset
-
-    cursor = skip(start + 1)
-    for index in count():
-        if text[start] not in "[{" or text[cursor] in "]}":
-            return
-        key, key_end = decode(text, cursor) if text[start] == "{" else (index, cursor)
-        yield key, (cursor, skip(key_end))
-        cursor = skip(decode(text, skip(key_end))[1])

@@ -6,6 +6,7 @@ import faulthandler
 import importlib
 import os
 import sys
+import typing
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -138,6 +139,7 @@ class Watch:
             if name not in sys.modules:
                 # It is being loaded by path, so no import leads to it.
                 self._shared |= self._sources[name]
+            forget_typing_forms()
             self.trees[loader.path] = tree = ast.parse(source, loader.path)
             return compile(tree, loader.path, "exec", dont_inherit=True)
 
@@ -149,6 +151,7 @@ class Watch:
         def link(importer: dict[str, Any], name: str, package: Any, members: Any = ()) -> None:
             importer_name = str(importer.get("__name__"))
             if importer_name in self._sources:
+                forget_typing_forms()
                 module = resolve_name(name, package)
                 if "*" in (members or ()):
                     members = getattr(sys.modules.get(module), "__all__", ())
@@ -191,6 +194,15 @@ class Watch:
             leave(status)
 
         os._exit = leave_a_trace
+
+
+def forget_typing_forms() -> None:
+    """`typing` reuses `Literal["a", "b"]` for `Literal["b", "a"]` inside another form.
+
+    Left alone, the order in one module's schema would depend on which was imported before it.
+    """
+    for clear in typing._cleanups:  # type: ignore[attr-defined]
+        clear()
 
 
 def _announced(function: Callable[..., Any], announce: Callable[..., None]) -> Callable[..., Any]:

@@ -4,9 +4,16 @@ import re
 from typing import Any
 
 from dockyard.codes import report
-from dockyard.contracts import json_forms
+from dockyard.contracts import defaults, json_forms
 from dockyard.contracts.declarations import Declarations
-from dockyard.contracts.schema_builder import FAULT, SOURCE, TAGS, Origin, SchemaBuilder
+from dockyard.contracts.schema_builder import (
+    FAULT,
+    SENT_AS_IT_IS,
+    SOURCE,
+    TAGS,
+    Origin,
+    SchemaBuilder,
+)
 from dockyard.contracts.shapes import Definition, Place, Usage
 from dockyard.diagnostics import Diagnostic
 from dockyard.runtime.contracts.core_schema import core_schema_of
@@ -18,6 +25,8 @@ HAND_WRITTEN = "hand-written "
 
 NO_JSON_FORM_HINT = "Use a type that JSON can carry, or give it a validator and a serializer."
 
+_BOUNDS = {"ge": "minimum", "gt": "exclusiveMinimum", "le": "maximum", "lt": "exclusiveMaximum"}
+_BOUNDS |= {"multiple_of": "multipleOf"}
 _LEADING_KEYWORDS = ("type", "title", "description")
 _NESTS_OR_IS_PLAIN = {"type", "properties", "items", "anyOf", "required", "additionalProperties"}
 
@@ -35,6 +44,7 @@ class Definitions:
         built = builder.generate_inner(core_schema_of(python_type))
         self._raw: dict[str, Schema] = {str(key): raw for key, raw in builder.definitions.items()}
         self._tagged_unions: list[tuple[Schema, list[str]]] = []
+        self._defaulted: list[tuple[Schema, Position | None, bool]] = []
         self.root = self._name_root(built, reference)
         self._pending = [self.root]
         while self._pending:
@@ -42,6 +52,9 @@ class Definitions:
                 self._define(key)
         for union, tags in self._tagged_unions:
             self._require_tag(union, tags, set())
+        for schema, where, is_sent_as_it_is in self._defaulted:
+            if "default" in schema:
+                self._settle_default(schema, where, is_sent_as_it_is)
 
     def _name_root(self, built: Schema, reference: str) -> str:
         """A reference that is not a class's own name, such as an alias, names a type of its own."""
@@ -73,7 +86,11 @@ class Definitions:
         schema = self._tidy(self._raw[key], self._source)
         if declared and declared.docstring and not origin.cls:
             schema.setdefault("description", declared.docstring)
-        self._current["schema"] = {k: schema[k] for k in _LEADING_KEYWORDS if k in schema} | schema
+        ordered = {key: schema[key] for key in _LEADING_KEYWORDS if key in schema} | schema
+        # The same object, since later steps hold on to it.
+        schema.clear()
+        schema |= ordered
+        self._current["schema"] = schema
 
     def _declaration_of(self, origin: Origin) -> Any:
         name = origin.label.partition("[")[0]
@@ -96,6 +113,8 @@ class Definitions:
         schema = map_children(raw, lambda child: self._tidy(child, where), _without_booleans)
         schema.pop(SOURCE, None)
         tags = schema.pop(TAGS, None)
+        if "default" in schema:
+            self._defaulted.append((schema, where, schema.pop(SENT_AS_IT_IS, False)))
         if not _NESTS_OR_IS_PLAIN.issuperset(schema):
             self._tidy_keywords(schema, where)
         if isinstance(schema.get("anyOf"), list):
@@ -113,6 +132,14 @@ class Definitions:
             except (ValueError, TypeError):
                 self._report("invalid-schema", f"the value of `{keyword}` is not JSON", where)
                 del schema[keyword]
+        # Pydantic leaves its own names on a union, or after a validator.
+        for name in filter(schema.__contains__, _BOUNDS):
+            if isinstance(bound := schema.pop(name), int | float):
+                schema[_BOUNDS[name]] = bound
+        if schema.get("writeOnly") and not self._builder.is_input:
+            # A secret is sent as asterisks.
+            for keyword in ("contentEncoding", "minLength", "maxLength"):
+                schema.pop(keyword, None)
         if "$ref" in schema:
             self._follow(schema, where)
         if isinstance(pattern := schema.get("pattern"), str):
@@ -160,6 +187,15 @@ class Definitions:
             required = {tag, *schema.get("required", ())}
             schema["required"] = [name for name in properties if name in required]
             properties[tag].pop("default", None)
+
+    def _settle_default(self, schema: Schema, where: Position | None, is_sent: bool) -> None:
+        if defaults.is_secret(schema, self.types):
+            del schema["default"]
+        elif not defaults.fits(schema, self.types):
+            default = schema.pop("default")
+            if is_sent:
+                message = f"the default `{default!r}` does not fit its field, so it cannot be sent"
+                self._report("default", message, where, "Correct the default, or the field's type.")
 
     def _report_field(self, name: str, reason: str, where: Position | None) -> None:
         message = f"`{_short(self._current['label'])}.{name}` has no JSON form: {explain(reason)}"

@@ -6,6 +6,7 @@ import re
 from base64 import b64encode
 from collections.abc import Mapping
 from functools import cache
+from pathlib import PurePath
 from typing import Any
 
 from pydantic import BaseModel
@@ -53,6 +54,8 @@ def plain(value: Any) -> Any:
         return sorted(map(plain, value), key=_set_order)
     if isinstance(value, list | tuple):
         return [plain(member) for member in value]
+    if isinstance(value, PurePath) and value.is_absolute():
+        raise ValueError("a path of this machine would differ in every checkout")
     if isinstance(value, bytes):
         return b64encode(value).decode()
     encoded = to_jsonable_python(value)

@@ -14,6 +14,7 @@ from dockyard.contracts.shapes import Shape, Usage
 from dockyard.diagnostics import CannotRun, Diagnostic
 from dockyard.manifest.model import Manifest
 from dockyard.manifest.names import dotted
+from dockyard.project.layout import Layout
 from dockyard_schema.ir import Position
 
 Use = tuple[str, Usage]
@@ -29,7 +30,7 @@ _Wanted = dict[str, list[tuple[Usage, str]]]
 
 
 def resolve_contracts(
-    manifest: Manifest, import_paths: list[str], inputs: Inputs, cache: Cache
+    manifest: Manifest, layout: Layout, inputs: Inputs, cache: Cache
 ) -> tuple[dict[Use, Shape], list[Diagnostic]]:
     """The shape of each contract that has one, and all that is wrong."""
     uses: defaultdict[Use, list[tuple[str, Position]]] = defaultdict(list)
@@ -42,11 +43,10 @@ def resolve_contracts(
         wanted[module].append((usage, name))
 
     answers = {
-        module: cache.get(f"module {module}", [names, import_paths])
-        for module, names in wanted.items()
+        module: cache.get(f"module {module}", [names, layout]) for module, names in wanted.items()
     }
     if missing := {module: wanted[module] for module, answer in answers.items() if not answer}:
-        answers |= _ask_children(missing, import_paths, inputs, cache)
+        answers |= _ask_children(missing, layout, inputs, cache)
 
     shapes = {}
     diagnostics = [
@@ -73,16 +73,19 @@ def _place(found: Diagnostic, tool: str, where: Position) -> Diagnostic:
 
 
 def _ask_children(
-    wanted: _Wanted, import_paths: list[str], inputs: Inputs, cache: Cache
+    wanted: _Wanted, layout: Layout, inputs: Inputs, cache: Cache
 ) -> Iterator[tuple[str, Any]]:
     from dockyard.child.jobs import run_jobs
 
     seconds = _timeout_seconds()
     batches = _batches(wanted)
-    payloads = [{"modules": batch, "seconds": seconds} for batch in batches]
+    payloads = [
+        {"modules": batch, "seconds": seconds, "generated": layout.generated_module}
+        for batch in batches
+    ]
     job = "dockyard.contracts.worker:describe_modules"
     for batch, outcome in zip(
-        batches, run_jobs(inputs.root, import_paths, job, payloads), strict=True
+        batches, run_jobs(inputs.root, layout.import_paths, job, payloads), strict=True
     ):
         inputs.facts |= outcome.facts or {}
         shared = cache.share(outcome.facts) if outcome.facts else None
@@ -90,7 +93,7 @@ def _ask_children(
             facts = answer.pop("facts")
             inputs.facts |= facts
             if shared and all(contract["shape"] for contract in answer["contracts"].values()):
-                cache.put(f"module {module}", [batch[module], import_paths], answer, facts, shared)
+                cache.put(f"module {module}", [batch[module], layout], answer, facts, shared)
             else:
                 inputs.is_volatile = True
             yield module, answer

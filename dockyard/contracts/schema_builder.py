@@ -6,25 +6,30 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from enum import Flag
+from functools import reduce
+from operator import or_
 from typing import Any
 
 from pydantic import BaseModel, PydanticInvalidForJsonSchema
 from pydantic.json_schema import DefsRef, GenerateJsonSchema, JsonSchemaMode
-from pydantic_core import MISSING
+from pydantic_core import MISSING, core_schema
 
 from dockyard.contracts import json_forms
 from dockyard.contracts.declarations import Declarations
 from dockyard.contracts.shapes import Usage
 from dockyard.runtime.contracts.core_schema import encodes_its_own_bytes
 from dockyard_schema.ir import Schema
-from dockyard_schema.problems import options_of, types_of
+from dockyard_schema.problems import options_of
 from dockyard_schema.walk import union_arms
 
 # Notes for the next step, which takes them out again.
 SOURCE = "x-dockyard-source"
 FAULT = "x-dockyard-fault"
+SENT_AS_IT_IS = "x-dockyard-sent"
 TAGS = "x-dockyard-tags"
 
+_WORD_CLASS = re.compile(r"(?<!\\)(\\\\)*\\[wb]")
 _OBJECT_ID = re.compile(r":(?:str-)?\d{6,}")
 _ANNOTATION_SUFFIX = re.compile(r"(:\d{6,}\]?)_.*", re.DOTALL)
 
@@ -152,10 +157,28 @@ class SchemaBuilder(GenerateJsonSchema):
         built = self.generate_inner(schema["schema"])
         default = schema.get("default", MISSING)
         is_reshaped = not self.is_input and "serialization" in schema["schema"]
-        is_refused_null = default is None and "null" not in (types_of(built) or ["null"])
-        if default is not MISSING and not is_reshaped and not is_refused_null:
-            with suppress(ValueError, TypeError):
-                return built | {"default": json_forms.plain(default)}
+        if default is MISSING or is_reshaped:
+            return built
+        is_validated = schema.get("validate_default", self._config.validate_default)
+        is_plain = type(default) in (str, int, float, type(None))
+        with suppress(ValueError, TypeError):
+            built = built | {"default": json_forms.plain(default)}
+            built[SENT_AS_IT_IS] = is_plain and not (self.is_input or is_validated)
+        return built
+
+    def union_schema(self, schema: Any) -> Schema:
+        built = super().union_schema(schema)
+        choices = core_schema.iter_union_choices(schema)
+        if not self.is_input and any(choice["type"] == "none" for choice in choices):
+            # `SkipJsonSchema[None]` hides a null that is still sent.
+            return self.get_flattened_anyof([built, {"type": "null"}])
+        return built
+
+    def enum_schema(self, schema: Any) -> Schema:
+        built = super().enum_schema(schema)
+        if issubclass(schema["cls"], Flag):
+            members = built.pop("enum")
+            built |= {"minimum": 0, "maximum": reduce(or_, members), "examples": members}
         return built
 
     def tagged_union_schema(self, schema: Any) -> Schema:
@@ -206,14 +229,19 @@ class SchemaBuilder(GenerateJsonSchema):
     def function_after_schema(self, schema: Any) -> Schema:
         if encodes_its_own_bytes(schema):
             return {"type": "string"}
-        return super().function_after_schema(schema)
+        built = super().function_after_schema(schema)
+        # The validator may change the text after its pattern was checked.
+        return built if self.is_input else _unenforced(built)
 
     def str_schema(self, schema: Any) -> Schema:
         built = super().str_schema(schema)
         if flags := getattr(schema.get("pattern"), "flags", 0) & ~re.UNICODE:
             letters = "".join(c for c in "aimsx" if flags & getattr(re, c.upper()))
             built["pattern"] = f"(?{letters}){built['pattern']}"
-        return built
+        is_recased = schema.get("to_upper") or schema.get("to_lower")
+        # To pydantic, but not to a JSON Schema, `é` is a word character.
+        takes_more = is_recased or _WORD_CLASS.search(built.get("pattern", ""))
+        return _unenforced(built) if takes_more and not self.is_input else built
 
     def bytes_schema(self, schema: Any) -> Schema:
         built: Schema = {"type": "string", "contentEncoding": "base64"}
@@ -239,11 +267,20 @@ class SchemaBuilder(GenerateJsonSchema):
     def datetime_schema(self, schema: Any) -> Schema:
         built = super().datetime_schema(schema)
         is_naive = schema.get("tz_constraint") == "naive"
-        return _reformat(built, json_forms.NAIVE_DATETIME) if is_naive else built
+        built = _reformat(built, json_forms.NAIVE_DATETIME) if is_naive else built
+        return built | _example_in_time(schema, "T09:30:00" if is_naive else "T09:30:00Z")
+
+    def date_schema(self, schema: Any) -> Schema:
+        return super().date_schema(schema) | _example_in_time(schema, "")
+
+    def complex_schema(self, schema: Any) -> Schema:
+        return super().complex_schema(schema) | {"examples": ["1+2j"]}
+
+    def multi_host_url_schema(self, schema: Any) -> Schema:
+        return super().multi_host_url_schema(schema) | _example_url(schema)
 
     def url_schema(self, schema: Any) -> Schema:
-        scheme = min(schema.get("allowed_schemes") or ["https"], key=lambda name: name != "https")
-        built = super().url_schema(schema) | {"examples": [f"{scheme}://example.com/"]}
+        built = super().url_schema(schema) | _example_url(schema)
         # Pydantic keeps characters, such as `|`, that the format `uri` forbids.
         return built if self.is_input else _reformat(built, {})
 
@@ -253,6 +290,20 @@ class SchemaBuilder(GenerateJsonSchema):
 
 def _reformat(built: Schema, replacement: Schema) -> Schema:
     return built | replacement if built.pop("format", None) else built
+
+
+def _unenforced(built: Schema) -> Schema:
+    return {("x-pattern" if key == "pattern" else key): value for key, value in built.items()}
+
+
+def _example_in_time(schema: Any, clock: str) -> Schema:
+    day = {"past": "2020-01-02", "future": "2100-01-02"}.get(schema.get("now_op"))
+    return {"examples": [day + clock]} if day else {}
+
+
+def _example_url(schema: Any) -> Schema:
+    scheme = min(schema.get("allowed_schemes") or ["https"], key=lambda name: name != "https")
+    return {"examples": [f"{scheme}://example.com/"]}
 
 
 def _class_behind(schema: Any) -> type | None:

@@ -10,13 +10,13 @@ from collections.abc import Iterator
 from dataclasses import asdict, replace
 from traceback import walk_stack
 from types import ModuleType
-from typing import Any
+from typing import Any, Self
 
 # Loaded now, so that the watch need not follow pydantic's own start-up.
 from pydantic import Field, PydanticInvalidForJsonSchema, PydanticSchemaGenerationError  # noqa: F401
 
 from dockyard.child.places import project_path, summarize, where_raised
-from dockyard.child.watch import Watch
+from dockyard.child.watch import Watch, forget_typing_forms
 from dockyard.codes import report
 from dockyard.contracts.declarations import Declarations
 from dockyard.contracts.definitions import NO_JSON_FORM_HINT, Definitions, explain
@@ -32,6 +32,8 @@ from dockyard_schema.walk import alternatives
 def describe_modules(payload: dict[str, Any], watch: Watch) -> Iterator[dict[str, Any]]:
     """Yield one answer a module. A diagnostic without a place belongs at the reference."""
     declarations = Declarations(watch)
+    for name in (payload["generated"], f"{payload['generated']}.registry"):
+        sys.modules[name] = _StandIn(name)
     sys.stdout = prints = _PrintCatcher(watch)
     for module_name, wanted in payload["modules"].items():
         watch.allow(payload["seconds"])
@@ -44,6 +46,7 @@ def describe_modules(payload: dict[str, Any], watch: Watch) -> Iterator[dict[str
             }
         else:
             for usage, name in wanted:
+                forget_typing_forms()
                 answers[f"{usage}:{name}"] = _describe(module, name, usage, watch, declarations)
         sources = watch.reachable([module_name, *_modules_of(answers)])
         printed = [found for name in sorted(sources) for found in prints.by_module.get(name, ())]
@@ -71,7 +74,10 @@ def _import(name: str, watch: Watch) -> ModuleType:
         where = where_raised(error, watch.root)
         missing = error.name if isinstance(error, ModuleNotFoundError) else None
         if missing and not where and f"{name}.".startswith(f"{missing}."):
-            raise Blocked(report("contract/not-found", f"there is no module `{missing}`")) from None
+            is_class = missing.rpartition(".")[2][:1].isupper()
+            hint = "Give a nested class a name of its own in the module." if is_class else None
+            message = f"there is no module `{missing}`"
+            raise Blocked(report("contract/not-found", message, None, hint)) from None
         if isinstance(error, PydanticSchemaGenerationError):
             raise Blocked(_no_json_form(error, where, watch)) from None
         action = "exits" if isinstance(error, SystemExit) else "fails"
@@ -163,6 +169,18 @@ def _no_json_form(error: Exception, where: Position | None, watch: Watch) -> Dia
             where = replace(where, line=nearest[0].lineno, column=nearest[0].col_offset + 1)
     message = f"a type here has no JSON form: {reason}"
     return report("contract/no-json-form", message, where, NO_JSON_FORM_HINT)
+
+
+class _StandIn(ModuleType):
+    """Takes the place of the generated code, which a package may import before it is generated."""
+
+    def __getattr__(self, name: str) -> Self:
+        if name.startswith("__"):
+            raise AttributeError(name)
+        return self
+
+    def __call__(self, *arguments: object, **options: object) -> Self:
+        return self
 
 
 class _PrintCatcher(io.TextIOWrapper):

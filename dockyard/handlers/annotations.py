@@ -41,9 +41,20 @@ class Annotations:
             return True
         try:
             allowed = self._expected(expected) | {"Any"}
-            return all(arms <= allowed for arms in self._outputs(annotation, module))
+            arms = set().union(*self._outputs(annotation, module))
+            return all(not allowed.isdisjoint(self._lineage(arm, 0)) for arm in arms)
         except _Unreadable:
             return True
+
+    def _lineage(self, name: str, depth: int) -> Iterator[str]:
+        """A class, then its bases. A subclass may be returned, and is sent as the declared type."""
+        yield name
+        found = None if "[" in name or depth > _DEEPEST_ALIAS else self._modules.define(name)
+        if found and isinstance(found.node, ast.ClassDef):
+            for base in found.node.bases:
+                with suppress(_Unreadable):
+                    for arm in self._arms(base, found.module, 0):
+                        yield from self._lineage(arm, depth + 1)
 
     def _outputs(self, annotation: ast.expr, module: Module) -> Iterator[set[str]]:
         """The output types, from inside any `Result[...]` or `Awaitable[...]`."""

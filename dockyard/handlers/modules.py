@@ -25,12 +25,16 @@ class Module:
     source: bytes
     bindings: dict[str, Binding] = field(default_factory=dict)
     star_imports: list[str] = field(default_factory=list)
-    top_level: set[str] = field(default_factory=set)
+    top_level: dict[str, ast.stmt] = field(default_factory=dict)
     """The names that are bound whatever happens, outside any `if` or `try`."""
 
     @property
     def package(self) -> str:
         return self.name if self.path.endswith("/__init__.py") else self.name.rpartition(".")[0]
+
+    def is_kin(self, dotted_name: str) -> bool:
+        """Whether a name is in the same top-level package."""
+        return dotted_name.partition(".")[0] == self.name.partition(".")[0]
 
     def absolute(self, statement: ast.ImportFrom) -> str:
         """The module that a `from` statement imports from."""
@@ -68,7 +72,9 @@ class Modules:
         """A module of the project's that can take new code: an empty one, if it is yet to exist."""
         if module := self.get(name):
             return None if os.path.isabs(module.path) else module
-        path = f"{self._folders[0]}/{name.replace('.', '/')}.py".removeprefix("./")
+        stem = f"{self._folders[0]}/{name.replace('.', '/')}".removeprefix("./")
+        # A file beside a folder of the same name would hide the folder's modules.
+        path = f"{stem}/__init__.py" if self._inputs.exists(stem) else f"{stem}.py"
         parent = self.get(name.rpartition(".")[0]) if "." in name else None
         is_under_a_file = parent is not None and parent.package != parent.name
         return (
@@ -88,12 +94,29 @@ class Modules:
             return Definition(module, name, binding)
         if binding is not None:
             source = binding.rpartition(".")[0]
-            is_readable = source and self.get(source)
-            return self.define(binding, seen) if is_readable else Definition(module, name, None)
+            if module.is_kin(source) or (source and self.get(source)):
+                return self.define(binding, seen)
+            return Definition(module, name, None)
         for source in reversed(module.star_imports):
             if found := self.define(f"{source}.{name}", seen):
                 return found
-        return Definition(module, name, None) if "__getattr__" in module.bindings else None
+        may_be_dynamic = "__getattr__" in module.bindings or not all(
+            map(self.get, module.star_imports)
+        )
+        return Definition(module, name, None) if may_be_dynamic else None
+
+    def exists(self, dotted_name: str) -> bool:
+        """Whether importing it can succeed: it is a package, a module, or a name in one."""
+        stem = f"{self._folders[0]}/{dotted_name.replace('.', '/')}"
+        if self._inputs.exists(stem) or self._inputs.exists(f"{stem}.py"):
+            return True
+        module_name, _, name = dotted_name.rpartition(".")
+        module = self.get(module_name) if module_name else None
+        if module is None:
+            # It may be a compiled module.
+            folder, _, file = stem.removesuffix(f"/{name}").rpartition("/")
+            return any(entry.name.startswith(f"{file}.") for entry in self._inputs.entries(folder))
+        return name in module.bindings or self.define(dotted_name) is not None
 
     def _load(self, name: str) -> Module | None:
         stem = name.replace(".", "/")
@@ -123,7 +146,7 @@ def _parse(module: Module) -> Module:
             bound = dict(_bindings(nested, module))
             module.bindings |= bound
             if nested is statement:
-                module.top_level.update(bound)
+                module.top_level |= dict.fromkeys(bound, statement)
     return module
 
 

@@ -29,7 +29,6 @@ from dockyard.project.discovery import VIEWS_FOLDER
 from dockyard.project.layout import layout_of
 from dockyard.project.locate import Project
 from dockyard.project.runs import Report, Run
-from dockyard.project.serving import generated_module
 from dockyard_generators.fixtures.sampler import NoSample, sample
 
 Kind = Literal["tool", "app", "prompt", "resource"]
@@ -121,7 +120,7 @@ def _class_stem(name: str) -> str:
 
 
 def _missing_models(tool: Entry, manifest: Manifest, inputs: Inputs) -> dict[str, bytes]:
-    modules = Modules(layout_of(manifest.package, inputs).import_paths, inputs)
+    modules = Modules(layout_of(manifest, inputs).import_paths, inputs)
     # Without a description in the manifest, the input's docstring is what the model reads.
     summary = f"{' '.join(_words(tool['name'])).capitalize()}."
     edits: dict[str, ModuleEdit] = {}
@@ -150,7 +149,7 @@ def _missing_test(name: str, run: Run) -> Iterator[tuple[str, bytes]]:
         stem += "_tool"
     content = render_template(
         _TEMPLATES / "test.py.jinja",
-        module=generated_module(manifest, run.inputs),
+        module=layout_of(manifest, run.inputs).generated_module,
         function=function,
         name=name,
         arguments=[(_literal(key), _literal(value)) for key, value in arguments.items()],

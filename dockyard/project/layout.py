@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from dockyard.cache.inputs import Inputs
+from dockyard.manifest.model import Manifest
 
 
 @dataclass(frozen=True)
@@ -10,10 +11,12 @@ class Layout:
     package_dir: str
     import_paths: list[str]
     """The folders to import from, relative to the project. The package is in the first."""
+    generated_module: str
+    """The module that exports `app`."""
 
 
-def layout_of(package: str, inputs: Inputs) -> Layout:
-    folder = package.replace(".", "/")
-    if inputs.exists(f"src/{folder}"):
-        return Layout(f"src/{folder}", ["src", "."])
-    return Layout(folder, ["."])
+def layout_of(manifest: Manifest, inputs: Inputs) -> Layout:
+    folder = manifest.package.replace(".", "/")
+    prefix = "src/" if inputs.exists(f"src/{folder}") else ""
+    module = manifest.python_folder(prefix + folder).removeprefix(prefix).replace("/", ".")
+    return Layout(prefix + folder, ["src", "."] if prefix else ["."], module)

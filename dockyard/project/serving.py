@@ -21,19 +21,17 @@ class GeneratedServer:
     """The absolute folders that must lead `sys.path` for it to be imported."""
 
 
+def read_manifest(project: Project) -> Manifest:
+    return parse_manifest((project.root / MANIFEST).read_bytes())
+
+
 def generated_server(project: Project) -> GeneratedServer:
     """Raises `Blocked` for a broken manifest, and `CannotRun` if nothing is generated yet."""
     inputs = Inputs(project.root)
-    manifest = parse_manifest(inputs.read(MANIFEST) or b"")
-    layout = layout_of(manifest.package, inputs)
-    module = generated_module(manifest, inputs)
+    manifest = read_manifest(project)
+    layout = layout_of(manifest, inputs)
+    module = layout.generated_module
     if not Modules(layout.import_paths, inputs).get(module):
         message = f"`{module}` does not exist, so there is nothing to serve"
         raise CannotRun(report("drift/missing", message, None, "Run `dockyard generate`."))
     return GeneratedServer(module, [str(project.root / path) for path in layout.import_paths])
-
-
-def generated_module(manifest: Manifest, inputs: Inputs) -> str:
-    layout = layout_of(manifest.package, inputs)
-    folder = manifest.python_folder(layout.package_dir)
-    return folder.removeprefix(f"{layout.import_paths[0]}/").replace("/", ".")

@@ -1,9 +1,9 @@
 """Check a value against a JSON Schema, and find each problem's place."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
-from functools import reduce
+from functools import partial, reduce
 from itertools import islice
 from typing import Any
 
@@ -40,9 +40,15 @@ class Checker:
     Raises `ValueError` if the schema is not valid JSON Schema 2020-12.
     """
 
-    def __init__(self, schema: Schema) -> None:
+    def __init__(self, schema: Schema, unchecked_formats: Collection[str] = ()) -> None:
         self.schema = schema
-        self.accepts = _compile(schema).is_valid
+        self._compile = partial(
+            jsonschema_rs.Draft202012Validator,
+            formats=dict.fromkeys(unchecked_formats, lambda text: True),
+            validate_formats=True,
+            offline=True,
+        )
+        self.accepts = self._compile(schema).is_valid
         self._explainers: dict[str, tuple[Schema, jsonschema_rs.Validator]] = {}
 
     def problems(self, value: Any) -> list[Problem]:
@@ -55,7 +61,7 @@ class Checker:
         key = json.dumps(schema)
         if key not in self._explainers:
             hidden = _hide_unions(schema | {"$defs": self.schema.get("$defs", {})})
-            self._explainers[key] = hidden, _compile(hidden)
+            self._explainers[key] = hidden, self._compile(hidden)
         hidden, validator = self._explainers[key]
         for error in validator.iter_errors(value):
             path = (*base, *error.instance_path)
@@ -126,10 +132,6 @@ class Checker:
 
     def _alternatives(self, schema: Schema) -> list[Schema]:
         return alternatives(_original(schema), self.schema)
-
-
-def _compile(schema: Schema) -> jsonschema_rs.Validator:
-    return jsonschema_rs.Draft202012Validator(schema, validate_formats=True, offline=True)
 
 
 def _hide_unions(schema: Schema) -> Schema:

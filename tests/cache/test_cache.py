@@ -150,3 +150,15 @@ def test_a_copied_project_does_not_answer_for_the_original(project, tmp_path):
     copy = ScratchProject(shutil.copytree(project.root, tmp_path / "copy"))
     bump(copy, "harbour/left.py", "int = ")
     assert copy.blockers("validate")
+
+
+def test_the_order_in_a_schema_does_not_depend_on_what_was_imported_before(tmp_path):
+    model = "from typing import *\nfrom pydantic import BaseModel\nimport harbour.a\n"
+    model += "class In(BaseModel):\n    x: Optional[Literal{}]\n"
+    project = harbour(tmp_path, {name: (f"harbour.{name}.In", None) for name in "abz"})
+    orders = {"a": ["up", "down"], "b": ["up", "down"], "z": ["down", "up"]}
+    project.write({f"harbour/{name}.py": model.format(order) for name, order in orders.items()})
+    project.succeed("generate")
+    for name, order in orders.items():
+        schema = project.json(f"harbour/generated/schemas/{name}.input.json")
+        assert schema["properties"]["x"]["anyOf"][0]["enum"] == order

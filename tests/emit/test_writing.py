@@ -1,5 +1,6 @@
 import errno
 import os
+import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -218,3 +219,11 @@ def test_runs_at_once_add_one_stub(blank):
         list(pool.map(blank.succeed, ["generate"] * 3))
     assert blank.read("harbour/handlers.py").count("def wave") == 1
     assert (blank.root / "harbour/handlers.py").stat().st_mode & 0o777 == 0o640
+
+
+def test_a_package_that_imports_its_generated_code_can_be_generated_afresh(blank):
+    blank.write({"harbour/__init__.py": "from harbour.generated import app\n\nasgi = app.asgi()\n"})
+    blank.append("harbour/handlers.py", "from harbour.generated import app\n")
+    shutil.rmtree(blank.root / "harbour/generated")
+    assert blank.diagnostics("generate") == []
+    blank.succeed("validate")

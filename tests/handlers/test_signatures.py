@@ -9,6 +9,7 @@ from tests.support.projects import harbour
 CONTRACTS = """
 from harbour.models import Find, Row
 class Other: ...
+class Detailed(Row): ...
 Rows = list[Row]
 """
 IMPORTS = """
@@ -18,7 +19,7 @@ import harbour.models
 from collections.abc import Awaitable
 from dockyard import Context, Result
 from harbour import contracts
-from harbour.contracts import Find, Other, Row, Rows
+from harbour.contracts import Detailed, Find, Other, Row, Rows
 from harbour.models import Find as Query
 from unknown import Mystery
 """
@@ -61,6 +62,7 @@ def test_a_handler_that_fits(tmp_path, definition):
         "def find(request: Other) -> Rows:",
         "def find(request: dict) -> Rows:",
         "def find(request: Find) -> Row:",
+        "def find(request: Find):\n    yield",
         "def find(request: Find) -> list[Other]:",
         "def find(request: Find) -> Rows | None:",
         "def find(request: Find) -> t.Optional[Rows]:",
@@ -87,3 +89,37 @@ def test_a_handler_that_does_not(tmp_path, definition):
 )
 def test_a_tool_without_contracts(tmp_path, definition, fits):
     assert codes(tmp_path, definition, (None, None)) == ([] if fits else ["handler/signature"])
+
+
+def test_a_subclass_may_be_returned_but_not_a_base(tmp_path):
+    assert codes(tmp_path, "def find(request) -> Detailed:", ("Find", "Row")) == []
+    assert codes(tmp_path, "def find(request) -> Row:", ("Find", "Detailed")) == [
+        "handler/signature"
+    ]
+
+
+@pytest.mark.parametrize(
+    ("name", "handlers", "code"),
+    [
+        (
+            "find",
+            "from harbour.contracts import Old\ndef find(request: Old): return 1",
+            "broken-import",
+        ),
+        ("find", "from harbour.moved import helper\ndef find(request): return 1", "broken-import"),
+        ("find", "from harbour.moved import find", "missing"),
+        ("find", "find = None", "missing"),
+        ("find", "def find(request): ...", "stub"),
+        ("search", "from re import search", "missing"),
+        ("time", "import time", "missing"),
+        ("sorted", "ORDER = sorted('ba')", "missing"),
+    ],
+)
+def test_a_handler_that_could_never_work(tmp_path, name, handlers, code):
+    harbour(tmp_path, {name: ("Find", None)}, "class Find: ...", handlers)
+    inputs = Inputs(tmp_path)
+    review = review_handlers(
+        parse_manifest(inputs.read("dockyard.app.yaml")), Modules(["."], inputs)
+    )
+    assert [found.code for found in review.diagnostics] == [f"handler/{code}"]
+    assert review.stubs_wanted == []

@@ -84,3 +84,9 @@ def test_encoding_and_line_endings_are_kept(tmp_path, opening, encoding):
 def test_a_name_that_is_bound_is_never_stubbed(tmp_path, files):
     harbour(tmp_path, {"find": ("Find", "Found")}).write(files)
     assert stubbed(tmp_path) == {}
+
+
+def test_a_stub_never_hides_a_module(tmp_path):
+    project = harbour(tmp_path, {"find": ("Find", "Found"), "book": ("Find", "Found")})
+    project.write({"harbour/handlers/book.py": "def book(request): 1"})
+    assert stubbed(tmp_path) == {"harbour/handlers/__init__.py": f"{IMPORT}\n\n{STUB}".encode()}

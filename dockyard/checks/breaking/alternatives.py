@@ -16,7 +16,7 @@ _KEYWORDS = {
     "null": (),
     "boolean": (),
     "number": ("minimum", "exclusiveMinimum", "maximum", "exclusiveMaximum", "multipleOf"),
-    "string": ("minLength", "maxLength", "pattern", "format", "contentEncoding"),
+    "string": ("minLength", "maxLength", "pattern", "x-pattern", "format", "contentEncoding"),
     "array": ("prefixItems", "items", "minItems", "maxItems", "uniqueItems"),
     "object": (
         *("properties", "patternProperties", "additionalProperties", "propertyNames"),

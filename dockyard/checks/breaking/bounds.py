@@ -13,6 +13,7 @@ _SIZES = (
 )
 _LABELS = {
     "pattern": "does not match `{}`",
+    "x-pattern": "does not match `{}`",
     "format": "is not a `{}`",
     "contentEncoding": "is not {}",
 }

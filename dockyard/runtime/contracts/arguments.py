@@ -1,8 +1,5 @@
 """Turn a call's arguments into its input type. The published schema decides what is accepted."""
 
-import json
-from base64 import b64decode
-from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property, reduce
 from operator import getitem
@@ -11,16 +8,22 @@ from typing import Any
 from pydantic_core import SchemaValidator, ValidationError, from_json
 
 from dockyard.runtime.contracts.core_schema import Node, core_schema_of, rewrite
+from dockyard.runtime.contracts.decoding import with_json_forms
 from dockyard.runtime.contracts.violations import ContractViolation, encode
 from dockyard_schema.ir import Schema
 from dockyard_schema.problems import Problem, ValuePath, format_path
 from dockyard_schema.validation import Checker
 from dockyard_schema.walk import alternatives
 
+# Pydantic takes everyday values, such as `/wiki/Köln`, that these formats strictly forbid.
+_LEFT_TO_PYDANTIC = ("email", "uri")
+_EXTRA_FIELD = {"extra_forbidden", "unexpected_keyword_argument"}
+_FROM_USER_VALIDATORS = {"assertion_error", "value_error"}
+
 
 class ArgumentsReader:
     def __init__(self, python_type: Any, schema: Schema) -> None:
-        self._checker = Checker(schema)
+        self._checker = Checker(schema, _LEFT_TO_PYDANTIC)
         self._core_schema: Any = None if python_type is None else core_schema_of(python_type)
 
     def read(self, arguments: dict[str, Any]) -> Any:
@@ -30,23 +33,32 @@ class ArgumentsReader:
             encoded = encode(self._repaired(from_json(encoded)))
         if self._core_schema is None:
             return None
-        with suppress(ValidationError):
-            return self._exact_validator.validate_json(encoded)
-        # The shape is known to be right, so strictness can only refuse JSON for being JSON.
         try:
-            return self._validator.validate_json(encoded, strict=False)
+            return self._validate(encoded)
         except ValidationError as error:
             raise ContractViolation(_describe(error)) from None
 
-    @cached_property
-    def _validator(self) -> SchemaValidator:
-        return SchemaValidator(rewrite(self._core_schema, _decode), _use_prebuilt=False)
+    def _validate(self, encoded: bytes) -> Any:
+        try:
+            return self._closed_validator.validate_json(encoded)
+        except ValidationError as error:
+            kinds = {fault["type"] for fault in error.errors()}
+            if kinds & _FROM_USER_VALIDATORS:
+                raise
+        # The shape is known to be right. So any extra field was added by a validator, and
+        # strictness can only have refused JSON for being JSON.
+        validator = self._open_validator if kinds <= _EXTRA_FIELD else self._closed_validator
+        return validator.validate_json(encoded, strict=False)
 
     @cached_property
-    def _exact_validator(self) -> SchemaValidator:
+    def _closed_validator(self) -> SchemaValidator:
         """Closed like the schema, so that a union never picks an arm that would drop a field."""
-        closed = rewrite(self._core_schema, lambda node: _decode(_close(node)))
+        closed = rewrite(self._core_schema, lambda node: with_json_forms(_close(node)))
         return SchemaValidator(closed, _use_prebuilt=False)
+
+    @cached_property
+    def _open_validator(self) -> SchemaValidator:
+        return SchemaValidator(rewrite(self._core_schema, with_json_forms), _use_prebuilt=False)
 
     def _repaired(self, arguments: dict[str, Any]) -> dict[str, Any]:
         while problems := self._checker.problems(arguments):
@@ -93,33 +105,18 @@ def _member(parent: Schema, step: str | int) -> Schema | None:
 
 
 def _describe(error: ValidationError) -> list[str]:
+    faults = error.errors(include_url=False, include_input=False)
+    # The schema has no quarrel with extra fields, so these come from a union's other arms.
+    faults = [fault for fault in faults if fault["type"] not in _EXTRA_FIELD] or faults
     return [
         f"`{format_path(fault['loc'])}`: {fault['msg']}" if fault["loc"] else fault["msg"]
-        for fault in error.errors(include_url=False, include_input=False)
+        for fault in faults
     ]
 
 
 def _close(node: Node) -> Node:
     if node["type"] in ("model", "dataclass", "typed-dict"):
-        node["config"] = {"extra_fields_behavior": "forbid"} | node.get("config", {})
+        is_reshaped = node.get("schema", {}).get("type") == "function-before"
+        if not is_reshaped:
+            node["config"] = {"extra_fields_behavior": "forbid"} | node.get("config", {})
     return node
-
-
-def _decode(node: Node) -> Node:
-    """Teach the validator two JSON forms that pydantic does not read."""
-    if node["type"] == "bytes":
-        return _preceded_by(_from_base64, node)
-    if (keys := node.get("keys_schema", {})).get("type") == "literal":
-        by_text = {json.dumps(key): key for key in keys["expected"] if isinstance(key, int | None)}
-        node["keys_schema"] = _preceded_by(lambda text: by_text.get(text, text), keys)
-    return node
-
-
-def _preceded_by(decode: Callable[[Any], Any], node: Node) -> Node:
-    function = {"type": "no-info", "function": decode}
-    named = {"ref": node.pop("ref")} if "ref" in node else {}
-    return {"type": "function-before", "function": function, "schema": node} | named
-
-
-def _from_base64(value: Any) -> Any:
-    return b64decode(value, validate=True) if isinstance(value, str) else value

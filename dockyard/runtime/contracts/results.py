@@ -19,6 +19,10 @@ from dockyard_schema.validation import Checker
 
 # Pydantic's default turns NaN into null, after which nothing could tell that it was there.
 _KEEP_NAN: Any = {"ser_json_inf_nan": "constants"}
+_SIMPLE_MISMATCH = re.compile(
+    r"\s*PydanticSerializationUnexpectedValue\(Expected .*"
+    r"(input_type=(str|int|float)|input_value=(\[\]|\(\)), input_type=(list|tuple))\]\)"
+)
 _SCALARS = frozenset({str, int, float, bool, type(None)})
 
 
@@ -41,7 +45,9 @@ class ResultWriter:
         try:
             data = self._dump(value, warnings="error")
         except (PydanticSerializationError, UnicodeError) as error:
-            raise ContractViolation(self._explain(value, error)) from error
+            if not _is_harmless(error):
+                raise ContractViolation(self._explain(value, error)) from error
+            data = self._dump(value, warnings=False)
         encoded = encode(data)
         if not self._checker.accepts(data):
             raise ContractViolation(self._checker.problems(data))
@@ -55,6 +61,12 @@ class ResultWriter:
                 return problems
             return _blame_fields(error) or [_blame(path) for path in _nan_paths(data)]
         return _blame_fields(error) or [_blame(())]
+
+
+def _is_harmless(error: Exception) -> bool:
+    """A scalar or `[]` of another type, as a default often is, hides nothing from the schema."""
+    heading, *warnings = str(error).splitlines()
+    return "warnings" in heading and all(map(_SIMPLE_MISMATCH.fullmatch, warnings))
 
 
 def _blame(path: tuple[str | int, ...]) -> Problem:
@@ -95,11 +107,22 @@ def _adjust(node: Node) -> Node:
     kind = node["type"]
     if kind in ("model", "dataclass", "typed-dict"):
         node["config"] = node.get("config", {}) | _KEEP_NAN
+        fields = node.get("schema", node)
+        if node["config"].get("extra_fields_behavior") == "allow" and "fields" in fields:
+            fields.setdefault("extras_schema", _adjust({"type": "any"}))
     elif kind == "bytes":
         node.setdefault("serialization", _serialized_by(_prepare_untyped))
+    elif kind == "function-plain" and _is_pydantics_own(node.get("serialization", {})):
+        # For a plain validator, pydantic would dump the value and then dump the dump.
+        node["serialization"].pop("return_schema", None)
     if (node.get("serialization") or node)["type"] == "any":
         node["serialization"] = _serialized_by(_prepare_untyped)
     return node
+
+
+def _is_pydantics_own(serialization: Node) -> bool:
+    module = getattr(serialization.get("function"), "__module__", None) or ""
+    return serialization.get("type") == "function-wrap" and module.startswith("pydantic")
 
 
 def _serialized_by(function: Any) -> Node:
@@ -116,6 +139,6 @@ def _prepare_untyped(value: Any) -> Any:
         return [_prepare_untyped(member) for member in value]
     if isinstance(value, bytes | bytearray):
         return b64encode(value).decode()
-    if hasattr(type(value), "__pydantic_serializer__"):
+    if isinstance(value, BaseModel) or dataclasses.is_dataclass(type(value)):
         return _class_dumper(type(value))(value, warnings="error")  # type: ignore[arg-type]
     return value

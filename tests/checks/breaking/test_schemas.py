@@ -60,6 +60,7 @@ NARROWINGS = [
         "a number that is not a multiple of 0.3",
     ),
     (STRING, STRING | {"minLength": 1}, "a string of length under 1"),
+    (STRING, STRING | {"x-pattern": "(?i)a"}, "a string that does not match `(?i)a`"),
     (STRING, STRING | {"pattern": "^a"}, "a string that does not match `^a`"),
     (STRING, STRING | {"format": "date"}, "a string that is not a `date`"),
     (array(STRING), array(STRING, maxItems=3), "a list of length over 3"),

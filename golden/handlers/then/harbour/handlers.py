@@ -1,4 +1,6 @@
-from harbour.contracts import Berth
+from re import search
+
+from harbour.contracts import Berth, Tide
 
 from dockyard import Result
 
@@ -21,6 +23,10 @@ def wrong_count(request: Berth, limit: int) -> str:
 
 def renamd(request: Berth) -> str:
     return str(request)
+
+
+def tide() -> Tide:
+    return Tide(search)
 
 
 def plan(ship: str, day: str) -> str:

@@ -11,3 +11,4 @@ class Query(BaseModel):
 
 class Chart(BaseModel):
     sheet: Literal[tuple(f"sheet-{number}" for number in range(3000))]
+    note: str = None
