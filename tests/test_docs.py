@@ -6,7 +6,7 @@ import re
 import pytest
 import yaml
 
-from dockyard.codes import BLOCKERS, FAILURES, WARNINGS
+from dockyard.codes import BLOCKERS, FAILURES, PACKAGING, WARNINGS
 from dockyard.manifest.parse import parse_manifest
 from dockyard_schema import published_schema
 from dockyard_schema.walk import walk
@@ -31,6 +31,7 @@ def test_every_code_is_documented(request):
     sections = {
         "Blockers": BLOCKERS,
         "Warnings": WARNINGS,
+        "Blockers of building and installing": PACKAGING,
         "Could not run (exit status 2)": FAILURES,
     }
     tables = "\n".join(

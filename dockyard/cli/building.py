@@ -2,20 +2,17 @@
 
 import click
 
-from dockyard.cache.inputs import Inputs
-from dockyard.manifest import MANIFEST
 from dockyard.project.locate import Project
-from dockyard.project.runs import Run
 
 
 def build_ui(project: Project) -> None:
     """Steps go to stderr, since under `run` stdout may carry the protocol."""
-    from dockyard.manifest.parse import parse_manifest
+    from dockyard.project.serving import read_manifest
 
-    if parse_manifest(Inputs(project.root).read(MANIFEST) or b"").has_svelte_apps:
+    if read_manifest(project).has_svelte_apps:
         from dockyard import pipeline
         from dockyard.ui import build_apps
 
-        run = Run(project)
-        app, _ = pipeline.resolve(run, pipeline.parse(run))
-        build_apps(project.root, app, lambda step: click.echo(step, err=True))
+        build_apps(
+            project.root, pipeline.describe(project), lambda step: click.echo(step, err=True)
+        )

@@ -27,8 +27,7 @@ def command(folder: Path | None, output_format: str, no_cache: bool, print_ir: b
             from dockyard import pipeline
             from dockyard.plugin import Request, json_text
 
-            run = runs.Run(project, use_cache=not no_cache)
-            app, _ = pipeline.resolve(run, pipeline.parse(run))
+            app = pipeline.describe(project, use_cache=not no_cache)
             click.echo(json_text(Request(options={}, out=".", app=app)).encode(), nl=False)
             return
         done = runs.generate(project, use_cache=not no_cache)

@@ -42,6 +42,7 @@ def command(name: str, template: str, parent: Path, here: bool, no_postgen: bool
         steps = [f"cd {shlex.quote(str(folder))}"] * (folder != Path())
         steps += ["dockyard generate"] * no_postgen
         steps.append(_FIRST_STEPS.get(template, "dockyard run"))
+        steps.append("dockyard skills   # if a coding agent will work here")
         finish(found, "text", project.shown_root, success="\n  ".join(["Next:", *steps]))
 
 

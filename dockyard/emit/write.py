@@ -44,9 +44,13 @@ def _stage(target: Path, content: bytes, undo: ExitStack) -> tuple[Path, Path]:
     undo.callback(_quietly, os.unlink, temporary)
     try:
         temporary.unlink(missing_ok=True)
-        temporary.write_bytes(content)
         if target.exists():
+            # Private from the start, since the file may be.
+            temporary.touch(0o600)
+            temporary.write_bytes(content)
             shutil.copymode(target, temporary)
+        else:
+            temporary.write_bytes(content)
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(target)) from None
     return temporary, target

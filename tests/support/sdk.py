@@ -17,6 +17,9 @@ class Session:
     def call(self, tool, arguments=None):
         return self._portal.call(self.client.call_tool, tool, arguments)
 
+    def read(self, uri):
+        return self._portal.call(self.client.read_resource, uri).contents[0].text
+
     def tools(self):
         return {tool.name: tool for tool in self._portal.call(self.client.list_tools).tools}
 
@@ -32,11 +35,14 @@ def _connected(server, mode):
             connection.__exit__(None, None, None)
 
 
-def over_stdio(root, mode="auto", python=sys.executable):
-    server = mcp.StdioServerParameters(
-        command=str(python), args=["-m", "harbour"], cwd=root, env=dict(os.environ)
-    )
+def over_command(command, folder, env, mode="auto"):
+    program, *arguments = map(str, command)
+    server = mcp.StdioServerParameters(command=program, args=arguments, cwd=folder, env=env)
     return _connected(server, mode)
+
+
+def over_stdio(root, mode="auto", python=sys.executable):
+    return over_command([python, "-m", "harbour"], root, dict(os.environ), mode)
 
 
 @contextmanager

@@ -1,0 +1,55 @@
+from pathlib import Path
+from typing import Literal
+
+import click
+
+from dockyard.cli.common import dir_option, finish, project_in
+from dockyard.diagnostics import Blocked, has_blocker
+from dockyard.project import runs
+
+
+@click.command("build")
+@dir_option
+@click.option(
+    "--format",
+    "kind",
+    type=click.Choice(["wheel", "pex", "mcpb"]),
+    default="wheel",
+    show_default=True,
+    help="What to make.",
+)
+@click.option(
+    "--cross-compile", is_flag=True, help="A pex for Linux and macOS, on amd64 and arm64."
+)
+@click.option(
+    "--output",
+    type=click.Path(path_type=Path),
+    help="Where to put it. Default: the project's dist.",
+)
+def command(
+    folder: Path | None,
+    kind: Literal["wheel", "pex", "mcpb"],
+    cross_compile: bool,
+    output: Path | None,
+) -> None:
+    """Generate, validate, build the Apps, and package the server."""
+    from dockyard import pipeline
+    from dockyard.cli.building import build_ui
+    from dockyard.packaging.artifacts import make_artifacts
+    from dockyard.packaging.contents import gather
+
+    if cross_compile and kind != "pex":
+        raise click.UsageError("--cross-compile is for --format pex; the others run anywhere.")
+    with project_in(folder) as project:
+        for step in (runs.generate, runs.validate):
+            if has_blocker(found := step(project, use_cache=False).diagnostics):
+                raise Blocked(*found)
+        build_ui(project)
+        contents = gather(project, pipeline.describe(project))
+        destination = output or project.shown_root / "dist"
+        for made in make_artifacts(contents, kind, destination, cross_compile=cross_compile):
+            if isinstance(made, Path):
+                click.echo(f"wrote {made}")
+            else:
+                found.append(made)
+        finish(found, "text", project.shown_root)

@@ -1,0 +1,52 @@
+from difflib import unified_diff
+from pathlib import Path
+
+import click
+
+from dockyard.cli.common import dir_option, project_in
+from dockyard.hosts.known import HOSTS
+
+
+@click.command("install")
+@click.argument("host_name", metavar="HOST", type=click.Choice(list(HOSTS)))
+@dir_option
+@click.option(
+    "--config", type=click.Path(path_type=Path), help="Edit this file, not the host's usual one."
+)
+@click.option("--dry-run", is_flag=True, help="Show the change, and make none.")
+@click.option("--remove", is_flag=True, help="Take the server out again.")
+def command(
+    host_name: str, folder: Path | None, config: Path | None, dry_run: bool, remove: bool
+) -> None:
+    """Register the server with claude, claude-code, cursor, vscode or codex."""
+    from dockyard.cli.building import build_ui
+    from dockyard.hosts.install import HostFile, launch_command
+    from dockyard.project.serving import generated_server, read_manifest
+
+    host = HOSTS[host_name]
+    with project_in(folder) as project:
+        name = read_manifest(project).data["name"]
+        file = HostFile(host, config or host.config(), name)
+        if remove:
+            text = file.without_entry()
+        else:
+            launch = launch_command(generated_server(project))
+            text = file.with_entry(launch)
+            if not dry_run:
+                from dockyard.hosts.boot import check_boot
+
+                build_ui(project)
+                check_boot(launch, file.user_environment())
+        if text == file.text:
+            click.echo(f"{name} is {'not' if remove else 'already'} in {file.path}")
+        elif dry_run:
+            sides = (file.text.splitlines(), text.splitlines(), str(file.path), str(file.path))
+            # No context, since the lines nearby may hold other servers' secrets.
+            click.echo("\n".join(unified_diff(*sides, n=0, lineterm="")))
+        else:
+            backup = file.save(text)
+            done = f"Removed {name} from" if remove else f"Added {name} to"
+            click.echo(f"{done} {file.path}")
+            if backup:
+                click.echo(f"The file as it was is at {backup}")
+            click.echo(f"Restart {host.title} for this to take effect.")

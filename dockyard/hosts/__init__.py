@@ -1,0 +1,1 @@
+"""`dockyard install`: register a project with an MCP host on this machine."""

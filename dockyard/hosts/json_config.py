@@ -1,0 +1,83 @@
+"""Edit a JSON file that may have comments, keeping all of it but the one member."""
+
+import json
+import re
+from typing import Any
+
+from dockyard.json_spans import (
+    Member,
+    distinct_keys,
+    members,
+    skip_separators,
+    without_comments,
+    without_trailing_commas,
+)
+
+
+def read(text: str) -> Any:
+    plain = without_trailing_commas(without_comments(text))
+    return json.loads(plain, object_pairs_hook=distinct_keys) if plain.strip() else {}
+
+
+def put(text: str, path: list[str], value: Any) -> str:
+    newline = "\r\n" if "\r\n" in text else "\n"
+    if not without_comments(text).strip():
+        text = "".join(f"{line}{newline}" for line in [*text.splitlines(), "{}"])
+    bare = without_comments(text)
+    plain = without_trailing_commas(bare)
+    start = skip_separators(plain, 0)
+    unit = _indent_at(text, first.start) if (first := next(members(plain, start), None)) else ""
+
+    def written(value: Any, indent: str) -> str:
+        lines = json.dumps(value, indent=unit or "  ", ensure_ascii=False).split("\n")
+        return (newline + indent).join(lines)
+
+    for depth, key in enumerate(path, 1):
+        siblings = list(members(plain, start))
+        if (found := next((member for member in siblings if member.key == key), None)) is None:
+            break
+        if depth == len(path):
+            new = written(value, _indent_at(text, found.start))
+            return text[: found.value_start] + new + text[found.end :]
+        start = found.value_start
+    for inner in reversed(path[depth:]):
+        value = {inner: value}
+
+    outer = _indent_at(text, start)
+    last = siblings[-1] if siblings else None
+    indent = (last and _indent_at(text, last.start, must_lead=True)) or outer + (unit or "  ")
+    closing = skip_separators(plain, last.end if last else start + 1)
+    # After any comments, which belong to what comes before them.
+    place = len(text[:closing].rstrip())
+    has_comma = last is not None and "," in bare[last.end : closing]
+    added = f"{newline}{indent}{json.dumps(key)}: {written(value, indent)}{',' * has_comma}"
+    added += "" if "\n" in text[place:closing] else newline + outer
+    text = text[:place] + added + text[place:]
+    return f"{text[: last.end]},{text[last.end :]}" if last and not has_comma else text
+
+
+def remove(text: str, path: list[str]) -> str:
+    bare = without_comments(text)
+    plain = without_trailing_commas(bare)
+    found = Member("", 0, skip_separators(plain, 0), 0)
+    for key in path:
+        siblings = list(members(plain, found.value_start))
+        found = next(member for member in siblings if member.key == key)
+    cuts = [(found.start, found.end)]
+    if (comma := bare.find(",", found.end, skip_separators(plain, found.end))) >= 0:
+        cuts.append((comma, comma + 1))
+    elif len(siblings) > 1:
+        comma = bare.index(",", siblings[-2].end)
+        cuts.insert(0, (comma, comma + 1))
+    for start, end in reversed(cuts):
+        if start == found.start and re.match(r"[ \t]*\r?\n", text[end:]):
+            # The member had its lines to itself, so they go too.
+            start -= len(match[0]) if (match := re.search(r"\r?\n[ \t]*\Z", text[:start])) else 0
+        text = text[:start] + text[end:]
+    return text
+
+
+def _indent_at(text: str, offset: int, *, must_lead: bool = False) -> str:
+    before = text[text.rfind("\n", 0, offset) + 1 : offset]
+    indent = before[: len(before) - len(before.lstrip())]
+    return "" if must_lead and indent != before else indent

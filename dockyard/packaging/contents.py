@@ -1,0 +1,148 @@
+"""What goes into every artifact: the project's own wheel, less what must not ship."""
+
+import json
+import posixpath
+import re
+from dataclasses import dataclass
+from email import message_from_bytes, policy
+from email.message import Message
+from importlib.metadata import distributions
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from zipfile import ZipFile
+
+from build import BuildException, ProjectBuilder
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+
+from dockyard.codes import report
+from dockyard.diagnostics import Blocked
+from dockyard.packaging.carried import runtime_requirements
+from dockyard.packaging.programs import run_module
+from dockyard.plugin import json_text
+from dockyard.project.locate import Project
+from dockyard.project.serving import generated_server
+from dockyard_schema.ir import App
+
+_PYPROJECT = "pyproject.toml"
+_PRIVATE = re.compile(
+    r"(^|/)(\.env(\..*)?|.*\.env|__pycache__/.*|\.(dockyard|git|venv|\w+_cache)/.*|.*\.pyc|.*-(wal|shm))$"
+)
+_STORE = re.compile(rb"SQLite format 3\x00.*dockyard_migrations", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Contents:
+    app: App
+    module: str
+    """The module that exports `app`."""
+    files: dict[str, bytes]
+    """By their path in an installation."""
+    wheel_name: str
+    dist_info: str
+    dist_info_files: dict[str, bytes]
+    metadata: Message
+    requirements: list[str]
+    """Of the project, and of the runtime that it carries. None is Dockyard."""
+
+    @property
+    def always_required(self) -> list[str]:
+        return [wanted for wanted in self.requirements if "extra ==" not in wanted]
+
+    @property
+    def entry_point(self) -> str:
+        return f"{self.module}:app.run"
+
+
+def gather(project: Project, app: App) -> Contents:
+    wheel_name, files = _project_wheel(project.root)
+    dist_info = next(path for path in files if path.endswith(".dist-info/WHEEL")).partition("/")[0]
+    inside = [path for path in files if path.startswith(f"{dist_info}/")]
+    dist_info_files = {path.partition("/")[2]: files.pop(path) for path in inside}
+    metadata = message_from_bytes(dist_info_files["METADATA"], policy=policy.SMTPUTF8)
+    files = {
+        path: content
+        for path, content in files.items()
+        if not _PRIVATE.search(path) and not _STORE.match(content)
+    }
+    module = generated_server(project).module
+    files |= _served_files(project.root, app, module.replace(".", "/"), files)
+    requirements = _requirements(metadata)
+    return Contents(
+        app, module, files, wheel_name, dist_info, dist_info_files, metadata, requirements
+    )
+
+
+def _project_wheel(root: Path) -> tuple[str, dict[str, bytes]]:
+    """Built by the project's own backend, so that its settings hold."""
+    try:
+        has_backend = all(map(_is_installed, ProjectBuilder(root).build_system_requires))
+    except BuildException as error:
+        raise Blocked(
+            report("build/failed", f"the project cannot be built: {error}", _PYPROJECT)
+        ) from None
+    with TemporaryDirectory(prefix="dockyard-") as scratch:
+        # Without isolation nothing is downloaded, so the usual project builds offline.
+        options = ["--wheel", "--outdir", scratch, *["--no-isolation"] * has_backend]
+        run_module(
+            "build", [*options, str(root)], "the project's wheel cannot be built", _PYPROJECT
+        )
+        [path] = Path(scratch).glob("*.whl")
+        with ZipFile(path) as wheel:
+            return path.name, {n: wheel.read(n) for n in wheel.namelist() if not n.endswith("/")}
+
+
+def _is_installed(wanted: str) -> bool:
+    requirement = Requirement(wanted)
+    found = distributions(name=requirement.name)
+    return any(installed.version in requirement.specifier for installed in found)
+
+
+def _served_files(root: Path, app: App, folder: str, shipped: dict[str, bytes]) -> dict[str, bytes]:
+    """All that the descriptor refers to, whatever the backend's settings and git ignore."""
+    if f"{folder}/registry.py" not in shipped:
+        message = f"the project's wheel lacks `{folder}/registry.py`"
+        hint = "Check which packages it includes, and that git does not ignore the generated files."
+        raise Blocked(report("build/failed", message, _PYPROJECT, hint))
+    out = app.outputs["python"]
+    descriptor = json.loads((root / out / "descriptor.json").read_bytes())
+    served = {}
+
+    def take(relative: str) -> None:
+        served[posixpath.normpath(f"{folder}/{relative}")] = (root / out / relative).read_bytes()
+
+    for tool in descriptor.get("tools", ()):
+        for schema in (tool["input_schema"], tool.get("output_schema")):
+            if isinstance(schema, str):
+                take(schema)
+    for ui_app in descriptor.get("apps", ()):
+        bundle = ui_app["bundle"]
+        take(bundle)
+        for asset in (root / out / posixpath.dirname(bundle) / "assets").rglob("*.*"):
+            take(f"{posixpath.dirname(bundle)}/assets/{asset.name}")
+    for resource, declared in zip(descriptor.get("resources", ()), app.resources, strict=True):
+        if declared.file and posixpath.normpath(declared.file).startswith(f"{app.package_dir}/"):
+            take(resource["file"])
+        elif declared.file:
+            resource["file"] = f"files/{declared.name}/{posixpath.basename(declared.file)}"
+            served[f"{folder}/{resource['file']}"] = (root / declared.file).read_bytes()
+    return served | {f"{folder}/descriptor.json": json_text(descriptor).encode()}
+
+
+def _requirements(metadata: Message) -> list[str]:
+    kept, extras = [], set[str]()
+    for requirement in map(Requirement, metadata.get_all("Requires-Dist", [])):
+        if canonicalize_name(requirement.name) == "dockyard":
+            is_optional = "extra" in str(requirement.marker or "")
+            extras |= set() if is_optional else requirement.extras
+        elif requirement.url and re.match(
+            r"(\w+\+)?file:|\w+://[^/]*:[^/]*@|[./]", requirement.url
+        ):
+            message = (
+                f"the dependency `{requirement.name}` is named by a local path or with a password"
+            )
+            hint = "An artifact must install on other machines, and keep no secret."
+            raise Blocked(report("build/failed", message, _PYPROJECT, hint))
+        else:
+            kept.append(str(requirement))
+    return list(dict.fromkeys([*kept, *runtime_requirements(extras)]))
