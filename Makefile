@@ -6,7 +6,7 @@ INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --constraint .ci
 # Without npm, the suites that need Node skip themselves and say so.
 NODE_FOLDERS := $(if $(shell command -v npm),web tests/conformance tests/packaging)
 
-.PHONY: demo test lint bench setup
+.PHONY: demo test lint docs bench setup
 
 demo: $(VENV)/.installed
 	@set -e; cd "$$(mktemp -d)"; PATH="$(BIN):$$PATH"; set -x; \
@@ -23,6 +23,9 @@ lint: setup
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: $(VENV)/.installed-dev
+	$(BIN)/mkdocs build --config-file .ci/mkdocs.yml
 
 bench: setup tests/benchmarks/node_modules/.installed
 	$(INSTALL) --group bench
