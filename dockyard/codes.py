@@ -1,9 +1,12 @@
 """Every diagnostic of the toolchain: its code, its weight and what it means."""
 
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from dockyard.diagnostics import Diagnostic, Severity
-from dockyard_schema.ir import Position
+
+if TYPE_CHECKING:
+    from dockyard_schema.ir import Position
 
 BLOCKERS = {
     "manifest/syntax": "The manifest is not one document of plain YAML.",
@@ -78,7 +81,7 @@ FAILURES = {
 
 
 def report(
-    code: str, message: str, where: Position | str | None = None, hint: str | None = None
+    code: str, message: str, where: "Position | str | None" = None, hint: str | None = None
 ) -> Diagnostic:
     """A diagnostic at a position, in a whole file, or nowhere in particular."""
     severity: Severity = "warning" if code in WARNINGS else "blocker"

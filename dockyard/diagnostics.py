@@ -4,10 +4,13 @@ import json
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from dockyard import __version__
-from dockyard_schema.ir import Position
+
+if TYPE_CHECKING:
+    # A replayed run needs no IR, and building its classes takes a tenth of that run's time.
+    from dockyard_schema.ir import Position
 
 Severity = Literal["blocker", "warning"]
 
@@ -28,7 +31,7 @@ class Diagnostic:
     column: int | None = None
     hint: str | None = None
 
-    def at(self, position: Position | None) -> "Diagnostic":
+    def at(self, position: "Position | None") -> "Diagnostic":
         """The same diagnostic at `position`, if that is known."""
         if position is None:
             return self

@@ -18,7 +18,9 @@ class Cache:
     def __init__(self, inputs: Inputs, *, enabled: bool) -> None:
         self._inputs = inputs
         self._enabled = enabled
-        self._setting = [__version__, sys.executable, sys.version, sys.path, str(inputs.root)]
+        # The first entry depends on how the command was started, and no child inherits it.
+        search_path = sys.path if sys.flags.safe_path else sys.path[1:]
+        self._setting = [__version__, sys.executable, sys.version, search_path, str(inputs.root)]
         self._shared: dict[str, Facts | None] = {}
 
     def get(self, name: str, key: object) -> Any:
