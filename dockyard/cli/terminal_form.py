@@ -48,7 +48,7 @@ def _ask(keyboard: TextIO, question: Question, title: str, field: Json, is_requi
         value = _parse(line.strip(), field["type"]) if line.strip() else None
         if not (problems := Checker(field).problems(value)):
             return value
-        click.echo(f"  That {problems[0].complaint}.", err=True)
+        click.echo(f"  Try again: {problems[0]}.", err=True)
 
 
 def _parse(text: str, kind: str) -> object:

@@ -1,5 +1,6 @@
 """Answer a server's questions from a script."""
 
+import asyncio
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import Enum
@@ -48,6 +49,7 @@ class Script:
         self.answers = answers
         self.asked: list[Question] = []
         self.failure: BaseException | None = None
+        self._one_at_a_time = asyncio.Lock()
 
     async def answer_all(self, questions: Mapping[str, Json]) -> Json:
         """For questions that come as data, in a result or in a task."""
@@ -98,7 +100,10 @@ class Script:
                 raise ScriptError(f"Nothing answers `{question.key}`: {message!r}.{fields}")
             answer = self.answers.get(question.key, self.answers.get(ANY_KEY))
             if callable(answer):
-                answer = await anyio.to_thread.run_sync(answer, question, abandon_on_cancel=True)
+                async with self._one_at_a_time:
+                    answer = await anyio.to_thread.run_sync(
+                        answer, question, abandon_on_cancel=True
+                    )
             if form and not isinstance(answer, _Refusal):
                 return _filled_form(question.key, answer)
             return answer

@@ -65,6 +65,7 @@ class Client:
         self._progress: list[tuple[float, str | None]] = []
         self._pipes: Pipes
         self._script = Script({})
+        self._is_scripted = False
         self._logs: list[tuple[str, str]] = []
         self._stack = ExitStack()
         self._portal: BlockingPortal | None = None
@@ -258,9 +259,11 @@ class Client:
     def _scripted(self, answers: Mapping[str, Any] | None) -> Iterator[None]:
         self._script = Script({**self._answers, **(answers or {})})
         self._logs, self._progress = [], []
+        self._is_scripted = True
         try:
             yield
         finally:
+            self._is_scripted = False
             if self._script.failure:
                 raise self._script.failure
 
@@ -291,6 +294,8 @@ class Client:
 
         def answering(capability: str, method: str) -> Any:
             async def answer(*arguments: Any) -> Any:
+                if not self._is_scripted:
+                    return types.ErrorData(code=types.INVALID_REQUEST, message="Not now.")
                 return await getattr(self._script, method)(*arguments)
 
             return answer if capability in self._capabilities else None

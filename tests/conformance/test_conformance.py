@@ -87,3 +87,15 @@ def test_the_typescript_client_lists_and_calls(node, server, transport, mode, ve
         "refused": True,
         "asked": "Hello, Ada!",
     }
+
+
+@pytest.mark.parametrize(("mode", "version"), [("legacy", LEGACY), ("auto", MODERN)])
+def test_the_official_tasks_client_drives_both_wires(node, server, mode, version):
+    command = [node, HERE / "tasks.mjs", mode, server.url]
+    assert json.loads(subprocess.check_output(command, timeout=30)) == {
+        "protocolVersion": version,
+        "computed": ["task", "completed", "Computed it."],
+        "asked": ["task", "completed", "Ada said True."],
+        "cancelled": ["task", "cancelled", None],
+        "crashed": ["task", "failed", None],
+    }

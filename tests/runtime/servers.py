@@ -89,7 +89,7 @@ def headers_for(message):
     version = params.get("_meta", {}).get("io.modelcontextprotocol/protocolVersion")
     if version is None:
         return dict(JSON_HEADERS)
-    name = params.get("name", params.get("uri"))
+    name = params.get("name") or params.get("uri") or params.get("taskId")
     routing = {"mcp-protocol-version": version, "mcp-method": message["method"]}
     return JSON_HEADERS | routing | ({"mcp-name": name} if isinstance(name, str) else {})
 
@@ -239,6 +239,9 @@ class HttpClient:
         given = {name.replace("_", "-"): value for name, value in headers.items()}
         content = message if is_raw else json.dumps(message)
         return web.post(self.url, content=content, headers=usual | self.headers | given)
+
+    def close(self):
+        web.delete(self.url, headers=self.headers).raise_for_status()
 
     def stream(self, message=None):
         """Without a message: the session's own stream."""

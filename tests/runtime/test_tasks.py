@@ -7,6 +7,7 @@ import pytest
 
 from dockyard import Principal
 from dockyard.runtime.tasks import engine
+from dockyard.runtime.wire import task_questions
 from dockyard.testing import DECLINE, Client, ProtocolError
 from tests.runtime.servers import LEGACY, MODERN, SECRET, accept, eventually
 from tests.runtime.test_logbook import SCHEMA, TRACE, TRACE_ID
@@ -66,6 +67,14 @@ def test_a_waiting_task_takes_its_answer_and_repeats_no_step(client, job, done):
     assert (task.wait()["status"], done()) == ("input_required", ["quoted"])
     assert task.result(YES).output.name == "job"
     assert done() == ["quoted", "charged"]
+
+
+@legacy_only
+def test_a_task_that_a_test_only_polls_is_left_waiting(client, monkeypatch):
+    monkeypatch.setattr(task_questions, "_PATIENCE_SECONDS", -1)
+    task = client.start("repair")
+    assert {task.wait()["status"] for _ in range(20)} == {"input_required"}
+    assert not task.result(YES).is_error
 
 
 def test_an_output_that_is_no_object_fits_the_wire_that_reads_it(yard_app, tmp_path):

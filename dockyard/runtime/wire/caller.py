@@ -130,13 +130,13 @@ class WireCaller:
             asking.cancel()
             stopping.cancel()
 
-    async def ask_for_task(self, key: str, question: Json, meta: Json) -> Json:
+    async def ask_for_task(self, key: str, question: Json, meta: Json, in_request: bool) -> Json:
         """A lost connection or a client's fault is no answer: it raises, and the task waits on."""
         capability = question["method"].partition("/")[0]
         if not self.supports(capability):
             raise Unsupported(capability)
         try:
-            return await self._send_question(question, meta | {QUESTION_KEY: key}, None)
+            return await self._send_question(question, meta | {QUESTION_KEY: key}, None, in_request)
         except MCPError as error:
             if error.code == _USER_REJECTED:
                 return {"action": "cancel"}
@@ -164,11 +164,13 @@ class WireCaller:
         except MCPError:
             return {"action": "cancel"}
 
-    async def _send_question(self, question: Json, meta: Json, seconds: float | None) -> Json:
+    async def _send_question(
+        self, question: Json, meta: Json, seconds: float | None, in_request: bool = True
+    ) -> Json:
         request_type, result_type = _EXCHANGES[question["method"]]
         params = question["params"] | {"_meta": meta}
         request = request_type.model_validate(question | {"params": params})
-        related = ServerMessageMetadata(related_request_id=self.request_id)
+        related = ServerMessageMetadata(related_request_id=self.request_id if in_request else None)
         try:
             result = await self._request.session.send_request(
                 request, result_type, seconds, related

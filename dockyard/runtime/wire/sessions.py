@@ -29,6 +29,9 @@ class Session:
     peer: ServerSession
     log_level: LogLevel = "info"
     uris: set[str] = field(default_factory=set)
+    questions_seen: dict[str, float] = field(default_factory=dict)
+    """When this session first saw each task waiting for an answer."""
+    task_askers: dict[str, asyncio.Future[None]] = field(default_factory=dict)
     open_requests: int = 0
     last_seen: float = field(default_factory=time.monotonic)
     _unsent: dict[events.ServerEvent, None] = field(default_factory=dict)

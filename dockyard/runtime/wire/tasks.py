@@ -19,13 +19,12 @@ from dockyard.runtime.questions import Conversation
 from dockyard.runtime.tasks.engine import Engine
 from dockyard.runtime.tasks.task import Task
 from dockyard.runtime.wire.caller import Request, WireCaller, missing_capability
+from dockyard.runtime.wire.task_questions import TaskQuestions, related_to
 from dockyard.runtime.wire.task_views import detail, final_result, summary
 
 if TYPE_CHECKING:
     from dockyard.runtime.wire.methods import Method
     from dockyard.runtime.wire.server import Wire
-
-RELATED_TASK = "io.modelcontextprotocol/related-task"
 
 _OLDER_VERSION = "2025-11-25"
 _IMMEDIATE_RESPONSE = "io.modelcontextprotocol/model-immediate-response"
@@ -42,6 +41,7 @@ class TaskMethods:
         self._engine = engine
         self._descriptor = descriptor = wire.service.descriptor
         self._notifies = bool(descriptor.tasks and descriptor.tasks.status_notifications)
+        self._questions = TaskQuestions(engine, wire.sessions)
         self._notifying: set[asyncio.Task[None]] = set()
         is_http = wire.service.settings.transport == "http"
         self._can_list = isinstance(descriptor.auth, Auth) or not is_http
@@ -154,7 +154,10 @@ class TaskMethods:
         return await self._engine.find(task_id, caller)
 
     async def _get(self, caller: WireCaller, params: Mapping[str, Any]) -> Json:
-        return detail(await self._find(caller, params), self._descriptor, caller)
+        task = await self._find(caller, params)
+        if not caller.is_modern:
+            self._questions.note_poll(task, caller)
+        return detail(task, self._descriptor, caller)
 
     async def _update(self, caller: WireCaller, params: Mapping[str, Any]) -> Json:
         answers = params.get("inputResponses")
@@ -183,37 +186,12 @@ class TaskMethods:
         return present(tasks=[summary(task, False) for task in tasks], nextCursor=following)
 
     async def _result(self, caller: WireCaller, params: Mapping[str, Any]) -> Json:
-        """Blocks until the task ends, and meanwhile puts its questions to the client."""
-        task = await self._find(caller, params)
-        related = {RELATED_TASK: {"taskId": task.id}}
-        asking: dict[str, asyncio.Task[None]] = {}
-        answered: set[str] = set()
-
-        async def ask(name: str, key: str, question: Json) -> None:
-            answer = await caller.ask_for_task(key, question, related)
-            answered.add(name)
-            await self._engine.answer(task, {name: answer})
-
-        try:
-            async with (
-                asyncio.TaskGroup() as group,
-                aclosing(self._engine.ledger.watch(task.key)) as states,
-            ):
-                async for task in states:
-                    for name in task.questions.keys() - asking.keys():
-                        asking[name] = group.create_task(ask(name, *task.questions[name]))
-                    for name in asking.keys() - task.questions.keys() - answered:
-                        asking[name].cancel()
-                for each in asking.values():
-                    each.cancel()
-        except ExceptionGroup as failures:
-            raise failures.exceptions[0] from None
+        task = await self._questions.ask_until_final(await self._find(caller, params), caller)
         if not task.is_final:
-            raise MCPError(
-                types.INTERNAL_ERROR, "The server is stopping. The task is kept: ask again."
-            )
+            message = "The server is stopping. The task is kept: ask again."
+            raise MCPError(types.INTERNAL_ERROR, message)
         result = final_result(task, self._descriptor, caller)
-        return result | {"_meta": result.get("_meta", {}) | related}
+        return result | {"_meta": result.get("_meta", {}) | related_to(task)}
 
     async def _tell_session(self, created: Task, caller: WireCaller) -> None:
         told, sessions = summary(created, False), self._wire.sessions

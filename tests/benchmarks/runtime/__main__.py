@@ -11,6 +11,8 @@ from pathlib import Path
 from statistics import median
 
 from tests.benchmarks.runtime.peers import HttpPeer, StdioPeer
+from tests.benchmarks.runtime.tables import header, row
+from tests.benchmarks.runtime.tasks import print_tasks
 from tests.benchmarks.runtime.workload import TOOLS, write_servers
 from tests.runtime.servers import ERAS, MODERN, call, request
 
@@ -62,16 +64,6 @@ def first_answer(root, module):
         return (time.perf_counter() - start) * 1000, peer.megabytes()
 
 
-def row(*cells):
-    print(f"| {' | '.join(cells)} |", flush=True)
-
-
-def header(*cells):
-    print()
-    row(*cells)
-    row(*["---"] * len(cells))
-
-
 def print_requests(root, modules, seconds):
     _, *theirs = modules
     titles = [f"{name} µs" for name in modules] + [f"vs {name}" for name in theirs]
@@ -118,6 +110,7 @@ def main():
         print(f"Python {platform.python_version()}, mcp {version('mcp')}, {fastmcp}")
         print_requests(Path(folder), modules, seconds)
         print_start(Path(folder), modules)
+        print_tasks(Path(folder, "tasks"))
 
 
 if __name__ == "__main__":

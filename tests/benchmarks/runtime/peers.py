@@ -2,6 +2,7 @@
 
 import json
 import socket
+from copy import copy
 from http.client import HTTPConnection
 from subprocess import PIPE
 
@@ -64,14 +65,20 @@ class StdioPeer(Peer):
 
 
 class HttpPeer(Peer):
-    def __init__(self, root, module):
+    def __init__(self, root, module, env=None):
         with socket.create_server(("127.0.0.1", 0)) as spare:
             port = spare.getsockname()[1]
-        env = {"DOCKYARD_TRANSPORT": "http", "DOCKYARD_HTTP_ADDR": f"127.0.0.1:{port}"}
-        super().__init__(root, "-m", module, env=env)
+        http = {"DOCKYARD_TRANSPORT": "http", "DOCKYARD_HTTP_ADDR": f"127.0.0.1:{port}"}
+        super().__init__(root, "-m", module, env=http | (env or {}))
         self._connection = HTTPConnection("127.0.0.1", port)
         self._session = {}
         eventually(self._connect)
+
+    def another(self):
+        """The same server, over a new connection."""
+        peer = copy(self)
+        peer._connection = HTTPConnection("127.0.0.1", self._connection.port)
+        return peer
 
     def notify(self, message):
         self.sender(message)()

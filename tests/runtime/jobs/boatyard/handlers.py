@@ -1,5 +1,4 @@
 import asyncio
-import os
 from collections import Counter
 from pathlib import Path
 
@@ -65,9 +64,6 @@ async def haggle(ctx: Context) -> str:
 
 
 def fail(job: Job) -> str:
-    _write(job, "began")
-    if job.name == "die":
-        os._exit(9)
     if job.name == "refuse":
         raise PermissionDenied("The crane is booked.")
     raise RuntimeError("hunter2-" + "swordfish")
