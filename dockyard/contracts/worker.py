@@ -46,6 +46,7 @@ def describe_modules(payload: dict[str, Any], watch: Watch) -> Iterator[dict[str
             }
         else:
             for usage, name in wanted:
+                watch.allow(payload["seconds"])
                 forget_typing_forms()
                 answers[f"{usage}:{name}"] = _describe(module, name, usage, watch, declarations)
         sources = watch.reachable([module_name, *_modules_of(answers)])

@@ -14,7 +14,12 @@ class ModuleEdit:
     def __init__(self, module: Module) -> None:
         self._module = module
         self._imported: dict[str, str] = {}
-        self._defined: set[str] = set()
+        self._added: set[str] = set()
+        self._already_imported = {
+            binding: local
+            for local, binding in module.bindings.items()
+            if isinstance(binding, str) and local in module.top_level
+        }
         self._definitions: list[str] = []
 
     def name_for(self, reference: str) -> str:
@@ -22,24 +27,20 @@ class ModuleEdit:
         source, _, name = reference.rpartition(".")
         if source == self._module.name:
             return name
+        if reference in self._already_imported:
+            return self._already_imported[reference]
         if reference not in self._imported:
-            for local, binding in self._module.bindings.items():
-                if binding == reference and local in self._module.top_level:
-                    return local
             qualifiers = source.split(".")
-            while self._is_taken(name, reference):
+            while name in self._added or self._module.bindings.get(name, reference) != reference:
                 name = f"{qualifiers.pop() if qualifiers else ''}_{name}"
             self._imported[reference] = name
+            self._added.add(name)
         return self._imported[reference]
-
-    def _is_taken(self, name: str, reference: str) -> bool:
-        is_bound = self._module.bindings.get(name, reference) != reference
-        return is_bound or name in self._imported.values() or name in self._defined
 
     def append(self, name: str, code: str) -> None:
         """Add a definition, unless this edit has one of that name. `code` is indented by four."""
-        if name not in self._defined:
-            self._defined.add(name)
+        if name not in self._added:
+            self._added.add(name)
             self._definitions.append(code)
 
     def result(self) -> bytes:
@@ -55,8 +56,8 @@ class ModuleEdit:
         for source, names in sorted(by_module.items()):
             tree = add_import(tree, self._module, source, names)
         code, newline = tree.code, tree.default_newline
-        for definition in self._definitions:
-            while code.strip() and not code.endswith(newline * 3):
-                code += newline
-            code += definition.replace("\n    ", f"\n{tree.default_indent}").replace("\n", newline)
+        while self._definitions and code.strip() and not code.endswith(newline * 3):
+            code += newline
+        added = "\n\n".join(self._definitions)
+        code += added.replace("\n    ", f"\n{tree.default_indent}").replace("\n", newline)
         return code.encode(tree.encoding, "backslashreplace")

@@ -1,6 +1,7 @@
 """Insert an import where an import sorter would put it, so that a clean module stays clean."""
 
 import sys
+from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import takewhile
@@ -127,11 +128,13 @@ def _insert_line(
 
 
 def _place_of(alias: cst.ImportAlias, names: list[cst.ImportAlias]) -> int:
-    def order(imported: cst.ImportAlias) -> tuple[bool, bool, str]:
-        name = imported.evaluated_name
-        return not (len(name) > 1 and name.isupper()), not name[0].isupper(), name.lower()
+    return bisect_right(names, _order(alias), key=_order)
 
-    return next((n for n, other in enumerate(names) if order(other) > order(alias)), len(names))
+
+def _order(imported: cst.ImportAlias) -> tuple[bool, bool, str]:
+    """Constants, then classes, then the rest."""
+    name = imported.evaluated_name
+    return not (len(name) > 1 and name.isupper()), not name[0].isupper(), name.lower()
 
 
 def _line_break(indent: str) -> cst.ParenthesizedWhitespace:
