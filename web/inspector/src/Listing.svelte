@@ -37,7 +37,7 @@
     {#snippet empty()}<EmptyState title="No {noun}" message="The server lists none." />{/snippet}
     {#snippet ready()}
       <FilterBar label="Filter {noun}" bind:query />
-      <div class="dense" style:--first="42%">
+      <div class="dense" style:--first="46%">
         <DataTable
           label={noun}
           {columns}

@@ -2,7 +2,7 @@
 
 import { messageOf, type Json } from "./backend";
 import { emit, randomId } from "./logs.svelte";
-import { MODERN, Session } from "./session";
+import { MODERN, NoAnswer, Session } from "./session";
 import { host, link } from "./settings.svelte";
 
 export interface Question {
@@ -154,21 +154,26 @@ export class Call {
 
   async #follow(created: Json): Promise<Json> {
     const { taskId } = created;
-    const asked = new Set<string>();
+    /** Each key, with the last poll that may still list it though it has been answered. */
+    const asked = new Map<string, number>();
+    let polls = 0;
     const last = await this.#poll(created, ({ inputRequests = {} }) => {
-      for (const key of asked) if (!(key in inputRequests)) asked.delete(key);
+      polls += 1;
+      for (const [key, until] of asked) {
+        if (!(key in inputRequests) || polls > until) asked.delete(key);
+      }
       if (this.questions.open.some(({ key }) => !asked.has(key))) {
         this.questions.open = this.questions.open.filter(({ key }) => asked.has(key));
       }
       for (const [key, request] of Object.entries<Json>(inputRequests)) {
         if (asked.has(key)) continue;
-        asked.add(key);
+        asked.set(key, Infinity);
         this.questions
           .ask(key, request)
           .then((response) => ({ taskId, inputResponses: { [key]: response } }))
           .then((update) => this.#session.request("tasks/update", update))
-          // If the server did not take the answer, the next poll asks again.
-          .then(() => asked.delete(key), this.#interrupt);
+          .catch((error) => this.#note(`The answer was not taken: ${messageOf(error)}`))
+          .then(() => asked.set(key, polls + 1));
       }
     });
     if (last.status === "completed" && last.result) return last.result;
@@ -186,7 +191,12 @@ export class Call {
     const { taskId } = task;
     this.#track(task);
     for (;;) {
-      this.#track((task = await this.#session.request("tasks/get", { taskId })));
+      task = await this.#session.request("tasks/get", { taskId }).catch((error) => {
+        // A task outlives a restart of its server, but a session of the older protocol does not.
+        if (error instanceof NoAnswer && this.#session.version === MODERN) return task;
+        throw error;
+      });
+      this.#track(task);
       onstatus?.(task);
       this.onstatus?.();
       if (ENDED.includes(task.status)) return task;

@@ -133,11 +133,9 @@ export class Hosting {
     const view = frame.contentWindow!;
     const { signal } = this.#stopped;
     const handshake = new Handshake();
-    const stalled = new Set<string>();
+    let stall: string | undefined;
     const check = (fault?: string) => {
-      if (!fault || this.phase !== "loading" || signal.aborted) return;
-      stalled.add(fault);
-      this.#fail(fault);
+      if (fault && this.phase === "loading" && !signal.aborted) this.#fail(fault);
     };
     const hear = ({ source, data }: MessageEvent) => {
       if (source !== view) return;
@@ -146,7 +144,7 @@ export class Hosting {
       check(handshake.fromApp(data));
     };
     addEventListener("message", hear, { signal });
-    const wait = () => setTimeout(() => check(handshake.stall), HANDSHAKE_MS);
+    const wait = () => setTimeout(() => check((stall = handshake.stall)), HANDSHAKE_MS);
     frame.addEventListener("load", wait, { signal });
 
     const transport = new PostMessageTransport(view, view);
@@ -160,7 +158,7 @@ export class Hosting {
     const bridge = new AppBridge(null, info, CAPABILITIES, { hostContext: this.#context });
     bridge.oninitialized = () => {
       // An App that was only slow has no fault.
-      this.faults = this.faults.filter((fault) => !stalled.has(fault));
+      this.faults = this.faults.filter((fault) => fault !== stall);
       void this.#begin(bridge).catch(() => {});
     };
     this.#serve(bridge);

@@ -15,6 +15,9 @@ const sessions = new Map<number, Session>();
 const waiting = new Map<number, Waiting>();
 let lastNumber = 0;
 
+/** The server was not reached, as opposed to refusing. */
+export class NoAnswer extends Error {}
+
 export class Session {
   version = "";
   greeting: Json = {};
@@ -89,10 +92,10 @@ export function deliver({ session, message }: Json): void {
   void sessions.get(session)?.receive(message);
 }
 
-export function answer({ ticket, result, error }: Json): void {
+export function answer({ ticket, result, error, unanswered }: Json): void {
   const asked = waiting.get(ticket);
   waiting.delete(ticket);
-  if (error) asked?.reject(new Error(error));
+  if (error) asked?.reject(unanswered ? new NoAnswer(error) : new Error(error));
   else asked?.resolve(result);
 }
 

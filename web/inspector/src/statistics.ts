@@ -1,4 +1,4 @@
-import type { LogEvent } from "./logs.svelte";
+import { statusOf, type LogEvent } from "./logs.svelte";
 
 export interface Figures {
   calls: number;
@@ -8,6 +8,19 @@ export interface Figures {
   p99: number;
   /** Oldest first. */
   durations: number[];
+}
+
+/** The event that ends each call. A round that ends in a question is not yet a whole call. */
+export function endedCalls(newestFirst: LogEvent[]): LogEvent[] {
+  const tasks = new Set<string>();
+  return newestFirst.filter((event) => {
+    if (event.kind !== "tool.call" || event.phase !== "end") return false;
+    // A task has an event for the request that made it, and one for each run. The last counts.
+    const task = event.payload?.task_id;
+    if (tasks.has(task)) return false;
+    if (task) tasks.add(task);
+    return statusOf(event) !== "asked";
+  });
 }
 
 /** `calls` are newest first. Percentiles are by nearest rank, so each is a call that happened. */

@@ -2,19 +2,14 @@
   import { DataTable, formatValue, MetricCard, RailCard } from "dockyard-web-ui";
 
   import { MILLISECONDS } from "../display";
-  import { events, nameOf, statusOf } from "../logs.svelte";
-  import { figuresOf, histogramOf } from "../statistics";
+  import { events, nameOf } from "../logs.svelte";
+  import { endedCalls, figuresOf, histogramOf } from "../statistics";
   import Stream from "../Stream.svelte";
 
   const COUNT = { kind: "number" } as const;
 
   let chosen = $state<string>();
-  // A round that ends in a question is not yet a whole call.
-  const calls = $derived(
-    events.entries.filter(
-      (event) => event.kind === "tool.call" && event.phase === "end" && statusOf(event) !== "asked",
-    ),
-  );
+  const calls = $derived(endedCalls(events.entries));
   const total = $derived(figuresOf(calls));
   const rows = $derived(
     [...Map.groupBy(calls, nameOf)]

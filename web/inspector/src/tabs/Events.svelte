@@ -72,7 +72,7 @@
     </Button>
     <Button small onclick={() => ((paused = selected = undefined), events.clear())}>Clear</Button>
   </div>
-  <div class="dense" style="--first: 7rem; --second: 7.5rem; --fourth: 6rem; --fifth: 5.75rem">
+  <div class="dense columns">
     <DataTable
       label="Events"
       columns={[
@@ -109,6 +109,13 @@
 {/if}
 
 <style>
+  .columns {
+    --first: 6.75rem;
+    --first-weight: 400;
+    --second: 7.375rem;
+    --fourth: 7.25rem;
+    --fifth: 5.75rem;
+  }
   input {
     margin-left: 0;
     vertical-align: -2px;

@@ -23,8 +23,8 @@
   });
 
   function choose(name: string) {
+    if (name !== tool?.name) fixtures.state = { status: "loading" };
     store.toolName = name;
-    fixtures.state = { status: "loading" };
   }
 </script>
 

@@ -34,7 +34,7 @@
   >
     <Button onclick={() => ((selected = undefined), traffic.clear())}>Clear</Button>
   </FilterBar>
-  <div class="dense" style="--first: 7rem; --second: 6.25rem; --fourth: 7rem">
+  <div class="dense" style="--first: 6.75rem; --first-weight: 400; --second: 6rem; --fourth: 7.5rem">
     <DataTable
       label="Messages"
       columns={[

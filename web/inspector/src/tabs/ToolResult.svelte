@@ -44,7 +44,8 @@
         [warnedOf, note] = [kind, `${own.path} exists.`];
         return;
       }
-      const fixture = { input: call.input, ...outcome(), ...(kind === "slow" && { delay_ms: SLOW_MS }) };
+      const delay = kind === "slow" && { delay_ms: SLOW_MS };
+      const fixture = { input: call.input, ...outcome(), ...delay };
       const body = { tool: call.tool.name, kind, content: fixture, replace: Boolean(own) };
       [warnedOf, note] = [undefined, `Saved ${await post("save", body)}`];
     } catch (error) {

@@ -1,0 +1,43 @@
+import sys
+from pathlib import Path
+
+import click
+
+from dockyard.cli.common import dir_option, project_in
+from dockyard.project.gate.results import CATEGORIES, ENDINGS, Outcome, as_lines, has_failed
+
+
+@click.command("test")
+@dir_option
+@click.option(
+    "--format",
+    "output_format",
+    type=click.Choice(list(ENDINGS)),
+    default="text",
+    show_default=True,
+    help="How to print the results.",
+)
+@click.option(
+    "--skip",
+    type=click.Choice([name for name in CATEGORIES if name != "contract"]),
+    multiple=True,
+    help="Leave a category out. It can be repeated.",
+)
+def command(folder: Path | None, output_format: str, skip: tuple[str, ...]) -> None:
+    """Run the project's tests, and check its contracts, fixtures, protocol and Apps."""
+    with project_in(folder, "json" if output_format == "json" else "text") as project:
+        import asyncio
+
+        from dockyard.project.gate.run import run_gate
+
+        outcomes: list[Outcome] = []
+
+        async def run() -> None:
+            async for outcome in run_gate(project, skip, lambda step: click.echo(step, err=True)):
+                outcomes.append(outcome)
+                if output_format == "text":
+                    click.echo(as_lines(outcome, project.shown_root), nl=False)
+
+        asyncio.run(run())
+        click.echo(ENDINGS[output_format](outcomes, project.shown_root))
+    sys.exit(int(has_failed(outcomes)))

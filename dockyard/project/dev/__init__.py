@@ -1,0 +1,1 @@
+"""Serve a project from a child process, and follow its edits."""

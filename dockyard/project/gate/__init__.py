@@ -1,0 +1,1 @@
+"""`dockyard test`: six categories of checks, and one verdict."""

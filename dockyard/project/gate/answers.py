@@ -1,0 +1,236 @@
+"""The categories that question a running server: `contract`, `golden` and the two on protocol."""
+
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from contextlib import asynccontextmanager
+from dataclasses import replace
+from functools import partial
+
+import httpx2
+
+from dockyard.diagnostics import Diagnostic
+from dockyard.inspector.client import APP_MIME_TYPE, MODERN, Json, NoAnswer, Offer, RpcError
+from dockyard.inspector.workspace import Fixture
+from dockyard.manifest import MANIFEST
+from dockyard.project.dev.server import ServerProcess
+from dockyard.project.gate.probe import Crash, Fault, Probe, text_of
+from dockyard.project.gate.results import Outcome
+from dockyard_schema.ir import App, Position, Tool
+from dockyard_schema.validation import Checker
+
+_METHOD_NOT_FOUND, _INVALID_PARAMS, _INTERNAL_ERROR = -32601, -32602, -32603
+_MISSING_CAPABILITY = -32021
+_BROKEN_CONTRACT = "returned a result that breaks its contract"
+_UNKNOWN = "dockyard-test-no-such-name"
+
+Check = tuple[str, Position, Callable[[], Awaitable[object]]]
+"""What is asked, where it is declared, and a function that raises if the answer is wrong."""
+
+_WHOLE_MANIFEST = Position(MANIFEST, 1, 1)
+
+
+class Examiner:
+    """A fault is reported once, by the first category that meets it."""
+
+    def __init__(
+        self,
+        http: httpx2.AsyncClient,
+        server: ServerProcess,
+        app: App,
+        fixtures: dict[str, list[Fixture]],
+    ) -> None:
+        self._http, self._server, self._app, self._fixtures = http, server, app, fixtures
+        self._failed: set[str] = set()
+
+    async def differences(self) -> list[Diagnostic]:
+        """Between what the server lists and what the manifest declares."""
+        app = self._app
+        async with self._probe(Offer()) as probe:
+            tools = {tool["name"]: tool for tool in await probe.listed("tools/list", "tools")}
+            prompts = await probe.listed("prompts/list", "prompts")
+            resources = await probe.listed("resources/list", "resources")
+            templates = await probe.listed("resources/templates/list", "resourceTemplates")
+        uris = {each.get("uri") or each["uriTemplate"] for each in resources + templates}
+        # The files beside a multi-file App are resources too.
+        beside = tuple(view.uri.rpartition("/")[0] + "/" for view in app.apps)
+        declared_uris = {each.uri for each in app.resources} | {view.uri for view in app.apps}
+        uris = {uri for uri in uris if uri in declared_uris or not uri.startswith(beside)}
+        messages = [
+            *_unmatched("tool", {tool.name for tool in app.tools}, set(tools)),
+            *_unmatched("prompt", {p.name for p in app.prompts}, {p["name"] for p in prompts}),
+            *_unmatched("resource", declared_uris, uris),
+        ]
+        for tool in (tool for tool in app.tools if tool.name in tools):
+            declared = {
+                "description": tool.description,
+                "inputSchema": tool.input_schema,
+                "outputSchema": tool.output and tool.output.schema,
+            }
+            messages += (
+                f"the server lists `{tool.name}` with another `{key}` than the project declares"
+                for key, value in declared.items()
+                if _bare(tools[tool.name].get(key)) != _bare(value)
+            )
+        hint = "Run `dockyard generate`, and look for code that changes `app` as it is imported."
+        return [
+            Diagnostic(code="test/listing", message=m, path=MANIFEST, hint=hint) for m in messages
+        ]
+
+    async def golden(self) -> Outcome:
+        async with self._probe(Offer()) as probe:
+            replays = await self._replays(probe)
+            found = await self._run("test/golden", replays, "")
+        fixtures = [each for listed in self._fixtures.values() for each in listed]
+        found += (
+            Diagnostic(
+                code="test/golden", message=f"this is no fixture: {each.fault}", path=each.path
+            )
+            for each in fixtures
+            if each.fault
+        )
+        summary = f"fixtures read: {len(fixtures)}; replayed by read-only tools: {len(replays)}"
+        return Outcome("golden", summary, found)
+
+    async def protocol(self, name: str, offer: Offer) -> Outcome:
+        found, count = [], 0
+        for era in (offer, replace(offer, legacy=True)):
+            async with self._probe(era) as probe:
+                checks = [*self._protocol_checks(probe), *await self._replays(probe)]
+                setting = f" on {probe.session.version}{' without Apps or Tasks' * (not era.apps)}"
+                found += await self._run(f"test/{name}", checks, setting)
+                count += len(checks)
+        return Outcome(name, f"{count} checks, in both protocol eras", found)
+
+    @asynccontextmanager
+    async def _probe(self, offer: Offer) -> AsyncIterator[Probe]:
+        probe = Probe(self._http, self._server.url, offer)
+        async with probe.session:
+            yield probe
+
+    async def _run(self, code: str, checks: list[Check], setting: str) -> list[Diagnostic]:
+        found = []
+        for subject, source, check in checks:
+            if subject in self._failed:
+                continue
+            try:
+                await check()
+                continue
+            except Crash as crash:
+                fault = self._server.last_error(code, f"{subject} {crash}{setting}")
+            except Fault as error:
+                fault = Diagnostic(code=code, message=f"{subject}{setting} {error}")
+            except (RpcError, NoAnswer) as error:
+                fault = Diagnostic(code=code, message=f"{subject} failed{setting}: {error}")
+                if isinstance(error, RpcError) and error.code == _INTERNAL_ERROR:
+                    logged = self._server.last_error(code, f"{subject} failed{setting}")
+                    fault = logged if logged.path else fault
+            self._failed.add(subject)
+            found.append(fault if fault.path else fault.at(source))
+        return found
+
+    def _protocol_checks(self, probe: Probe) -> Iterator[Check]:
+        async def greeting() -> None:
+            is_modern = probe.session.version == MODERN
+            if is_modern == probe.offer.legacy:
+                raise Fault("did not agree on the version that was offered")
+            probe.check("server/discover" if is_modern else "initialize", probe.session.greeting)
+
+        async def lists() -> None:
+            await probe.listed("prompts/list", "prompts")
+            await probe.listed("resources/list", "resources")
+            await probe.listed("resources/templates/list", "resourceTemplates")
+
+        yield "the handshake", _WHOLE_MANIFEST, greeting
+        yield "a list", _WHOLE_MANIFEST, lists
+        unknown_method = partial(_refuses, probe, _UNKNOWN, {}, _METHOD_NOT_FOUND)
+        yield "an unknown method", _WHOLE_MANIFEST, unknown_method
+        for kind, method, declared in (
+            ("tool", "tools/call", self._app.tools),
+            ("prompt", "prompts/get", self._app.prompts),
+        ):
+            if declared:
+                refuses = partial(_refuses, probe, method, {"name": _UNKNOWN}, _INVALID_PARAMS)
+                yield f"an unknown {kind}", _WHOLE_MANIFEST, refuses
+        for prompt in self._app.prompts:
+            # No value can be guessed for an argument, so a prompt that needs one must refuse.
+            params = {"name": prompt.name}
+            get: Callable[[], Awaitable[object]] = partial(probe.ask, "prompts/get", params)
+            if any(argument.required for argument in prompt.arguments):
+                get = partial(_refuses, probe, "prompts/get", params, _INVALID_PARAMS)
+            yield f"the prompt `{prompt.name}`", prompt.source, get
+        for resource in (each for each in self._app.resources if "{" not in each.uri):
+            read = partial(probe.ask, "resources/read", {"uri": resource.uri})
+            yield f"the resource `{resource.uri}`", resource.source, read
+        for view in self._app.apps if probe.offer.apps else ():
+            yield f"the App `{view.id}`", view.source, partial(_read_app, probe, view.uri)
+
+    async def _replays(self, probe: Probe) -> list[Check]:
+        listed = {tool["name"]: tool for tool in await probe.listed("tools/list", "tools")}
+        return [
+            (
+                f"`{tool.name}`, given its `{fixture.kind}` fixture,",
+                Position(fixture.path, 1, 1),
+                partial(_replay, probe, tool, listed[tool.name], fixture),
+            )
+            for tool in self._app.tools
+            if tool.annotations.get("read_only") and tool.name in listed
+            for fixture in self._fixtures.get(tool.name, ())
+            if not fixture.fault and (fixture.runs_handler or _has_whole_input(fixture, tool))
+        ]
+
+
+async def _replay(probe: Probe, tool: Tool, listed: Json, fixture: Fixture) -> None:
+    try:
+        result = await probe.call(listed, fixture.content.get("input", {}))
+    except RpcError as error:
+        is_refused = error.code in (_MISSING_CAPABILITY, _METHOD_NOT_FOUND)
+        if is_refused and tool.task_support == "required" and not probe.offer.tasks:
+            return
+        raise
+    if result is None:
+        return
+    if result.get("isError"):
+        # A made-up input may well be refused. So may one whose outcome the fixture replaces.
+        must_work = fixture.runs_handler and not fixture.is_generated
+        is_meant = fixture.kind in ("error", "permission") or not must_work
+        if not is_meant or _BROKEN_CONTRACT in text_of(result):
+            raise Fault(f"gave an error: {' '.join(text_of(result).split())}")
+    elif "outputSchema" in listed:
+        if "structuredContent" not in result:
+            raise Fault("gave no structured content")
+        if problems := Checker(listed["outputSchema"]).problems(result["structuredContent"]):
+            raise Fault(f"gave a result that fails its output schema: {problems[0]}")
+    if tool.ui and not probe.offer.apps and not text_of(result).strip():
+        raise Fault("gave no text, so the user sees nothing")
+
+
+async def _refuses(probe: Probe, method: str, params: Json, code: int) -> None:
+    try:
+        await probe.ask(method, params)
+    except RpcError as error:
+        if error.code == code:
+            return
+        raise Fault(f"was refused with {error.code}, and should be with {code}") from None
+    raise Fault(f"was answered, and should be refused with {code}")
+
+
+async def _read_app(probe: Probe, uri: str) -> None:
+    contents = (await probe.ask("resources/read", {"uri": uri}))["contents"]
+    if [each.get("mimeType") for each in contents] != [APP_MIME_TYPE]:
+        raise Fault(f"is not one document of type {APP_MIME_TYPE}")
+
+
+def _has_whole_input(fixture: Fixture, tool: Tool) -> bool:
+    given = fixture.content.get("input")
+    return given is not None and not Checker(tool.input_schema).problems(given)
+
+
+def _unmatched(kind: str, declared: set[str], served: set[str]) -> Iterator[str]:
+    for name in sorted(declared - served):
+        yield f"the server does not list the {kind} `{name}`"
+    for name in sorted(served - declared):
+        yield f"the server lists the {kind} `{name}`, which the manifest lacks"
+
+
+def _bare(value: object) -> object:
+    """A schema means the same whether or not it names its dialect."""
+    return {k: v for k, v in value.items() if k != "$schema"} if isinstance(value, dict) else value

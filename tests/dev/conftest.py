@@ -1,0 +1,1 @@
+from tests.inspector.conftest import browser, visit  # noqa: F401

@@ -1,0 +1,113 @@
+import os
+import signal
+
+import httpx2
+import psutil
+import pytest
+from playwright.sync_api import expect
+
+from tests.inspector.harness import Launched
+from tests.runtime.servers import HttpClient, Process, call, eventually
+from tests.web.node import lend_packages
+
+HANDLERS = "harbour/handlers.py"
+ANYWHERE = ("--addr", "127.0.0.1:0")
+
+
+class Dev(Process):
+    def __init__(self, project):
+        # With no PATH, there is no Node either.
+        arguments = ("-P", "-m", "dockyard", "dev", "--no-inspector", *ANYWHERE)
+        super().__init__(project.root, *arguments, env={"PATH": ""})
+
+    def greet(self, **arguments):
+        client = HttpClient(self.said(r"Serving at (\S+),")[1])
+        try:
+            reply = client.ask(call("greet", {"name": "Ada"} | arguments))
+        except httpx2.TransportError:  # The old server was closing that connection.
+            return None
+        return reply.get("result", {}).get("structuredContent", {}).get("message")
+
+
+def test_saves_are_served_and_a_broken_one_keeps_the_last_good_server(blank):
+    with Dev(blank) as dev:
+        # No call comes before this edit, so the handler must have been loaded without one.
+        dev.said("Serving at")
+        blank.replace(HANDLERS, "-> GreetOutput:", "-> GreetOutput")
+        dev.said(r"handlers.py:\d+:\d+: blocker: .*\[handler/syntax\](?s:.*)Keeping the last good")
+        assert dev.greet() == "Hello, Ada!"
+
+        blank.replace(HANDLERS, "-> GreetOutput\n", "-> GreetOutput:\n")
+        blank.append(HANDLERS, "LIMIT = 1 / 0\n")
+        dev.said(r"handlers.py:\d+: blocker: the server did not start: ZeroDivisionError")
+        assert dev.greet() == "Hello, Ada!"
+
+        blank.replace(HANDLERS, "LIMIT = 1 / 0\n", "")
+        for word in ("Howdy", "Salut"):
+            # The same size and the same second, which is all that bytecode is keyed by.
+            blank.replace(HANDLERS, dev.greet()[:5], word)
+            os.utime(blank.root / HANDLERS, (1e9, 1e9))
+            eventually(lambda word=word: dev.greet() == f"{word}, Ada!")
+
+        assert dev.greet(title="Dr") is None
+        blank.replace("harbour/contracts.py", "    name: str", '    title: str = ""\n    name: str')
+        eventually(lambda: dev.greet(title="Dr") == "Salut, Ada!")
+        assert "title" in blank.read("web/src/generated/contracts.ts")
+
+
+def test_a_project_that_starts_broken_is_served_once_it_is_mended(blank):
+    blank.replace("dockyard.app.yaml", "tools:", "tols:")
+    with Dev(blank) as dev:
+        dev.said(r"dockyard.app.yaml:\d+(?s:.*)Waiting for a fix")
+
+        blank.replace("dockyard.app.yaml", "tols:", "tools:")
+
+        assert dev.greet() == "Hello, Ada!"
+
+
+@pytest.mark.parametrize(("ending", "status"), [("SIGINT", 0), ("SIGKILL", -9)])
+def test_no_process_is_left_behind(blank, ending, status):
+    sleeper = "import subprocess, sys\nsubprocess.Popen([sys.executable, '-c', "
+    blank.append(HANDLERS, sleeper + "'import time; time.sleep(600)'])\n")
+    with Dev(blank) as dev:
+        assert dev.greet() == "Hello, Ada!"
+        parent = psutil.Process(dev.process.pid)
+        # The server, what it started, and the spare.
+        family = eventually(lambda: len(found := parent.children(recursive=True)) == 3 and found)
+
+        dev.process.send_signal(getattr(signal, ending))
+
+        assert dev.process.wait(60) == status
+        eventually(lambda: not any(map(is_alive, family)))
+        assert "Traceback" not in dev.stderr
+
+
+def is_alive(process):
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+def test_the_preview_follows_the_view_and_keeps_its_fixture(blank, visit):
+    lend_packages(blank.root.parent)
+    blank.succeed("add", "app", "card")
+    blank.succeed("add", "tool", "greet", "--ui", "card")
+    fixture = '{"input": {"name": "Ada"}, "output_override": {"message": "Ahoy"}}'
+    blank.write({"fixtures/greet/large.json": fixture})
+    view = "web/src/apps/card.svelte"
+    with Launched(blank.root, "dev", *ANYWHERE) as dev:
+        operator = visit(dev.url)
+        operator.choose_fixture("greet", "large")
+        expect(operator.app.locator("body")).to_contain_text("Ahoy")
+
+        blank.replace(view, "</AppShell>", "<p>Second draft</p></AppShell>")
+        expect(operator.app.locator("body")).to_contain_text("Second draft")
+        expect(operator.app.locator("body")).to_contain_text("Ahoy")
+
+        blank.replace("fixtures/greet/large.json", "Ahoy", "Avast")
+        expect(operator.app.locator("body")).to_contain_text("Avast")
+
+        blank.replace(view, "<p>Second draft</p>", "{#if")
+        expect(operator.tab("Verdicts")).to_contain_text("app/build-failed")
+        expect(operator.app.locator("body")).to_contain_text("Second draft")

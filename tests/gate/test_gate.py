@@ -1,0 +1,180 @@
+"""Each category has a project that fails it, and fails no other."""
+
+import json
+from xml.etree import ElementTree
+
+import pytest
+
+from tests.support.programs import need
+from tests.web.node import lend_packages
+
+HANDLERS, MANIFEST = "harbour/handlers.py", "dockyard.app.yaml"
+GREETING = "    return GreetOutput("
+
+
+def run_gate(project, *options, **settings):
+    """The diagnostics of each category that failed, and the status of all."""
+    finished = project.run("test", "--format", "json", *options, **settings)
+    assert "Traceback" not in finished.stderr, finished.stderr
+    report = json.loads(finished.stdout)
+    categories = report["categories"]
+    failed = {
+        each["name"]: each["diagnostics"] for each in categories if each["status"] == "failed"
+    }
+    assert finished.returncode == int(bool(failed)) == int(not report["passed"])
+    return failed, {each["name"]: each["status"] for each in categories}
+
+
+def only_failure(project, category):
+    failed, _ = run_gate(project)
+    assert list(failed) == [category], failed
+    return failed[category][0]
+
+
+def misbehave(project, condition):
+    """Make `greet` crash when the condition holds, which it never does in the project's tests."""
+    project.replace(HANDLERS, "request: GreetInput)", "request: GreetInput, ctx: Context)")
+    project.replace(HANDLERS, GREETING, f"    assert not ({condition}), 'adrift'\n{GREETING}")
+    project.replace(HANDLERS, "from harbour", "from dockyard import Context\nfrom harbour")
+    project.write({"fixtures/greet/happy.json": '{"input": {"name": "Zed"}}'})
+
+
+def test_a_new_project_passes(blank):
+    finished = blank.succeed("test")
+
+    assert [line.split()[:2] for line in finished.stdout.splitlines()] == [
+        ["passed", "pytest"],
+        ["passed", "contract"],
+        ["passed", "golden"],
+        ["passed", "spec-compliance"],
+        ["passed", "capability"],
+        ["skipped", "ui"],
+        ["Passed."],
+    ]
+
+
+def test_pytest_fails_alone_as_junit(blank):
+    blank.write({"tests/test_tide.py": "\n\ndef test_tide():\n    raise OSError('<low>\\x1b')\n"})
+
+    finished = blank.run("test", "--format", "junit")
+
+    cases = list(ElementTree.fromstring(finished.stdout).iter("testcase"))
+    failures = {
+        case.get("name"): case.findtext("failure") for case in cases if case.findall("failure")
+    }
+    assert (finished.returncode, len(cases), list(failures)) == (1, 6, ["pytest"])
+    assert "test_tide.py:1: blocker: `test_tide` failed: OSError: <low>" in failures["pytest"]
+
+
+def test_it_fails_where_validate_does(blank):
+    blank.replace("harbour/contracts.py", "min_length=1", "min_length=2")
+
+    failed, _ = run_gate(blank, "--skip", "pytest")
+
+    assert {"drift/stale", "test/listing"} <= {found["code"] for found in failed["contract"]}
+
+
+def test_contract_fails_when_the_server_does_not_start(blank):
+    blank.append(HANDLERS, "import no_such_package\n")
+    assert blank.blockers("validate") == []
+
+    failed, statuses = run_gate(blank, "--skip", "pytest")
+
+    assert [(found["code"], found["path"]) for found in failed["contract"]] == [
+        ("server/start", HANDLERS)
+    ]
+    assert statuses["golden"] == "skipped"
+
+
+def test_golden_fails_alone(blank):
+    misbehave(blank, "request.name == 'Zed'")
+
+    found = only_failure(blank, "golden")
+
+    assert found["path"] == HANDLERS
+    assert found["message"].endswith("`happy` fixture, crashed: AssertionError: adrift")
+
+
+def test_a_result_outside_its_contract_fails_even_for_a_generated_fixture(blank):
+    blank.replace(HANDLERS, GREETING, "    return dict(other=1) or GreetOutput(")
+
+    failed, _ = run_gate(blank, "--skip", "pytest")
+
+    assert "breaks its contract" in failed["golden"][0]["message"]
+
+
+def test_only_read_only_tools_are_replayed(blank):
+    blank.replace(HANDLERS, GREETING, f"    open('called', 'w').close()\n{GREETING}")
+    blank.replace(MANIFEST, "read_only: true", "read_only: false")
+    blank.succeed("generate")
+
+    assert run_gate(blank, "--skip", "pytest")[0] == {}
+    assert not (blank.root / "called").exists()
+
+
+def test_spec_compliance_fails_alone(blank):
+    blank.append(
+        MANIFEST, "resources:\n  - {name: tides, description: Tides., uri: 'tides://all'}\n"
+    )
+    blank.append(HANDLERS, "def tides() -> str:\n    raise OSError('no table')\n")
+    blank.succeed("generate")
+
+    found = only_failure(blank, "spec-compliance")
+
+    assert "`tides://all`" in found["message"]
+    assert (found["path"], found["message"][-17:]) == (HANDLERS, "OSError: no table")
+
+
+def test_capability_fails_alone(blank):
+    misbehave(blank, "request.name == 'Zed' and not ctx.supports('apps')")
+
+    assert "without Apps or Tasks" in only_failure(blank, "capability")["message"]
+
+
+@pytest.fixture
+def with_app(blank):
+    need("chromium")
+    lend_packages(blank.root.parent)
+    blank.succeed("add", "app", "card")
+    blank.succeed("add", "tool", "greet", "--ui", "card")
+    return blank.write({"fixtures/greet/happy.json": '{"input": {"name": "Ada"}}'})
+
+
+def test_ui_passes_and_saves_screenshots(with_app):
+    failed, statuses = run_gate(with_app, "--skip", "pytest")
+
+    assert (failed, statuses["ui"]) == ({}, "passed")
+    shots = {path.stem for path in with_app.root.glob(".dockyard/screenshots/greet/*.png")}
+    assert shots == {"happy", "empty", "error", "permission", "slow", "large"}
+
+
+def test_ui_fails_alone_and_names_each_fault(with_app):
+    faults = """
+      const count: number = "none";
+      $effect(() => {
+        if (view.state.status === "error") console.error("adrift");
+        if (view.state.status === "permission") fetch(`${location.origin}/tides`).catch(() => {});
+      });
+    </script>"""
+    with_app.replace("web/src/apps/card.svelte", "</script>", faults)
+    with_app.write({"fixtures/greet/empty.json": '{"output_override": {"message": "Plenty"}}'})
+
+    failed, _ = run_gate(with_app)
+
+    assert list(failed) == ["ui"]
+    found = {each["path"].rpartition("/")[2]: each["message"] for each in failed["ui"]}
+    assert "not assignable" in found.pop("card.svelte")
+    assert "is `ready`, and should be `empty`" in found.pop("empty.json")
+    assert "The console has an error: adrift" in found.pop("error.generated.json")
+    assert "content security policy blocked" in found.pop("permission.generated.json")
+    assert found == {}
+
+
+def test_ui_fails_without_a_browser(blank):
+    blank.replace(MANIFEST, "    annotations:", "    ui: card\n    annotations:")
+    blank.append(MANIFEST, "apps:\n  - {id: card, entry: card.html}\n")
+    blank.write({"card.html": "<!doctype html><p>Card</p>"}).succeed("generate")
+
+    failed, _ = run_gate(blank, "--skip", "pytest", env={"PATH": "", "DOCKYARD_CHROMIUM": ""})
+
+    assert [found["code"] for found in failed["ui"]] == ["test/cannot-run"]

@@ -1,0 +1,92 @@
+"""A server that is very large, one that asks, and one that is protected."""
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.inspector.harness import Launched
+from tests.runtime.servers import eventually, generated_copy
+from tests.support.programs import REPOSITORY
+from tests.support.projects import ScratchProject
+
+HANDLERS = """
+import asyncio
+
+from dockyard import Context, Result
+
+async def quiet() -> Result[None]:
+    return Result(None, text="done")
+
+async def flood(ctx: Context) -> Result[None]:
+    for number in range(10_000):
+        ctx.log("info", f"line {number}")
+        if number % 100 == 0:
+            await asyncio.sleep(0.005)
+    return Result(None, text="flooded")
+
+async def wait(ctx: Context) -> Result[None]:
+    ctx.log("info", "waiting")
+    try:
+        await asyncio.Future()
+    finally:
+        print("the wait ended", flush=True)
+"""
+
+
+@pytest.fixture(scope="module")
+def inspector(tmp_path_factory):
+    handlers = {f"tool_{n}": "quiet" for n in range(998)} | {"flood": "flood", "wait": "wait"}
+    tools = "".join(
+        f"  - {{name: {name}, description: A tool., handler: harbour.handlers.{handler}}}\n"
+        for name, handler in handlers.items()
+    )
+    manifest = f"name: harbour\nversion: 0.1.0\ntools:\n{tools}"
+    files = {"dockyard.app.yaml": manifest, "harbour/__init__.py": ""}
+    project = ScratchProject(tmp_path_factory.mktemp("large")).write(files)
+    project.write({"harbour/handlers.py": HANDLERS}).succeed("generate")
+    with Launched(project.root, "inspect") as inspector:
+        yield inspector
+
+
+@pytest.mark.parametrize("version", ["Newest", "2025-11-25"])
+def test_logs_arrive_and_cancelling_reaches_the_handler(inspector, visit, version):
+    operator = visit(inspector.url)
+    operator.speak(version)
+    before = inspector.stderr.count("the wait ended")
+    operator.invoke("wait")
+    expect(operator.last_call).to_contain_text("info: waiting")
+
+    operator.press("Cancel")
+
+    expect(operator.last_call).to_contain_text("The call was cancelled")
+    eventually(lambda: inspector.stderr.count("the wait ended") > before)
+
+
+def test_a_thousand_tools_and_fifty_thousand_events_make_a_small_page(inspector, visit):
+    operator = visit(inspector.url)
+    footer = operator.page.locator("footer")
+    expect(footer).to_contain_text("Tools 1,000")
+    operator.offer("Logging", False)
+
+    def is_full():
+        operator.invoke("flood")
+        expect(operator.last_call).to_contain_text("flooded")
+        return "Events 50,000" in footer.inner_text()
+
+    eventually(is_full)
+
+    expect(operator.last_call).not_to_contain_text("info: line")
+    expect(operator.tab("Events")).to_contain_text("of 50,000")
+    assert operator.page.locator("*").count() < 1000
+    operator.panel.get_by_role("searchbox").fill("line 9999")
+    expect(operator.panel.locator("tbody tr").first).to_contain_text("line 9999")
+    operator.invoke("tool_997")
+    expect(operator.last_call).to_contain_text("done")
+
+
+def test_a_protected_server_fails_with_its_challenge(visit, tmp_path):
+    project = generated_copy(REPOSITORY / "docs/examples/protected", tmp_path / "notes")
+    with Launched(project.root, "inspect") as inspector:
+        alert = visit(inspector.url).panel.get_by_role("alert")
+
+        expect(alert).to_contain_text("HTTP 401: Bearer")
+        expect(alert).to_contain_text("resource_metadata")
