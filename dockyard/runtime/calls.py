@@ -11,6 +11,7 @@ from dockyard.runtime.errors import Crashed, TimedOut, ToolError
 from dockyard.runtime.functions import Outcome, contained, log_failure
 from dockyard.runtime.logbook.spans import Span
 from dockyard.runtime.questions import Conversation
+from dockyard.runtime.store import STORE_IS_DOWN, StoreError
 
 if TYPE_CHECKING:
     from dockyard.runtime.service import Service
@@ -77,7 +78,12 @@ class Call:
             return ToolError(GIVEN_UP)
         trace_id = self.span.trace_id
         log_failure(error, "`%s` failed (trace id %s)", self.name, trace_id)
-        crashed = Crashed(f"`{self.name}` failed unexpectedly. Trace id: {trace_id}")
+        what = (
+            STORE_IS_DOWN
+            if isinstance(error, StoreError)
+            else f"`{self.name}` failed unexpectedly."
+        )
+        crashed = Crashed(f"{what} Trace id: {trace_id}")
         crashed.__cause__ = error
         return crashed
 

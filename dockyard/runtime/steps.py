@@ -2,8 +2,9 @@
 
 import asyncio
 import time
-from collections.abc import Callable
-from functools import lru_cache
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from functools import lru_cache, partial
 from typing import Any
 
 from pydantic import TypeAdapter
@@ -13,7 +14,8 @@ from dockyard.runtime.content import Json
 from dockyard.runtime.errors import ToolError
 from dockyard.runtime.functions import UserFunction, contained
 from dockyard.runtime.questions import IS_IN_STEP
-from dockyard.runtime.store import Store, Transaction
+from dockyard.runtime.store import StoreError, Transaction
+from dockyard.runtime.store.driver import eventually
 
 LEASE_SECONDS = 30.0
 """A running step renews its claim. One that has not for this long died with its process."""
@@ -21,11 +23,16 @@ LEASE_SECONDS = 30.0
 _POLL_SECONDS = 0.05
 _FORMAT = 1
 
+_Transact = Callable[[Callable[[Transaction], Any]], Awaitable[Any]]
+
 
 async def run_once(call: Call, key: str, function: Callable[[], Any], returns: Any) -> Any:
     adapter = _adapter(returns)
+    transact: _Transact = call.service.store.namespace("steps").transact
+    # A task has no request that waits on it, so it can sit out a store that is down.
+    is_task = call.caller.request_id is None
     step = _Step(
-        call.service.store.namespace("steps"),
+        partial(eventually, transact) if is_task else transact,
         f"{call.conversation.call_id}/{key}",
         keep_seconds=2 * call.conversation.lifetime_seconds,
     )
@@ -50,20 +57,21 @@ def _adapter(returns: Any) -> TypeAdapter[Any]:
 
 
 class _Step:
-    def __init__(self, store: Store, key: str, keep_seconds: float) -> None:
-        self._store = store
+    def __init__(self, transact: _Transact, key: str, keep_seconds: float) -> None:
+        self._transact = transact
         self._key = key
         self._keep_seconds = keep_seconds
 
     async def claim_and_run(self, function: Callable[[], Any], adapter: TypeAdapter[Any]) -> Json:
-        if earlier := await self._store.transact(self._claim):
+        earlier: Json | None = await self._transact(self._claim)
+        if earlier:
             return earlier
         IS_IN_STEP.set(True)
         renewing = asyncio.create_task(self._keep_renewing())
         try:
             value = await UserFunction(function).call()
         except Exception:
-            await self._store.delete(self._key)
+            await self._transact(lambda transaction: transaction.discard(self._key))
             raise
         finally:
             renewing.cancel()
@@ -73,7 +81,7 @@ class _Step:
             encoded = adapter.dump_json(value, by_alias=True, round_trip=True, warnings="error")
             record = {"result": encoded.decode()}
         finally:
-            await self._store.transact(lambda transaction: self._put(transaction, record))
+            await self._transact(lambda transaction: self._put(transaction, record))
         return record
 
     def _claim(self, transaction: Transaction) -> Json | None:
@@ -85,7 +93,8 @@ class _Step:
     async def _keep_renewing(self) -> None:
         while True:
             await asyncio.sleep(LEASE_SECONDS / 3)
-            await self._store.transact(self._renew)
+            with suppress(StoreError):
+                await self._transact(self._renew)
 
     def _renew(self, transaction: Transaction) -> None:
         if transaction.get(self._key, {}).get("claimed_until"):

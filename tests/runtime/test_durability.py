@@ -207,7 +207,7 @@ def test_an_outage_gives_a_clear_error_and_everything_goes_on_after_it(
 ):
     runner, server = processes(worker(boatyard, url)), processes(replica(boatyard, url))
     client = server.client()
-    running = start(client, "haul", ledger=str(ledger), until=str(tmp_path / "go"))
+    running = start(client, "haul_and_bill", ledger=str(ledger), until=str(tmp_path / "go"))
     waiting = reaches(client, start(client, "repair"), "input_required")["taskId"]
     eventually(lambda: tally(ledger))
 
@@ -215,8 +215,9 @@ def test_an_outage_gives_a_clear_error_and_everything_goes_on_after_it(
     try:
         (tmp_path / "go").touch()
         requests = [call("haul", capabilities=TASKS), about("update", waiting, inputResponses=YES)]
-        for reply in ThreadPoolExecutor().map(client.ask, requests):
-            assert "cannot reach its store" in reply["error"]["message"]
+        with ThreadPoolExecutor() as threads:
+            for reply in threads.map(client.ask, [*requests, call("repair")]):
+                assert "cannot reach its store" in str(reply)
         assert text_of(client.call("plain")) == "plain"
     finally:
         postgres.start()
@@ -224,7 +225,7 @@ def test_an_outage_gives_a_clear_error_and_everything_goes_on_after_it(
     eventually(lambda: "result" in client.ask(about("get", running)))
     for task_id in (running, waiting, start(client, "haul")):
         assert settle(client, task_id)["status"] == "completed"
-    assert tally(ledger) == {("job", "began"): 1}
+    assert tally(ledger) == {("job", "began"): 1, ("job", "billed"): 1}
     assert runner.stop() == server.stop() == 0
     assert "swordfish" not in runner.stderr + server.stderr
     assert running not in runner.stderr + server.stderr

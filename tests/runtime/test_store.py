@@ -105,13 +105,13 @@ def test_misuse_is_an_error_rather_than_a_deadlock(store):
         with store.transaction():
             pass
 
-    with pytest.raises(StoreError, match="would block"):
+    with pytest.raises(RuntimeError, match="would block"):
         asyncio.run(on_the_loop())
     with pytest.raises(TypeError, match="plain function"):
         asyncio.run(store.transact(asyncio.sleep))
-    with store.transaction() as outer, pytest.raises(StoreError, match="nest"):
+    with store.transaction() as outer, pytest.raises(RuntimeError, match="nest"):
         store.transaction().__enter__()
-    with pytest.raises(StoreError, match="has ended"):
+    with pytest.raises(RuntimeError, match="has ended"):
         outer.put("late", 1)
 
 

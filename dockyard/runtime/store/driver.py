@@ -1,7 +1,14 @@
 """What a database has to offer to back the store. Keys are UTF-8, and sort as bytes."""
 
-from contextlib import AbstractContextManager
-from typing import Protocol
+import asyncio
+from collections.abc import Awaitable, Callable
+from contextlib import AbstractContextManager, suppress
+from typing import Protocol, TypeVar
+
+RETRY_SECONDS = 0.5
+
+_Value = TypeVar("_Value")
+_Work = TypeVar("_Work")
 
 
 class StoreError(Exception):
@@ -33,3 +40,11 @@ class Driver(Protocol):
 def check_version(found: int, known: int) -> None:
     if found > known:
         raise StoreError(f"a newer Dockyard wrote it (version {found}; this one knows {known})")
+
+
+async def eventually(access: Callable[[_Work], Awaitable[_Value]], work: _Work) -> _Value:
+    """Wait out a store that is down. A commit may fail and yet land, so `work` may run twice."""
+    while True:
+        with suppress(StoreError):
+            return await access(work)
+        await asyncio.sleep(RETRY_SECONDS)

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from typing import Any, TypeVar
 from urllib.parse import quote
 
-from dockyard.runtime.store.driver import Driver, Rows, StoreError
+from dockyard.runtime.store.driver import Driver, Rows
 
 _Value = TypeVar("_Value")
 _AFTER_ALL_TEXT = b"\xff"
@@ -60,7 +60,7 @@ class Transaction:
     @property
     def _rows(self) -> Rows:
         if not self._open_rows:
-            raise StoreError("This transaction has ended.")
+            raise RuntimeError("This transaction has ended.")
         return self._open_rows[0]
 
 
@@ -108,9 +108,9 @@ class Store:
     @contextmanager
     def _transaction(self, *, writes: bool) -> Iterator[Transaction]:
         if _is_on_event_loop():
-            raise StoreError("This would block the server. Use `await store.transact(...)`.")
+            raise RuntimeError("This would block the server. Use `await store.transact(...)`.")
         if getattr(_this_thread, "is_in_transaction", False):
-            raise StoreError("Transactions do not nest. Use `transaction.namespace(...)`.")
+            raise RuntimeError("Transactions do not nest. Use `transaction.namespace(...)`.")
         with self._driver.transaction(writes=writes) as rows:
             open_rows = [rows]
             _this_thread.is_in_transaction = True

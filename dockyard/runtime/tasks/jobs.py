@@ -13,9 +13,9 @@ import procrastinate
 import psycopg
 
 from dockyard.runtime.store import StoreError, Transaction
+from dockyard.runtime.store.driver import eventually
 from dockyard.runtime.store.postgres import POOL_OPTIONS, SEARCH_PATH, connection_of
 from dockyard.runtime.tasks import runner
-from dockyard.runtime.tasks.ledger import eventually
 from dockyard.runtime.tasks.table import Table
 from dockyard.runtime.tasks.task import Task
 

@@ -2,12 +2,13 @@
 
 import asyncio
 from collections import defaultdict, deque
-from collections.abc import AsyncGenerator, Awaitable, Callable
+from collections.abc import AsyncGenerator, Callable
 from contextlib import suppress
 from typing import Any, TypeVar
 
 from dockyard.runtime.errors import ToolError
 from dockyard.runtime.store import Store, StoreError, Transaction
+from dockyard.runtime.store.driver import RETRY_SECONDS
 from dockyard.runtime.tasks.table import Dispatch, Table, feed_entry
 from dockyard.runtime.tasks.task import Task
 
@@ -15,7 +16,6 @@ _Value = TypeVar("_Value")
 _Work = Callable[[Table], Any]
 
 _MOST_IN_ONE_COMMIT = 100
-_RETRY_SECONDS = 0.5
 _REREAD_SECONDS = 30
 """A watcher reads its task this often anyway, in case this process slept through the feed."""
 
@@ -64,7 +64,7 @@ class Ledger:
                 try:
                     task = await self.current(key)
                 except StoreError:
-                    await asyncio.sleep(_RETRY_SECONDS)
+                    await asyncio.sleep(RETRY_SECONDS)
                     continue
                 if task is None:
                     return
@@ -132,17 +132,6 @@ class Ledger:
         for watchers in self._watchers.values():
             for changed in watchers:
                 changed.set()
-
-
-async def eventually(
-    access: Callable[[Callable[[Table], _Value]], Awaitable[_Value]],
-    work: Callable[[Table], _Value],
-) -> _Value:
-    """Wait out a store that is down. A commit may fail and yet land, so `work` may run twice."""
-    while True:
-        with suppress(StoreError):
-            return await access(work)
-        await asyncio.sleep(_RETRY_SECONDS)
 
 
 def _value_or_refusal(work: _Work, table: Table) -> Any:

@@ -16,7 +16,8 @@ from dockyard.runtime.errors import Crashed, ToolError
 from dockyard.runtime.logbook.spans import LONGEST_TEXT
 from dockyard.runtime.questions import Conversation
 from dockyard.runtime.store import StoreError, Transaction
-from dockyard.runtime.tasks.ledger import Ledger, eventually
+from dockyard.runtime.store.driver import eventually
+from dockyard.runtime.tasks.ledger import Ledger
 from dockyard.runtime.tasks.outcomes import AbsentCaller, keep_refusal, keep_result
 from dockyard.runtime.tasks.table import Table
 from dockyard.runtime.tasks.task import FINAL, Task

@@ -33,6 +33,7 @@ tools:
     description: Ask two things at once.
     output: boatyard.contracts.Colours
     task_support: required
+  - {name: haul_and_bill, description: Work and then take a step., input: boatyard.contracts.Job, task_support: optional}
   - {name: haggle, description: Ask about a price that moves., task_support: optional}
   - {name: fail, description: Go wrong., input: boatyard.contracts.Job, task_support: optional}
   - {name: plain, description: Never a task.}

@@ -28,6 +28,11 @@ async def haul(job: Job, ctx: Context) -> Done:
     return Done(name=job.name, subject=ctx.principal and ctx.principal.subject)
 
 
+async def haul_and_bill(job: Job, ctx: Context) -> None:
+    await haul(job, ctx)
+    await ctx.once("bill", lambda: _write(job, "billed"))
+
+
 async def repair(job: Job, ctx: Context) -> Done:
     await ctx.once("quote", lambda: _write(job, "quoted"))
     if not (await ctx.ask("confirm", Confirm, "Repair?")).approved:
