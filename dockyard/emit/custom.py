@@ -5,7 +5,7 @@ from shutil import which
 from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
-from pydantic_core import to_json
+from pydantic_core import from_json, to_json
 
 from dockyard.cache.inputs import Inputs
 from dockyard.child.jobs import run_jobs
@@ -73,13 +73,17 @@ def run_command(selected: Selected, request: Request[Any], inputs: Inputs) -> Re
 
 def read_response(encoded: bytes, stderr: str = "") -> Response:
     try:
-        return TypeAdapter(Response).validate_json(encoded)
+        response = TypeAdapter(Response).validate_json(encoded)
     except ValidationError as error:
         fault = error.errors()[0]
         inside = f" at `{format_path(fault['loc'])}`" if fault["loc"] else ""
         raise GeneratorFailure(
             f"gave a malformed response{inside}: {fault['msg']}", stderr
         ) from None
+    # Taken for "no files", a misspelt key would delete all that the generator wrote before.
+    if response == Response() and not from_json(encoded).keys() & {"files", "diagnostics"}:
+        raise GeneratorFailure("gave a malformed response: it has no `files`", stderr)
+    return response
 
 
 def _too_slow(selected: Selected) -> str:

@@ -19,7 +19,6 @@ from dockyard.project.skills import SKILLS
 from dockyard_schema import published_schema
 from dockyard_schema.walk import walk
 from tests.docs.references import GENERATED, MARK
-from tests.project.test_new import python
 from tests.support.programs import REPOSITORY
 
 DOCS = REPOSITORY / "docs"
@@ -59,7 +58,7 @@ def test_the_generator_guide_works_as_written(blank):
     blank.append("dockyard.app.yaml", entry)
     assert [found["code"] for found in blank.diagnostics("generate")] == ["list/untitled"]
     assert blank.read("reports/tools.txt") == "* greet: untitled\n"
-    assert "3 passed" in python(blank, "pytest", "-q")[1]
+    assert "3 passed" in blank.python("pytest", "-q")[1]
 
 
 def test_the_ci_guide_shows_real_output_and_a_hook_that_works(blank):

@@ -1,8 +1,5 @@
 """Generated code passes the tools that a careful team runs, and it works."""
 
-import subprocess
-import sys
-
 import pytest
 from markdown_it import MarkdownIt
 
@@ -21,14 +18,8 @@ def everything(tmp_path_factory):
 
 
 def check(project, *command):
-    finished = subprocess.run(
-        [sys.executable, "-m", *command],
-        cwd=project.root,
-        capture_output=True,
-        text=True,
-        check=False,
-    )
-    return finished.stdout if finished.returncode else ""
+    status, output = project.python(*command)
+    return output if status else ""
 
 
 def test_the_python_passes_ruff(everything):

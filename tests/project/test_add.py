@@ -2,8 +2,6 @@ import difflib
 
 import pytest
 
-from tests.project.test_new import python
-
 VIEW = '<script>import Row from "./Row.svelte";</script>\n<PageState><Row /></PageState>\n'
 
 
@@ -22,13 +20,13 @@ def test_a_tool_gets_its_entry_models_stub_and_test_and_no_line_is_lost(blank):
         == 'Find: a "berth" # now'
     )
     assert codes(blank) == ["handler/stub"]
-    assert "1 failed" in python(blank, "pytest", "-q")[1]
+    assert "1 failed" in blank.python("pytest", "-q")[1]
 
     stub = 'raise NotImplementedError("find_berth")'
     blank.replace("harbour/handlers.py", stub, "return FindBerthOutput(result=request.query)")
     blank.succeed("validate", "--strict")
-    assert "3 passed" in python(blank, "pytest", "-q")[1]
-    assert python(blank, "ruff", "check")[0] == python(blank, "ruff", "format", "--check")[0] == 0
+    assert "3 passed" in blank.python("pytest", "-q")[1]
+    assert blank.python("ruff", "check")[0] == blank.python("ruff", "format", "--check")[0] == 0
 
     complete = blank.files()
     assert blank.succeed("add", "tool", "find-berth").stdout == "Up to date.\n"

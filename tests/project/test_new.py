@@ -1,5 +1,3 @@
-import subprocess
-import sys
 import tomllib
 
 import pytest
@@ -9,26 +7,15 @@ from dockyard.project.origin import source_url
 from tests.support.projects import ScratchProject
 
 
-def python(project, *arguments):
-    finished = subprocess.run(
-        [sys.executable, "-m", *arguments],
-        cwd=project.root,
-        capture_output=True,
-        text=True,
-        check=False,
-    )
-    return finished.returncode, finished.stdout
-
-
 def test_a_new_project_is_green_and_clean(blank):
     assert blank.succeed("validate", "--strict").stdout == "Valid.\n"
     assert (
-        python(blank, "pytest", "-q", "-p", "no:cacheprovider")[1]
+        blank.python("pytest", "-q", "-p", "no:cacheprovider")[1]
         .splitlines()[-1]
         .startswith("2 passed")
     )
-    assert python(blank, "ruff", "check", "--no-cache")[0] == 0
-    assert python(blank, "ruff", "format", "--check", "--no-cache")[0] == 0
+    assert blank.python("ruff", "check", "--no-cache")[0] == 0
+    assert blank.python("ruff", "format", "--check", "--no-cache")[0] == 0
 
 
 def test_it_has_a_workflow_and_names_dockyard_by_its_source(blank):

@@ -54,6 +54,14 @@ class ScratchProject:
     def run(self, *arguments, **options):
         return dockyard(*arguments, cwd=self.root, **options)
 
+    def python(self, *arguments):
+        """Run a module such as pytest in the project. Returns its exit status and its output."""
+        command = [sys.executable, "-m", *arguments]
+        finished = subprocess.run(
+            command, cwd=self.root, capture_output=True, text=True, check=False
+        )
+        return finished.returncode, finished.stdout
+
     def succeed(self, *arguments, **options):
         finished = self.run(*arguments, **options)
         assert finished.returncode == 0, finished.stdout + finished.stderr
