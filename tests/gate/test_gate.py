@@ -125,6 +125,38 @@ def test_spec_compliance_fails_alone(blank):
     assert (found["path"], found["message"][-17:]) == (HANDLERS, "OSError: no table")
 
 
+def test_questions_and_tasks_are_no_fault(blank):
+    asking = """
+        from pydantic import BaseModel
+
+        class Tide(BaseModel):
+            is_high: bool
+
+        async def tide(ctx: Context) -> str:
+            return str(await ctx.ask("tide", Tide, "Is it high?"))
+
+        async def ask(ctx: Context) -> GreetOutput:
+            return GreetOutput(message=await tide(ctx))
+
+        def plain() -> GreetOutput:
+            return GreetOutput(message="Low")
+    """
+    misbehave(blank, "False")
+    blank.append(HANDLERS, asking)
+    for name, support in (("ask", "optional"), ("plain", "required")):
+        declared = {"name": name, "description": "A tool.", "task_support": support}
+        declared |= {"output": "harbour.contracts.GreetOutput", "annotations": {"read_only": True}}
+        blank.append(MANIFEST, f"  - {json.dumps(declared)}\n")
+        blank.write({f"fixtures/{name}/happy.json": "{}"})
+    blank.append(MANIFEST, "prompts:\n  - {name: tide, description: The tide.}\n")
+    blank.replace(MANIFEST, "contract_tests: true", "contract_tests: false")
+    blank.succeed("generate")
+
+    failed, statuses = run_gate(blank, "--skip", "pytest")
+
+    assert (failed, statuses["capability"]) == ({}, "passed")
+
+
 def test_capability_fails_alone(blank):
     misbehave(blank, "request.name == 'Zed' and not ctx.supports('apps')")
 

@@ -33,6 +33,7 @@ APPS = {
     "declared": START + FETCH,
     "peeker": START + "run = () => { try { show(parent.location.href) } "
     "catch (error) { show(error.name) } }",
+    "split": START + "</script><script src='beside.js'>",
     "caller": START + "run = (params) => send({ id: 2, ...params });",
 }
 
@@ -54,6 +55,11 @@ def add_app(name, script):
         url: str = "", options: dict | None = None, method: str = "", params: dict | None = None
     ):
         return "shown"
+
+
+@server.resource("ui://foreign/beside.js", mime_type="text/javascript")
+def beside() -> str:
+    return "show('from beside')"
 
 
 @server.tool

@@ -32,7 +32,8 @@ def server():
 
 @pytest.fixture(scope="module")
 def inspector(server):
-    with Launched(HERE, "inspect", "--url", server.origin) as inspector:
+    # With no PATH, there is no Node either.
+    with Launched(HERE, "inspect", "--url", server.origin, env={"PATH": ""}) as inspector:
         yield inspector
 
 
@@ -74,9 +75,11 @@ def test_a_wrong_handshake_is_explained(inspector, visit):
         "wrong_method": "sent initialize first",
         "wrong_params": "Its params need appInfo",
     }
-    operators = {name: visit(inspector.url) for name in causes}
-    for name, operator in operators.items():
-        operator.invoke(name)
+    # A page each, so that the waits for a missing message overlap.
+    operators = {}
+    for name in causes:
+        operators[name] = visit(inspector.url)
+        operators[name].invoke(name)
     for name, operator in operators.items():
         expect(operator.faults).to_contain_text(causes[name])
 
@@ -92,6 +95,16 @@ def test_only_a_declared_origin_can_be_fetched(server, inspector, visit):
     operator.invoke("declared", arguments)
     expect(operator.app.locator("body")).to_contain_text("status 0")
     expect(operator.faults).to_have_count(0)
+
+
+def test_an_app_loads_the_files_beside_it_and_is_told_of_its_end(inspector, visit):
+    operator = visit(inspector.url)
+    operator.invoke("split")
+    expect(operator.app.locator("body")).to_contain_text("from beside")
+
+    operator.invoke("add")
+
+    expect(operator.sent("ui/resource-teardown")).to_have_count(1)
 
 
 def test_an_app_cannot_reach_the_inspector(inspector, visit):

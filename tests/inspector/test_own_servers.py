@@ -1,4 +1,4 @@
-"""A server that is very large, one that asks, and one that is protected."""
+"""A server that is very large, one that cannot start, and one that is protected."""
 
 import pytest
 from playwright.sync_api import expect
@@ -81,6 +81,15 @@ def test_a_thousand_tools_and_fifty_thousand_events_make_a_small_page(inspector,
     expect(operator.panel.locator("tbody tr").first).to_contain_text("line 9999")
     operator.invoke("tool_997")
     expect(operator.last_call).to_contain_text("done")
+
+
+def test_a_server_that_cannot_start_is_a_located_diagnostic(blank):
+    blank.append("harbour/handlers.py", "raise OSError('aground')\n")
+
+    finished = blank.run("inspect", "--no-open")
+
+    assert finished.returncode == 1
+    assert "handlers.py:11: blocker: the server did not start: OSError: aground" in finished.stdout
 
 
 def test_a_protected_server_fails_with_its_challenge(visit, tmp_path):

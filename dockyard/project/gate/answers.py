@@ -12,13 +12,12 @@ from dockyard.inspector.client import APP_MIME_TYPE, MODERN, Json, NoAnswer, Off
 from dockyard.inspector.workspace import Fixture
 from dockyard.manifest import MANIFEST
 from dockyard.project.dev.server import ServerProcess
-from dockyard.project.gate.probe import Crash, Fault, Probe, text_of
+from dockyard.project.gate.probe import MISSING_CAPABILITY, Crash, Fault, Probe, text_of
 from dockyard.project.gate.results import Outcome
 from dockyard_schema.ir import App, Position, Tool
 from dockyard_schema.validation import Checker
 
 _METHOD_NOT_FOUND, _INVALID_PARAMS, _INTERNAL_ERROR = -32601, -32602, -32603
-_MISSING_CAPABILITY = -32021
 _BROKEN_CONTRACT = "returned a result that breaks its contract"
 _UNKNOWN = "dockyard-test-no-such-name"
 
@@ -153,12 +152,12 @@ class Examiner:
         for prompt in self._app.prompts:
             # No value can be guessed for an argument, so a prompt that needs one must refuse.
             params = {"name": prompt.name}
-            get: Callable[[], Awaitable[object]] = partial(probe.ask, "prompts/get", params)
+            get: Callable[[], Awaitable[object]] = partial(probe.fetch, "prompts/get", params)
             if any(argument.required for argument in prompt.arguments):
                 get = partial(_refuses, probe, "prompts/get", params, _INVALID_PARAMS)
             yield f"the prompt `{prompt.name}`", prompt.source, get
         for resource in (each for each in self._app.resources if "{" not in each.uri):
-            read = partial(probe.ask, "resources/read", {"uri": resource.uri})
+            read = partial(probe.fetch, "resources/read", {"uri": resource.uri})
             yield f"the resource `{resource.uri}`", resource.source, read
         for view in self._app.apps if probe.offer.apps else ():
             yield f"the App `{view.id}`", view.source, partial(_read_app, probe, view.uri)
@@ -182,7 +181,7 @@ async def _replay(probe: Probe, tool: Tool, listed: Json, fixture: Fixture) -> N
     try:
         result = await probe.call(listed, fixture.content.get("input", {}))
     except RpcError as error:
-        is_refused = error.code in (_MISSING_CAPABILITY, _METHOD_NOT_FOUND)
+        is_refused = error.code in (MISSING_CAPABILITY, _METHOD_NOT_FOUND)
         if is_refused and tool.task_support == "required" and not probe.offer.tasks:
             return
         raise

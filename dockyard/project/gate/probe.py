@@ -10,7 +10,9 @@ import httpx2
 from mcp_types.methods import SERVER_RESULTS, validate_server_result
 from pydantic import ValidationError
 
-from dockyard.inspector.client import MODERN, Json, NoAnswer, Offer, Session
+from dockyard.inspector.client import MODERN, Json, NoAnswer, Offer, RpcError, Session
+
+MISSING_CAPABILITY = -32021
 
 _ANSWER_SECONDS = 60
 _POLL_SECONDS = 0.05
@@ -35,6 +37,15 @@ class Probe:
         result = await _in_time(self.session.request(method, params))
         self.check(method, result)
         return result
+
+    async def fetch(self, method: str, params: Json) -> None:
+        """A prompt or a resource, which may need an answer or a capability that is not given."""
+        self._was_asked = False
+        try:
+            await self.ask(method, params)
+        except RpcError as error:
+            if not self._was_asked and error.code != MISSING_CAPABILITY:
+                raise
 
     def check(self, method: str, result: Json) -> None:
         if (method, self.session.version) not in SERVER_RESULTS:

@@ -42,6 +42,11 @@
     document.documentElement.dataset.theme = host.theme;
   });
 
+  function toTop(panel: HTMLElement) {
+    void store.tab;
+    panel.parentElement?.scrollTo(0, 0);
+  }
+
   function onkeydown({ key }: KeyboardEvent) {
     if (!STEPS[key]) return;
     store.tab = NAMES[(NAMES.indexOf(store.tab) + STEPS[key]) % NAMES.length]!;
@@ -71,7 +76,7 @@
           </button>
         {/each}
       </div>
-      <div class="dy-stack" role="tabpanel" aria-labelledby="tab-{store.tab}">
+      <div class="dy-stack" role="tabpanel" aria-labelledby="tab-{store.tab}" {@attach toTop}>
         {#key store.tab}
           <svelte:boundary>
             <Tab />

@@ -24,6 +24,7 @@
   const status = $derived(call.isRunning ? "running" : call.result && !isError ? "ok" : "error");
   const errorKind = $derived(_meta?.["dockyard/error"] ?? "error");
   let kind = $derived(isError ? errorKind : "happy");
+  let hasRun = false;
   let note = $state<string>();
   /** The kind whose file the operator has been warned is about to be replaced. */
   let warnedOf = $state<string>();
@@ -53,8 +54,10 @@
     }
   }
 
+  // Below a long form, a new result would be out of sight.
   function reveal(card: HTMLElement) {
-    if (!call.isRunning) card.scrollIntoView({ block: "nearest" });
+    if (call.isRunning) hasRun = true;
+    else if (hasRun) card.scrollIntoView({ block: "nearest" });
   }
 </script>
 
