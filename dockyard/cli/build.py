@@ -46,6 +46,8 @@ def command(
                 raise Blocked(*found)
         build_ui(project)
         contents = gather(project, pipeline.describe(project))
+        for path in contents.left_out:
+            click.echo(f"left out {path}, which may be private")
         destination = output or project.shown_root / "dist"
         for made in make_artifacts(contents, kind, destination, cross_compile=cross_compile):
             if isinstance(made, Path):

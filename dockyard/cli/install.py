@@ -1,4 +1,4 @@
-from difflib import unified_diff
+import json
 from pathlib import Path
 
 import click
@@ -28,25 +28,27 @@ def command(
         name = read_manifest(project).data["name"]
         file = HostFile(host, config or host.config(), name)
         if remove:
-            text = file.without_entry()
+            text, done = file.without_entry(), f"removed {name} from {file.path}"
         else:
-            launch = launch_command(generated_server(project))
-            text = file.with_entry(launch)
-            if not dry_run:
+            server = generated_server(project)
+            text, done = file.with_entry(launch_command(server)), f"added {name} to {file.path}"
+            if file.old_program:
+                done = f"replaced {name}, which ran `{file.old_program}`, in {file.path}"
+            if dry_run:
+                # Only the entry, since the rest of the file may hold other servers' secrets.
+                click.echo(json.dumps(file.settings(launch_command(server)), indent=2))
+            else:
                 from dockyard.hosts.boot import check_boot
 
                 build_ui(project)
-                check_boot(launch, file.user_environment())
+                check_boot(server, file.user_environment())
         if text == file.text:
             click.echo(f"{name} is {'not' if remove else 'already'} in {file.path}")
         elif dry_run:
-            sides = (file.text.splitlines(), text.splitlines(), str(file.path), str(file.path))
-            # No context, since the lines nearby may hold other servers' secrets.
-            click.echo("\n".join(unified_diff(*sides, n=0, lineterm="")))
+            click.echo(f"This would have {done}")
         else:
             backup = file.save(text)
-            done = f"Removed {name} from" if remove else f"Added {name} to"
-            click.echo(f"{done} {file.path}")
+            click.echo(f"{done[0].upper()}{done[1:]}")
             if backup:
                 click.echo(f"The file as it was is at {backup}")
             click.echo(f"Restart {host.title} for this to take effect.")

@@ -2,30 +2,50 @@
 
 import asyncio
 import os
+import subprocess
 from tempfile import TemporaryDirectory, TemporaryFile
 from typing import TextIO
 
 import mcp
+from mcp.client.stdio import get_default_environment
 
 from dockyard.codes import report
 from dockyard.diagnostics import Blocked
+from dockyard.hosts.install import launch_command
+from dockyard.project.serving import GeneratedServer
 
+# A server loads each handler on its first use, so starting it does not prove that they load.
+_LOAD_HANDLERS = (
+    "[load() for kind in (app.tools, app.prompts, app.resources) for load in kind.values()]"
+)
 _SECONDS = 60
 _LINES_SHOWN = 8
 
 
-def check_boot(command: list[str], env: dict[str, str]) -> None:
+def check_boot(server: GeneratedServer, user_environment: dict[str, str]) -> None:
+    # On the real store it would take up waiting tasks, and then be stopped in the middle of them.
+    env = {"PATH": os.defpath} | user_environment | {"DOCKYARD_STORE_URL": "memory://"}
+    env = get_default_environment() | env
     with TemporaryDirectory() as folder, TemporaryFile("w+", errors="replace") as stderr:
-        server = mcp.StdioServerParameters(
-            command=command[0], args=command[1:], env={"PATH": os.defpath} | env, cwd=folder
-        )
+        program, *arguments = launch_command(server)
+        parameters = mcp.StdioServerParameters(command=program, args=arguments, env=env, cwd=folder)
         try:
-            asyncio.run(_list_tools(server, stderr))
+            asyncio.run(_list_tools(parameters, stderr))
+            subprocess.run(
+                launch_command(server, _LOAD_HANDLERS),
+                stdin=subprocess.DEVNULL,
+                stdout=stderr,
+                stderr=stderr,
+                cwd=folder,
+                env=env,
+                timeout=_SECONDS,
+                check=True,
+            )
         except Exception:
             stderr.seek(0)
             said = "\n".join(stderr.read().splitlines()[-_LINES_SHOWN:])
             message = (
-                "the server does not start the way that a host starts it, so nothing was changed"
+                "the server does not work when started as a host starts it; nothing was changed"
             )
             raise Blocked(report("install/boot", message, None, said or None)) from None
 

@@ -15,14 +15,15 @@ from dockyard.hosts import json_config, toml_config
 from dockyard.hosts.known import Host
 from dockyard.project.serving import GeneratedServer
 
+_NOT_PYTHON = {"bunx", "deno", "node", "npx"}
 
-def launch_command(server: GeneratedServer) -> list[str]:
+
+def launch_command(
+    server: GeneratedServer, action: str = "app.run(transport='stdio')"
+) -> list[str]:
     """It names every path in full, and loads nothing of the toolchain."""
-    program = (
-        f"import sys; sys.path[:0] = {server.import_paths!a}; "
-        f"from {server.module} import app; app.run(transport='stdio')"
-    )
-    return [sys.executable, "-P", "-c", program]
+    paths = f"import sys; sys.path[:0] = {server.import_paths!a}"
+    return [sys.executable, "-P", "-c", f"{paths}; from {server.module} import app; {action}"]
 
 
 class HostFile:
@@ -39,6 +40,9 @@ class HostFile:
         if not isinstance(servers, dict) or not isinstance(servers.get(name, {}), dict):
             self._refuse(f"it does not keep its servers by name under `{host.section}`")
         self._entry: dict[str, Any] | None = servers.get(name)
+        self.old_program = str((self._entry or {}).get("command", ""))
+        if "url" in (self._entry or {}) or Path(self.old_program).stem in _NOT_PYTHON:
+            self._refuse(f"its `{name}` is another server; rename that one, or this project")
 
     def user_environment(self) -> dict[str, str]:
         """What the user has set for this server, less what only the host can fill in."""
@@ -50,11 +54,12 @@ class HostFile:
             if value is not None and "${" not in str(value)
         }
 
+    def settings(self, command: list[str]) -> dict[str, Any]:
+        transport = {"type": "stdio"} if self._host.names_transport else {}
+        return transport | {"command": command[0], "args": command[1:]}
+
     def with_entry(self, command: list[str]) -> str:
-        if self._entry and "url" in self._entry:
-            self._refuse(f"its `{self._name}` is a remote server; remove or rename that first")
-        wanted = {"type": "stdio"} if self._host.names_transport else {}
-        settings = wanted | {"command": command[0], "args": command[1:]}
+        settings = self.settings(command)
         text, expected = self.text, deepcopy(self._data)
         entry = expected.setdefault(self._host.section, {}).setdefault(self._name, {})
         for key, value in settings.items():

@@ -13,21 +13,18 @@ from zipfile import ZipFile
 
 from build import BuildException, ProjectBuilder
 from packaging.requirements import Requirement
-from packaging.utils import canonicalize_name
 
 from dockyard.codes import report
 from dockyard.diagnostics import Blocked
-from dockyard.packaging.carried import runtime_requirements
 from dockyard.packaging.programs import run_module
+from dockyard.packaging.requirements import PYPROJECT, require_own_modules, requirements_of
 from dockyard.plugin import json_text
 from dockyard.project.locate import Project
 from dockyard.project.serving import generated_server
 from dockyard_schema.ir import App
 
-_PYPROJECT = "pyproject.toml"
-_PRIVATE = re.compile(
-    r"(^|/)(\.env(\..*)?|.*\.env|__pycache__/.*|\.(dockyard|git|venv|\w+_cache)/.*|.*\.pyc|.*-(wal|shm))$"
-)
+_CACHE = re.compile(r"(^|/)(__pycache__|\.dockyard|\.git|\.venv|\.\w+_cache)/|\.pyc$")
+_ENV_FILE = re.compile(r"(^|/)\.env|\.env$", re.IGNORECASE)
 _STORE = re.compile(rb"SQLite format 3\x00.*dockyard_migrations", re.DOTALL)
 
 
@@ -38,6 +35,7 @@ class Contents:
     """The module that exports `app`."""
     files: dict[str, bytes]
     """By their path in an installation."""
+    left_out: list[str]
     wheel_name: str
     dist_info: str
     dist_info_files: dict[str, bytes]
@@ -60,16 +58,21 @@ def gather(project: Project, app: App) -> Contents:
     inside = [path for path in files if path.startswith(f"{dist_info}/")]
     dist_info_files = {path.partition("/")[2]: files.pop(path) for path in inside}
     metadata = message_from_bytes(dist_info_files["METADATA"], policy=policy.SMTPUTF8)
-    files = {
-        path: content
-        for path, content in files.items()
-        if not _PRIVATE.search(path) and not _STORE.match(content)
-    }
-    module = generated_server(project).module
-    files |= _served_files(project.root, app, module.replace(".", "/"), files)
-    requirements = _requirements(metadata)
+    left_out = _private(files, project.root)
+    files = {p: content for p, content in files.items() if not (p in left_out or _CACHE.search(p))}
+    server = generated_server(project)
+    files |= _served_files(project.root, app, server.module.replace(".", "/"), files)
+    require_own_modules(files, list(map(Path, server.import_paths)))
     return Contents(
-        app, module, files, wheel_name, dist_info, dist_info_files, metadata, requirements
+        app=app,
+        module=server.module,
+        files=files,
+        left_out=[path for path in left_out if path not in files],
+        wheel_name=wheel_name,
+        dist_info=dist_info,
+        dist_info_files=dist_info_files,
+        metadata=metadata,
+        requirements=requirements_of(metadata, project.root),
     )
 
 
@@ -79,14 +82,12 @@ def _project_wheel(root: Path) -> tuple[str, dict[str, bytes]]:
         has_backend = all(map(_is_installed, ProjectBuilder(root).build_system_requires))
     except BuildException as error:
         raise Blocked(
-            report("build/failed", f"the project cannot be built: {error}", _PYPROJECT)
+            report("build/failed", f"the project cannot be built: {error}", PYPROJECT)
         ) from None
     with TemporaryDirectory(prefix="dockyard-") as scratch:
         # Without isolation nothing is downloaded, so the usual project builds offline.
         options = ["--wheel", "--outdir", scratch, *["--no-isolation"] * has_backend]
-        run_module(
-            "build", [*options, str(root)], "the project's wheel cannot be built", _PYPROJECT
-        )
+        run_module("build", [*options, str(root)], "the project's wheel cannot be built", PYPROJECT)
         [path] = Path(scratch).glob("*.whl")
         with ZipFile(path) as wheel:
             return path.name, {n: wheel.read(n) for n in wheel.namelist() if not n.endswith("/")}
@@ -103,7 +104,7 @@ def _served_files(root: Path, app: App, folder: str, shipped: dict[str, bytes]) 
     if f"{folder}/registry.py" not in shipped:
         message = f"the project's wheel lacks `{folder}/registry.py`"
         hint = "Check which packages it includes, and that git does not ignore the generated files."
-        raise Blocked(report("build/failed", message, _PYPROJECT, hint))
+        raise Blocked(report("build/failed", message, PYPROJECT, hint))
     out = app.outputs["python"]
     descriptor = json.loads((root / out / "descriptor.json").read_bytes())
     served = {}
@@ -129,20 +130,14 @@ def _served_files(root: Path, app: App, folder: str, shipped: dict[str, bytes]) 
     return served | {f"{folder}/descriptor.json": json_text(descriptor).encode()}
 
 
-def _requirements(metadata: Message) -> list[str]:
-    kept, extras = [], set[str]()
-    for requirement in map(Requirement, metadata.get_all("Requires-Dist", [])):
-        if canonicalize_name(requirement.name) == "dockyard":
-            is_optional = "extra" in str(requirement.marker or "")
-            extras |= set() if is_optional else requirement.extras
-        elif requirement.url and re.match(
-            r"(\w+\+)?file:|\w+://[^/]*:[^/]*@|[./]", requirement.url
-        ):
-            message = (
-                f"the dependency `{requirement.name}` is named by a local path or with a password"
-            )
-            hint = "An artifact must install on other machines, and keep no secret."
-            raise Blocked(report("build/failed", message, _PYPROJECT, hint))
-        else:
-            kept.append(str(requirement))
-    return list(dict.fromkeys([*kept, *runtime_requirements(extras)]))
+def _private(files: dict[str, bytes], root: Path) -> list[str]:
+    """Env files, also under another name; and stores, with their journals."""
+    settings = {path.read_bytes() for path in root.glob(".env*") if path.is_file()} - {b""}
+    stores = {path for path, content in files.items() if _STORE.match(content)}
+    return [
+        path
+        for path, content in files.items()
+        if _ENV_FILE.search(path)
+        or content in settings
+        or re.sub("-(wal|shm)$", "", path) in stores
+    ]

@@ -100,6 +100,7 @@ def test_removing_a_table_keeps_the_comment_above_the_next(tmp_path):
         ("cursor", "[]"),
         ("cursor", "{}".encode("utf-16")),
         ("cursor", '{"mcpServers": {"harbour": {"url": "https://harbour.example/mcp"}}}'),
+        ("cursor", '{"mcpServers": {"harbour": {"command": "npx", "args": ["harbour-mcp"]}}}'),
         ("codex", "model = "),
     ],
 )
@@ -162,11 +163,23 @@ def test_each_host_gets_a_command_that_works_from_anywhere(
     assert "harbour" not in project.read(path)
 
 
-def test_the_boot_check_comes_first_and_has_only_the_hosts_environment(blank, project):
-    blank.append("harbour/__init__.py", 'import os\n\nKEY = os.environ["HARBOUR_KEY"]\n')
+@pytest.mark.parametrize("module", ["harbour/__init__.py", "harbour/handlers.py"])
+def test_the_boot_check_comes_first_and_has_only_the_hosts_environment(blank, project, module):
+    blank.append(module, 'import os\n\nKEY = os.environ["HARBOUR_KEY"]\n')
     arguments = ["install", "cursor", "--config", project.root / "mcp.json"]
     finished = blank.run(*arguments, env={"HARBOUR_KEY": "1"})
     assert (finished.returncode, project.files()) == (1, {})
     assert "KeyError: 'HARBOUR_KEY'" in finished.stdout
     project.write({"mcp.json": '{"mcpServers": {"harbour": {"env": {"HARBOUR_KEY": "1"}}}}'})
     blank.succeed(*arguments)
+
+
+def test_neither_the_boot_check_nor_a_dry_run_touches_what_is_the_users(blank, project):
+    blank.replace("dockyard.app.yaml", "    input:", "    task_support: optional\n    input:")
+    blank.succeed("generate")
+    env = {"DOCKYARD_STORE_URL": f"sqlite:///{project.root}/store.db", "KEY": "hunter2"}
+    project.write({"mcp.json": json.dumps({"mcpServers": {"harbour": {"env": env}}})})
+    arguments = ["install", "cursor", "--config", project.root / "mcp.json"]
+    assert "hunter2" not in blank.succeed(*arguments, "--dry-run").stdout
+    blank.succeed(*arguments)
+    assert set(project.files()) == {"mcp.json", "mcp.json.1.bak"}

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import re
 import shutil
 import sqlite3
 import subprocess
@@ -39,6 +40,8 @@ def created(parent, template):
     project.write(
         {"docs/rules.md": "No wake.", "harbour/.env.local": "KEY=hunter2", "harbour/data.csv": "1"}
     )
+    project.write({".env": "hunter2", "harbour/.ENVRC": "export KEY=hunter2"})
+    (project.root / "harbour/settings.txt").symlink_to("../.env")
     with closing(sqlite3.connect(project.root / "harbour/state.db")) as store:
         store.execute("CREATE TABLE dockyard_migrations (hunter2)")
     return project
@@ -149,6 +152,19 @@ def test_cross_compiling_tries_every_target_and_reports_each_failure(blank):
             "build/failed",
         ),
         ("pyproject.toml", 'packages = ["harbour"]', 'packages = ["tests"]', "build/failed"),
+        (
+            "pyproject.toml",
+            '"pydantic",',
+            '"tides @ git+https://token@git.example/t",',
+            "build/failed",
+        ),
+        (
+            "pyproject.toml",
+            "[tool.pytest",
+            '[tool.uv.sources]\npydantic = {path = ".."}\n[tool.pytest',
+            "build/failed",
+        ),
+        ("harbour/handlers.py", "    return", "    import tests\n    return", "build/failed"),
         ("pyproject.toml", "[project]", "[project", "build/failed"),
     ],
 )
@@ -163,6 +179,9 @@ def test_a_blocker_stops_the_build(blank, path, old, new, code):
 def test_the_version_is_the_manifests_and_an_extra_of_dockyard_brings_its_packages(blank):
     blank.replace("dockyard.app.yaml", "version: 0.1.0", "version: '2.0.1'  # Soon.")
     blank.replace("pyproject.toml", '"dockyard @', '"dockyard[otel] @')
+    blank.replace("pyproject.toml", "dev = [", 'pg = ["dockyard[postgres]"]\ndev = [')
     blank.succeed("build")
     wheel = zipfile.ZipFile(blank.root / "dist/harbour-2.0.1-py3-none-any.whl")
-    assert b"Requires-Dist: opentelemetry-sdk" in wheel.read("harbour-2.0.1.dist-info/METADATA")
+    metadata = wheel.read("harbour-2.0.1.dist-info/METADATA").decode()
+    assert re.search(r"^Requires-Dist: opentelemetry-sdk[^;]*?$", metadata, re.MULTILINE)
+    assert re.search(r'^Requires-Dist: procrastinate.*; extra == "pg"$', metadata, re.MULTILINE)
