@@ -1,5 +1,6 @@
 import json
 import os
+import signal
 import sys
 from functools import partial
 from pathlib import Path
@@ -70,6 +71,9 @@ def command(
     store_url = read_settings("stdio").store_url
     app = load_app(folder, take_streams=True)
     log_to_stderr()
+    # As Ctrl-C does, these cancel the call's task, whose id nobody else has.
+    for name in {"SIGHUP", "SIGTERM"} & signal.Signals.__members__.keys():
+        signal.signal(signal.Signals[name], signal.default_int_handler)
     # Never closed: after Ctrl-C a thread is still reading it, and closing would wait for that.
     keyboard = open(take_stdio().input, encoding="utf-8", errors="replace")  # noqa: SIM115
     try:

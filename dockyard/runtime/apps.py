@@ -1,6 +1,5 @@
 """Serve each App's bundle as a `ui://` resource, with what a host needs to frame it."""
 
-import asyncio
 import mimetypes
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -12,6 +11,7 @@ from dockyard.runtime.caller import Caller
 from dockyard.runtime.content import Json, contents_json, file_contents, present
 from dockyard.runtime.descriptor import AppEntry, Descriptor
 from dockyard.runtime.errors import NotBuilt
+from dockyard.runtime.threads import in_thread
 
 if TYPE_CHECKING:
     from dockyard.runtime.service import Service
@@ -79,7 +79,7 @@ async def read_app_file(service: "Service", file: AppFile, caller: Caller) -> Js
     with service.recorder.span("app.load", file.uri, caller) as span:
         span.start({}, app_id=file.app.id, resource_uri=file.uri, mime=file.mime_type)
         try:
-            data = await asyncio.to_thread(file.path.read_bytes)
+            data = await in_thread(file.path.read_bytes)
         except FileNotFoundError:
             raise NotBuilt(
                 f"The App `{file.app.id}` has not been built. `dockyard run` builds it."

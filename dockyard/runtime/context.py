@@ -144,9 +144,15 @@ class Context:
         from dockyard.runtime.steps import run_once
 
         # A handler that caught `Unanswered` must not act as if it had been answered.
-        if self._call.conversation.open_questions:
+        conversation = self._call.conversation
+        if conversation.open_questions:
             raise Unanswered
-        return await run_once(self._call, key, step, returns)
+        conversation.use_key("step", key)
+        try:
+            return await run_once(self._call, key, step, returns)
+        except BaseException:
+            conversation.keys_this_run.discard(("step", key))
+            raise
 
     def _answer(self, key: str, method: str, params: Json) -> Json:
         capability = method.partition("/")[0]

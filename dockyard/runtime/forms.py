@@ -1,6 +1,7 @@
 """Turn a model into the flat form that elicitation allows, and a filled form into the model."""
 
 import json
+import math
 from functools import lru_cache
 from typing import Any
 
@@ -66,15 +67,20 @@ def _form_schema(root: Json, model_name: str) -> Json:
         arms = _arms(declared, root)
         values = [arm for arm in arms if arm.get("type") != "null"]
         try:
-            fields[name] = _field(values, root) | _labels(declared, values)
+            field = _field(values, root) | _labels(declared, values)
         except _NotFlat as reason:
             raise TypeError(
                 f"Cannot ask for {model_name}: `{name}` is {reason}. A form holds only strings, "
                 "numbers, booleans, and one or several choices among strings."
             ) from None
+        fields[name] = {keyword: value for keyword, value in field.items() if _is_json(value)}
         if name in model.get("required", ()) and len(values) == len(arms):
             required.append(name)
     return {"type": "object", "properties": fields, "required": required}
+
+
+def _is_json(value: object) -> bool:
+    return not isinstance(value, float) or math.isfinite(value)
 
 
 def _arms(schema: Json, root: Json) -> list[Json]:

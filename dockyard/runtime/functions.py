@@ -1,8 +1,10 @@
 """Call a user's function, sync or async, so that nothing it does can stop the server."""
 
+import asyncio
 import inspect
 import logging
 from collections.abc import Awaitable, Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
 import anyio.lowlevel
@@ -13,7 +15,7 @@ logger = logging.getLogger("dockyard")
 Outcome = tuple[Any, BaseException | None]
 
 MOST_THREADS = 256
-"""Sync handlers that may run at once. One that was cancelled or timed out no longer counts."""
+"""How many may run users' code at once. A cancelled sync handler's no longer counts."""
 
 _OUR_MODULES = ("dockyard.", "anyio.", "contextlib")
 _POSITIONAL = (inspect.Parameter.POSITIONAL_ONLY, inspect.Parameter.POSITIONAL_OR_KEYWORD)
@@ -36,6 +38,27 @@ class UserFunction:
             self._function, *arguments, abandon_on_cancel=True, limiter=_threads()
         )
         return await returned if inspect.isawaitable(returned) else returned
+
+
+class AbandonableThreads(ThreadPoolExecutor):
+    """For `asyncio.to_thread`. The default has few threads, and holds up the exit for each."""
+
+    def __init__(self, loop: asyncio.AbstractEventLoop) -> None:
+        super().__init__()
+        self._loop = loop
+
+    def submit(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
+        outcome: Future[Any] = Future()
+
+        def run() -> None:
+            if outcome.set_running_or_notify_cancel():
+                try:
+                    outcome.set_result(function(*args, **kwargs))
+                except BaseException as error:
+                    outcome.set_exception(error)
+
+        asyncio.run_coroutine_threadsafe(UserFunction(run).call(), self._loop)
+        return outcome
 
 
 async def contained(work: Awaitable[Any]) -> Outcome:

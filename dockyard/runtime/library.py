@@ -1,6 +1,5 @@
 """Serve prompts and resources, and complete their arguments."""
 
-import asyncio
 import re
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
@@ -16,6 +15,7 @@ from dockyard.runtime.errors import InvalidArguments, NotFound, ToolError
 from dockyard.runtime.functions import UserFunction
 from dockyard.runtime.logbook.shapes import size_of
 from dockyard.runtime.questions import Conversation
+from dockyard.runtime.threads import in_thread
 from dockyard_schema.problems import Problem, closest
 
 if TYPE_CHECKING:
@@ -64,7 +64,7 @@ class Library:
         async def attempt(context: Context) -> Json:
             _refuse_paths_that_escape(variables)
             if entry.file:
-                data = await asyncio.to_thread(entry.file.read_bytes)
+                data = await in_thread(entry.file.read_bytes)
                 contents = file_contents(data, entry.mime_type or "")
             else:
                 contents = await self._run_handler(entry, variables, context)

@@ -2,11 +2,14 @@
 
 import asyncio
 import logging
+import os
 import signal
 import sys
 import threading
 from collections.abc import Callable, Coroutine
 from typing import Any
+
+from dockyard.runtime.functions import AbandonableThreads
 
 if sys.platform == "win32":
     from asyncio import new_event_loop
@@ -21,6 +24,7 @@ def run_until_stopped(main: Callable[[asyncio.Event], Coroutine[Any, Any, None]]
     with asyncio.Runner(loop_factory=new_event_loop) as runner:
         loop, stop = runner.get_loop(), asyncio.Event()
         on_stop_signal(lambda: loop.is_closed() or loop.call_soon_threadsafe(stop.set))
+        loop.set_default_executor(AbandonableThreads(loop))
         serving = loop.create_task(main(stop))
         serving.add_done_callback(lambda _: loop.stop())
         while not serving.done():
@@ -42,3 +46,12 @@ def on_stop_signal(stop: Callable[[], object]) -> None:
     if threading.current_thread() is threading.main_thread():
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, handle)
+        if sys.platform != "win32":
+            os.register_at_fork(after_in_child=_forget_stop_signals)
+
+
+def _forget_stop_signals() -> None:
+    """A process that a handler forks must end when it is terminated."""
+    signal.set_wakeup_fd(-1)
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)

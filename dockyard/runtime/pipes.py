@@ -21,7 +21,9 @@ _CHUNK_BYTES = 256 * 1024
 async def open_input(descriptor: int) -> Read:
     if not _can_be_watched(descriptor):
         read = partial(os.read, descriptor, _CHUNK_BYTES)
-        return partial(anyio.to_thread.run_sync, read, abandon_on_cancel=True)
+        return partial(
+            anyio.to_thread.run_sync, read, abandon_on_cancel=True, limiter=anyio.CapacityLimiter(1)
+        )
     reader = asyncio.StreamReader(_CHUNK_BYTES)
     await asyncio.get_running_loop().connect_read_pipe(
         partial(asyncio.StreamReaderProtocol, reader), os.fdopen(descriptor, "rb", buffering=0)
@@ -62,7 +64,10 @@ class Output:
             else:
                 chunk = self._unwritten[:_CHUNK_BYTES]
                 written = await anyio.to_thread.run_sync(
-                    self._write_some, chunk, abandon_on_cancel=True
+                    self._write_some,
+                    chunk,
+                    abandon_on_cancel=True,
+                    limiter=anyio.CapacityLimiter(1),
                 )
             del self._unwritten[:written]
         self._flushing = None

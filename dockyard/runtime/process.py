@@ -1,7 +1,6 @@
 """The parts of its process that a server takes over: standard streams, log and collector."""
 
 import gc
-import io
 import logging
 import os
 import sys
@@ -29,8 +28,9 @@ def take_stdio() -> Stdio:
     with open(os.devnull, "rb") as null:
         os.dup2(null.fileno(), 0)
     os.dup2(2, 1)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(line_buffering=True, errors="backslashreplace")
+    # The old wrapper still takes descriptor 1 for what it was, and may try to seek in it.
+    sys.stdout.flush()
+    sys.stdout = sys.stderr
     return wire
 
 

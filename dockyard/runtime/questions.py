@@ -50,10 +50,11 @@ class Conversation:
         self.lifetime_seconds = lifetime_seconds
         """The longest wait between two rounds, which recorded steps have to outlast."""
         self.open_questions: dict[str, Json] = {}
+        self.is_resumed = False
         self._call_id: str | None = None
         self._asked: dict[str, str] = {}
         self._answers: dict[str, Json] = {}
-        self._keys_this_round: set[str] = set()
+        self.keys_this_run: set[tuple[str, str]] = set()
 
     @classmethod
     def resume(cls, state: str | None, answers: Mapping[str, Json]) -> Self:
@@ -65,6 +66,7 @@ class Conversation:
         saved = json.loads(state)
         if saved["format"] != _STATE_FORMAT:
             raise ToolError("This call was begun by another version of the server. Call again.")
+        conversation.is_resumed = True
         conversation._call_id = saved["call_id"]
         conversation._asked = saved["asked"]
         conversation._answers = saved["answers"]
@@ -86,18 +88,26 @@ class Conversation:
         for key in self._asked.keys() & answers.keys():
             self._answers.setdefault(key, answers[key])
         self.open_questions = {}
-        self._keys_this_round = set()
+        self.keys_this_run = set()
+
+    def use_key(self, kind: str, key: str) -> None:
+        """In a loop, one key would let one consent, or one step's result, stand for them all."""
+        if (kind, key) in self.keys_this_run:
+            raise ValueError(
+                f"Two {kind}s have the key `{key}`. Give each its own, such as `{key}-2`."
+            )
+        self.keys_this_run.add((kind, key))
 
     def answer_to(self, key: str, question: Json) -> Json | None:
         """An answer holds only for the question that it was given to: a new price is asked anew."""
         if IS_IN_STEP.get():
             raise RuntimeError(f"`{key}` is asked inside `once`. Ask before the step, or after.")
-        digest = sha256(json.dumps(question, sort_keys=True).encode()).hexdigest()[:32]
+        self.use_key("question", key)
+        digest = sha256(json.dumps(question, sort_keys=True, allow_nan=False).encode()).hexdigest()[
+            :32
+        ]
         if self._asked.get(key, digest) != digest:
-            if key in self._keys_this_round:
-                raise ValueError(f"Two questions have the key `{key}`. Give each its own.")
             self._answers.pop(key, None)
-        self._keys_this_round.add(key)
         self._asked[key] = digest
         return self._answers.get(key)
 

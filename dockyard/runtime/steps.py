@@ -8,6 +8,7 @@ from functools import lru_cache, partial
 from typing import Any
 
 from pydantic import TypeAdapter
+from pydantic_core import to_json
 
 from dockyard.runtime.calls import Call
 from dockyard.runtime.content import Json
@@ -22,6 +23,8 @@ LEASE_SECONDS = 30.0
 
 _POLL_SECONDS = 0.05
 _FORMAT = 1
+_UNKNOWN: Json = {"claimed_until": 0}
+_MASKED = b'"**********"'
 
 _Transact = Callable[[Callable[[Transaction], Any]], Awaitable[Any]]
 
@@ -38,7 +41,7 @@ async def run_once(call: Call, key: str, function: Callable[[], Any], returns: A
     )
     while True:
         # A step that has begun runs to its end and is recorded, even if the call is cancelled.
-        attempt = call.service.spawn(contained(step.claim_and_run(function, adapter)))
+        attempt = call.service.spawn(contained(step.claim_and_run(function, returns)))
         record, error = await asyncio.shield(attempt)
         if error:
             raise error
@@ -56,13 +59,31 @@ def _adapter(returns: Any) -> TypeAdapter[Any]:
     return TypeAdapter(returns)
 
 
+def _recorded(value: Any, returns: Any) -> str:
+    """Refuses what would come back changed: a secret is masked, and infinity becomes null."""
+    adapter = _adapter(returns)
+    encoded = adapter.dump_json(value, by_alias=True, round_trip=True, warnings="error")
+    if returns is Any:
+        is_whole = _MASKED not in encoded and encoded == to_json(
+            value, by_alias=True, round_trip=True
+        )
+    else:
+        is_whole = adapter.validate_json(encoded, strict=False) == value
+    if not is_whole:
+        raise ValueError(
+            "A step's result must read back from JSON unchanged. A secret, an excluded field or a "
+            "number that is not finite does not."
+        )
+    return encoded.decode()
+
+
 class _Step:
     def __init__(self, transact: _Transact, key: str, keep_seconds: float) -> None:
         self._transact = transact
         self._key = key
         self._keep_seconds = keep_seconds
 
-    async def claim_and_run(self, function: Callable[[], Any], adapter: TypeAdapter[Any]) -> Json:
+    async def claim_and_run(self, function: Callable[[], Any], returns: Any) -> Json:
         earlier: Json | None = await self._transact(self._claim)
         if earlier:
             return earlier
@@ -73,13 +94,15 @@ class _Step:
         except Exception:
             await self._transact(lambda transaction: transaction.discard(self._key))
             raise
+        except BaseException:
+            await self._transact(lambda transaction: self._put(transaction, _UNKNOWN))
+            raise
         finally:
             renewing.cancel()
         # If the result has no JSON form, the step has still happened, and must not happen again.
-        record: Json = {"claimed_until": 0}
+        record = _UNKNOWN
         try:
-            encoded = adapter.dump_json(value, by_alias=True, round_trip=True, warnings="error")
-            record = {"result": encoded.decode()}
+            record = {"result": _recorded(value, returns)}
         finally:
             await self._transact(lambda transaction: self._put(transaction, record))
         return record

@@ -47,19 +47,16 @@ class _LoadedTool:
         self._takes_input = isinstance(binding, Tool)
         self._handler = UserFunction(binding.handler, int(self._takes_input))
         before_task = binding.before_task
-        self._before_task = before_task and UserFunction(before_task, int(self._takes_input))
+        self.before_task = before_task and UserFunction(before_task, int(self._takes_input))
         self._reader = ArgumentsReader(getattr(binding, "input", None), entry.input)
         self._writer = None if entry.output is None else ResultWriter(binding.output, entry.output)
 
     async def admit(self, arguments: Json, context: Context) -> None:
         given = self._read(arguments)
-        if self._before_task:
-            await self._before_task.call(given, context)
+        if self.before_task:
+            await self.before_task.call(given, context)
 
-    async def run(self, arguments: Json, context: Context, *, is_admitted: bool) -> ToolResult:
-        # `before_task` may refuse, so a client without Tasks must not get round it.
-        if self._before_task and not is_admitted:
-            await self.admit(arguments, context)
+    async def run(self, arguments: Json, context: Context) -> ToolResult:
         returned = await self._handler.call(self._read(arguments), context)
         try:
             return self._check(returned if isinstance(returned, Result) else Result(returned))
@@ -109,7 +106,12 @@ class Tools:
         """Raises `ToolError` or `AnswerLater`, and nothing else."""
 
         async def attempt(context: Context) -> ToolResult:
-            return await self._load(entry).run(arguments, context, is_admitted=bool(task_key))
+            tool = self._load(entry)
+            # `before_task` may refuse, so a client without Tasks must not get round it.
+            if tool.before_task and not task_key:
+                await tool.admit(arguments, context)
+                conversation.keys_this_run.clear()
+            return await tool.run(arguments, context)
 
         with self._start(entry, arguments, caller, task_key) as span:
             result = await self._run(attempt, entry, caller, conversation, span)

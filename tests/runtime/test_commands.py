@@ -2,6 +2,8 @@
 
 import json
 import shutil
+import subprocess
+import sys
 
 import pytest
 
@@ -22,6 +24,15 @@ def test_call_prints_the_output_and_nothing_else_on_stdout(call):
     finished = call("greet", "-", stdin='{"name": "Åsa"}')
     assert (finished.returncode, json.loads(finished.stdout)) == (0, {"greeting": "Hello, Åsa!"})
     assert call("noisy").stdout == "done\n"
+
+
+def test_call_writes_to_a_file_while_stderr_is_a_pipe(marina, tmp_path):
+    command = [sys.executable, "-m", "dockyard", "call", "noisy"]
+    with (tmp_path / "out").open("wb") as out:
+        finished = subprocess.run(
+            command, cwd=marina, stdout=out, stderr=subprocess.PIPE, check=False
+        )
+    assert (tmp_path / "out").read_text() == "done\n", finished.stderr
 
 
 def test_call_exits_with_1_on_a_tool_error(call):

@@ -1,3 +1,4 @@
+import math
 from datetime import date
 from decimal import Decimal
 from enum import Enum
@@ -72,6 +73,12 @@ def test_an_optional_field_is_not_required_and_may_be_left_blank():
     assert form.schema["required"] == ["ok"]
     assert "default" not in form.schema["properties"]["note"]
     assert dict(form.read("key", accept(ok=True))) == {"ok": True, "why": None, "note": None}
+
+
+def test_a_number_that_json_lacks_is_left_out_of_the_form_but_not_of_the_model():
+    form = Form(create_model("Limit", ok=(bool, ...), most=(float, Field(math.inf, le=math.inf))))
+    assert form.schema["properties"]["most"] == {"type": "number", "title": "Most"}
+    assert form.read("key", accept(ok=True)).most == math.inf
 
 
 def test_a_form_without_fields_is_answered_by_accepting_it():

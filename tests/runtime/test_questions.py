@@ -4,9 +4,11 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from types import SimpleNamespace
+from typing import Any
 
 import pytest
 from mcp.server import request_state
+from pydantic import BaseModel, Field, SecretStr
 
 from dockyard.runtime import steps
 from dockyard.runtime.apps import APP_MIME_TYPE
@@ -80,8 +82,9 @@ def test_a_client_that_cannot_be_asked_is_told_so(app, ledger):
         client.call("book", {"ledger": str(ledger)})
     assert raised.value.code == -32021
     assert raised.value.data == {"requiredCapabilities": {"elicitation": {}}}
-    with Client(app, protocol=LEGACY, capabilities=[]) as client:
-        assert "`elicitation` capability" in client.call("book", {"ledger": str(ledger)}).text
+    for options in ({"protocol": LEGACY, "capabilities": []}, {"protocol": "2025-03-26"}):
+        with Client(app, **options) as client:
+            assert "`elicitation` capability" in client.call("book", {"ledger": str(ledger)}).text
 
 
 def test_a_client_with_only_url_elicitation_gets_no_form(http_server, ledger):
@@ -119,9 +122,13 @@ def test_swallowing_an_open_question_does_not_let_a_step_run(client, ledger):
 
 @pytest.mark.parametrize(
     ("how", "advice"),
-    [("ask in a step", "Ask before the step"), ("reuse a key", "Give each its own")],
+    [
+        ("ask in a step", "Ask before the step"),
+        ("reuse a key", "Two questions have the key `confirm`"),
+        ("reuse a step's key", "Two steps have the key `free`"),
+    ],
 )
-def test_a_misused_question_fails_with_advice(client, ledger, caplog, how, advice):
+def test_a_misused_key_or_question_fails_with_advice(client, ledger, caplog, how, advice):
     assert client.call("steps", {"how": how, "ledger": str(ledger)}, answers=YES).is_error
     assert advice in caplog.text
     assert not ledger.exists() or lines(ledger) == ["A"]
@@ -136,6 +143,27 @@ def test_a_step_whose_result_cannot_be_recorded_is_not_repeated(client, ledger):
     reply = client.call("steps", {"how": "unrecordable", "ledger": str(ledger)})
     assert "is not repeated" in reply.text
     assert lines(ledger) == ["acted"]
+
+
+class Minted(BaseModel):
+    token: SecretStr | None = None
+    internal: int = Field(default=0, exclude=True)
+
+
+@pytest.mark.parametrize(
+    ("value", "returns"),
+    [
+        (Minted(token="hunter2"), Minted),
+        (Minted(internal=7), Minted),
+        ({"token": SecretStr("hunter2")}, Any),
+        ([float("inf")], Any),
+        (float("nan"), float),
+    ],
+)
+def test_a_steps_result_that_json_would_change_is_refused(value, returns):
+    with pytest.raises(ValueError):
+        steps._recorded(value, returns)
+    assert steps._recorded(("a", None, Minted()), Any) == '["a",null,{"token":null}]'
 
 
 def test_a_later_round_cannot_replace_an_answer_or_answer_ahead():

@@ -35,6 +35,14 @@ def test_a_call_that_outlasts_the_drain_is_cancelled(marina, kind, era, tmp_path
         assert "Traceback" not in server.stderr
 
 
+def test_a_thread_that_an_async_handler_left_does_not_hold_up_the_exit(marina, tmp_path):
+    with StdioServer(marina, env=IMPATIENT) as server:
+        server.send(call("block_in_thread", {"folder": str(tmp_path)}))
+        eventually((tmp_path / "started").exists)
+        assert server.stop() == 0
+        assert "Traceback" not in server.stderr
+
+
 def test_a_sessions_call_is_drained_though_its_connection_has_dropped(marina, tmp_path):
     with HttpServer(marina) as server:
         with server.client(LEGACY).stream(call("wait", {"folder": str(tmp_path)}, era=LEGACY)):

@@ -4,6 +4,7 @@ import asyncio
 import sqlite3
 import subprocess
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from itertools import count
@@ -98,6 +99,21 @@ def test_concurrent_transactions_lose_no_update(store):
     with ThreadPoolExecutor(8) as threads:
         list(threads.map(lambda _: asyncio.run(store.transact(increment)), range(80)))
     assert asyncio.run(store.get("count")) == 80
+
+
+def test_it_works_while_handlers_fill_the_loops_own_threads(store):
+    async def use():
+        release = threading.Event()
+        blocked = [asyncio.create_task(asyncio.to_thread(release.wait)) for _ in range(40)]
+        await asyncio.sleep(0)
+        try:
+            await asyncio.wait_for(store.put("key", 1), 30)
+        finally:
+            release.set()
+            await asyncio.wait(blocked)
+        return await store.get("key")
+
+    assert asyncio.run(use()) == 1
 
 
 def test_misuse_is_an_error_rather_than_a_deadlock(store):

@@ -127,6 +127,11 @@ def test_a_lone_surrogate_in_a_result_does_not_break_the_wire(peer):
     assert "lone surrogate" in text_of(peer.call("misbehave", {"how": "surrogate"}))
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows does not fork")
+def test_a_child_that_a_handler_forks_can_be_terminated(peer):
+    assert text_of(peer.call("fork")) == "-15"
+
+
 def test_blocked_handlers_hold_up_nobody_and_can_be_cancelled(stdio_servers, era, tmp_path):
     server, calls = stdio_servers[era], {}
     for number in range(60):

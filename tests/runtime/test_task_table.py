@@ -1,5 +1,6 @@
 """Any order of events keeps a task's final state, and leaves the indexes as the records imply."""
 
+import asyncio
 import time
 from collections import Counter
 from contextlib import closing
@@ -15,6 +16,7 @@ from dockyard.runtime.questions import Conversation
 from dockyard.runtime.store import open_store
 from dockyard.runtime.tasks import table as table_module
 from dockyard.runtime.tasks import task as task_module
+from dockyard.runtime.tasks.ledger import Ledger
 from dockyard.runtime.tasks.table import Table, key_in
 from dockyard.runtime.tasks.task import MOST_INTERRUPTIONS, Task
 
@@ -23,7 +25,16 @@ def new_task(key):
     now, state = time.time(), Conversation().suspend()
     times = {"created_at": now, "updated_at": now, "ttl_millis": 60_000}
     trace = {"trace_id": "", "span_id": ""}
-    return Task(id=key, key=key, tool="haul", owner="ada", conversation=state, **times, **trace)
+    return Task(
+        id=key,
+        key=key,
+        tool="haul",
+        owner="ada",
+        conversation=state,
+        is_idempotent=True,
+        **times,
+        **trace,
+    )
 
 
 def ask(task):
@@ -41,7 +52,7 @@ EVENTS = {
     "progress": while_claimed(partial(Task.progressed, fraction=0.5, message=None)),
     "ask": while_claimed(ask),
     "complete": while_claimed(partial(Task.completed, outcome={"result": 1})),
-    "crash": while_claimed(partial(Task.interrupted, is_idempotent=True, has_crashed=True)),
+    "crash": while_claimed(partial(Task.interrupted, has_crashed=True)),
     "answer": lambda task: task.answered({name: {} for name in task.questions}),
     "cancel": Task.cancelled,
 }
@@ -85,6 +96,21 @@ def test_records_and_indexes_agree_and_in_the_end_nothing_is_left(events):
 def test_a_task_that_keeps_killing_its_process_is_given_up():
     task = new_task("a")
     for _ in range(MOST_INTERRUPTIONS):
-        task = task.interrupted(is_idempotent=True, has_crashed=True)
-    assert task.interrupted(is_idempotent=True, has_crashed=False).is_ready
-    assert task.interrupted(is_idempotent=True, has_crashed=True).status == "failed"
+        task = task.interrupted(has_crashed=True)
+    assert task.interrupted(has_crashed=False).is_ready
+    assert task.interrupted(has_crashed=True).status == "failed"
+
+
+def test_one_writes_fault_does_not_fail_the_others_in_its_commit():
+    numbers = {"a": 1, "b": float("inf"), "c": 3}
+
+    async def write_together(ledger):
+        writes = [
+            partial(Table.add, task=new_task(key), request={"n": n}) for key, n in numbers.items()
+        ]
+        await asyncio.gather(*map(ledger.write, writes), return_exceptions=True)
+        return [key for key in numbers if await ledger.current(key)]
+
+    with closing(open_store("memory://", "")) as store:
+        ledger = Ledger(store, lambda table, task: task, lambda task: None, lambda *status: None)
+        assert asyncio.run(write_together(ledger)) == ["a", "c"]

@@ -1,13 +1,16 @@
 """What only a real transport shows: notifications, lost connections, and the terminal."""
 
 import json
+import sys
 from concurrent.futures import ThreadPoolExecutor
+from subprocess import PIPE
 
 import pytest
 
 from tests.runtime.servers import (
     LEGACY,
     HttpServer,
+    Process,
     StdioServer,
     accept,
     call,
@@ -19,7 +22,7 @@ from tests.runtime.servers import (
     request,
     text_of,
 )
-from tests.runtime.yard import TASKS, about, approve, get, reaches, start
+from tests.runtime.yard import TASKS, about, approve, get, reaches, start, stored
 from tests.support.projects import dockyard
 
 RELATED = "io.modelcontextprotocol/related-task"
@@ -164,3 +167,14 @@ def test_call_asks_at_the_terminal_until_each_field_fits(terminal):
 def test_call_shows_a_tasks_progress_and_exits_with_1_if_it_fails(terminal):
     assert terminal("haul", '{"seconds": 1}').stderr.count("[ 50%] Lifting") == 1
     assert terminal("fail").returncode == 1
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no SIGTERM to catch")
+def test_call_cancels_its_task_when_it_is_ended_at_the_prompt(boatyard, tmp_path):
+    env = {"DOCKYARD_STORE_URL": (url := f"sqlite:///{tmp_path}/store.db")}
+    with Process(boatyard, "-m", "dockyard", "call", "repair", env=env, stdin=PIPE) as command:
+        command.said("Approved")
+        assert stored(url)["active"] == 1
+        assert command.stop() == 1
+        command.process.stdin.close()
+    assert "active" not in stored(url)

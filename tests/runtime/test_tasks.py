@@ -6,9 +6,9 @@ from dataclasses import replace
 import pytest
 
 from dockyard import Principal
-from dockyard.runtime.tasks import engine
+from dockyard.runtime.tasks import engine, runner
 from dockyard.runtime.wire import task_questions
-from dockyard.testing import DECLINE, Client, ProtocolError
+from dockyard.testing import DECLINE, Client, ProtocolError, Task
 from tests.runtime.servers import LEGACY, MODERN, SECRET, accept, eventually
 from tests.runtime.test_logbook import SCHEMA, TRACE, TRACE_ID
 
@@ -139,6 +139,19 @@ def test_a_crash_fails_the_task_and_tells_only_a_trace_id(client):
     assert raised.value.code == -32603
 
 
+def test_a_task_that_cannot_be_stored_fails_and_takes_no_other_with_it(
+    client, job, tmp_path, monkeypatch
+):
+    def keep_result(result):
+        return {"result": float("inf")} if "odd" in result.output.text else as_usual(result)
+
+    as_usual = runner.keep_result
+    monkeypatch.setattr(runner, "keep_result", keep_result)
+    tasks = [client.start("haul", job | {"name": name}) for name in ("first", "odd", "last")]
+    (tmp_path / "go").touch()
+    assert [task.wait()["status"] for task in tasks] == ["completed", "failed", "completed"]
+
+
 def test_cancelling_stops_the_handler_and_is_final(client, era, job, done):
     running, waiting = client.start("haul", job), client.start("refit")
     eventually(done)
@@ -209,6 +222,42 @@ def test_at_its_ttl_a_task_fails_and_only_later_is_purged(yard_app, era, job, do
         assert "still waiting for an answer" in waiting.get()["statusMessage"]
         with pytest.raises(ProtocolError, match="no such task"):
             eventually(lambda: not waiting.get())
+
+
+def test_a_handler_is_stopped_at_the_ttl_though_nobody_polls(yard_app, job, done, monkeypatch):
+    limit(yard_app, monkeypatch, default_ttl_millis=500, purge_interval_millis=3_600_000)
+    with Client(yard_app) as client:
+        task = client.start("haul", job)
+        eventually(lambda: "cancelled" in done())
+        assert "500 ms ran out" in task.wait()["statusMessage"]
+
+
+@modern_only
+def test_an_answered_round_that_is_sent_twice_makes_one_task(client, job, done):
+    params = {"name": "launch", "arguments": job}
+    params["requestState"] = client.request("tools/call", params)["requestState"]
+    params["inputResponses"] = {"confirm": accept(approved=True)}
+    (task_id,) = {client.request("tools/call", params)["taskId"] for _ in range(3)}
+    Task(client, task_id, "launch").wait()
+    assert done() == ["checked", "launched"]
+
+
+def test_a_process_that_lacks_the_tool_leaves_its_task_for_one_that_has_it(
+    yard_app, tmp_path, monkeypatch
+):
+    url = f"sqlite:///{tmp_path}/store.db"
+    with Client(yard_app, store_url=url) as newer:
+        (task := newer.start("repair")).wait()
+    with monkeypatch.context() as patch:
+        tools = {"haul": yard_app.descriptor.tools["haul"]}
+        patch.setattr(yard_app, "descriptor", replace(yard_app.descriptor, tools=tools))
+        with Client(yard_app, store_url=url) as older:
+            answers = {"confirm": accept(approved=True)}
+            older.request("tasks/update", {"taskId": task.id, "inputResponses": answers})
+            older.call("haul")
+            assert older.resume(task).get()["status"] == "working"
+    with Client(yard_app, store_url=url) as newer:
+        assert newer.resume(task).result().output.name == "job"
 
 
 def test_the_limit_counts_a_callers_unfinished_tasks(yard_app, tmp_path):

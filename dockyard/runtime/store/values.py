@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 from urllib.parse import quote
 
 from dockyard.runtime.store.driver import Driver, Rows
+from dockyard.runtime.threads import in_thread
 
 _Value = TypeVar("_Value")
 _AFTER_ALL_TEXT = b"\xff"
@@ -128,7 +129,7 @@ class Store:
             with self._transaction(writes=writes) as transaction:
                 return work(transaction)
 
-        return await asyncio.to_thread(run)
+        return await in_thread(run)
 
 
 def _inside(parent: str, name: str) -> str:

@@ -15,7 +15,7 @@ from dockyard.runtime.content import Json, present
 from dockyard.runtime.descriptor import TaskSettings, ToolEntry
 from dockyard.runtime.errors import NotFound, ToolError
 from dockyard.runtime.logbook.spans import Span
-from dockyard.runtime.questions import Conversation
+from dockyard.runtime.questions import WAIT_SECONDS, Conversation
 from dockyard.runtime.store import StoreError, is_postgres
 from dockyard.runtime.tasks.ledger import Ledger
 from dockyard.runtime.tasks.outcomes import keep_request, storable
@@ -97,11 +97,19 @@ class Engine:
         conversation.lifetime_seconds = max(conversation.lifetime_seconds, ttl / 1000)
 
         def add(task: Task, request: Json, table: Table) -> Task:
+            # A client that lost the reply sends its answers again. They approve one task, not two.
+            made_by = f"call/{conversation.call_id}"
+            if conversation.is_resumed and (earlier := table.rows.get(made_by)):
+                if made := table.get(earlier):
+                    return made
+                raise ToolError("This call has already run as a task, which has been purged.")
             if table.active_count(owner) >= most:
                 raise ToolError(
                     f"There are already {most} unfinished tasks, which is the limit. "
                     "Wait for one to end, or cancel one."
                 )
+            if conversation.is_resumed:
+                table.rows.put(made_by, task.key, ttl_seconds=2 * WAIT_SECONDS)
             return table.add(task, request)
 
         async def store(span: Span) -> Task:
@@ -117,6 +125,7 @@ class Engine:
                 trace_id=span.trace_id,
                 span_id=span.span_id,
                 conversation=conversation.suspend(),
+                is_idempotent=entry.annotations.get("idempotent", False),
             )
             task = await self.ledger.write(partial(add, task, keep_request(arguments, caller)))
             span.note(task_id=task.key)
@@ -160,8 +169,8 @@ class Engine:
 
     def _dispatch(self, table: Table, task: Task) -> Task:
         if self._runs_own and self.runner.has_room(table):
-            return self.runner.claimed(table, task)
-        if self.jobs:
+            task = self.runner.claimed(table, task)
+        if self.jobs and task.is_ready:
             self.jobs.defer(table.rows, task.key)
         return task
 

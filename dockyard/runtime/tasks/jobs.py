@@ -57,6 +57,8 @@ class Jobs:
                 return table.change(key, partial(engine.runner.claimed, table, claim=token))
 
             task = await eventually(engine.ledger.write, claim)
+            if task and task.is_ready:
+                raise LookupError(f"This worker lacks `{task.tool}`, so the job is retried.")
             if task and task.claim == token and (run := engine.runner.start(task)):
                 # Only to count against the concurrency. The run does not depend on the job.
                 await asyncio.wait([run])

@@ -112,6 +112,11 @@ class Ledger:
         try:
             outcomes, saved = await self.store.transact(run_all)
         except Exception as error:
+            if len(batch) > 1 and not isinstance(error, StoreError):
+                # Nothing was written, and one write's fault must not become the others'.
+                for single in batch:
+                    await self._commit([single])
+                return
             outcomes, saved = [error] * len(batch), []
         for task in saved:
             self._on_saved(task)

@@ -55,7 +55,8 @@ class Runner:
 
     def claimed(self, table: Table, task: Task, claim: str | None = None) -> Task:
         """The task as this process's. It starts once the transaction has committed."""
-        if not task.is_ready:
+        # During a deploy, the tool may be one that only newer processes have.
+        if not task.is_ready or task.tool not in self._service.descriptor.tools:
             return task
         self._renew_lease(table.rows)
         return replace(task, claim=claim or self.new_claim())
@@ -92,11 +93,6 @@ class Runner:
     def close(self) -> None:
         self._closed.set()
 
-    def interrupted(self, task: Task, *, has_crashed: bool) -> Task:
-        entry = self._service.descriptor.tools.get(task.tool)
-        is_idempotent = bool(entry and entry.annotations.get("idempotent"))
-        return task.interrupted(is_idempotent=is_idempotent, has_crashed=has_crashed)
-
     def _is_new_claim(self, task: Task) -> bool:
         is_ours = task.claim is not None and task.claim.startswith(f"{self.id}/")
         return is_ours and self._runs.get(task.key, (None,))[0] != task.claim
@@ -111,10 +107,13 @@ class Runner:
 
     async def _run(self, task: Task) -> None:
         progress = _Progress(lambda step: self._ledger.write(_if_still_held(task, step)))
-        step: Step = partial(self.interrupted, has_crashed=False)
+        step: Step = partial(Task.interrupted, has_crashed=False)
         try:
             try:
-                step = await self._call(task, progress)
+                async with asyncio.timeout(task.expires_at - time.time()):
+                    step = await self._call(task, progress)
+            except TimeoutError:
+                step = Task.expired
             finally:
                 progress.close()
             await eventually(self._ledger.write, _if_still_held(task, step))
@@ -122,14 +121,19 @@ class Runner:
             if self._service.stopping.is_set():
                 with suppress(StoreError):
                     await self._ledger.write(_if_still_held(task, step))
+        except Exception:
+            # This process is alive, so no other would ever take the task off its hands.
+            logger.exception("A task of `%s` failed (trace id %s)", task.tool, task.trace_id)
+            step = partial(Task.failed, reason=f"The task failed. Trace id: {task.trace_id}")
+            await eventually(self._ledger.write, _if_still_held(task, step))
 
     async def _call(self, task: Task, progress: "_Progress") -> Step:
         """Runs the handler for one round, and gives what that makes of the task."""
-        entry = self._service.descriptor.tools.get(task.tool)
+        entry = self._service.descriptor.tools[task.tool]
         try:
             request = await eventually(self._ledger.read, lambda table: table.request(task.key))
-            if entry is None or request is None:
-                return partial(Task.failed, reason=f"This server has no tool `{task.tool}`.")
+            if request is None:
+                return lambda ended: ended
             conversation = Conversation.resume(task.conversation, {})
             conversation.lifetime_seconds = task.ttl_millis / 1000
             caller = AbsentCaller(task, request, progress.report)
@@ -141,11 +145,6 @@ class Runner:
             return partial(Task.failed, reason=str(crashed))
         except ToolError as refusal:
             return partial(Task.completed, outcome=keep_refusal(refusal))
-        except Exception:
-            logger.exception(
-                "A task of `%s` could not be run (trace id %s)", task.tool, task.trace_id
-            )
-            return partial(Task.failed, reason=f"The task failed. Trace id: {task.trace_id}")
         return partial(Task.completed, outcome=keep_result(result))
 
 

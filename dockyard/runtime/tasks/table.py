@@ -6,6 +6,7 @@ due/<time>/<key>               when it is to be failed for its TTL, or purged
 ready/<created>/<key>          it waits for a process to run it
 running/<runner>/<run>/<key>   a process is running it
 owned/<owner>/<created>/<key>  for listing
+call/<call id>                 the task that a call with several rounds made
 active/<owner>                 how many of an owner's tasks have not ended
 runner/<runner>                until when that process counts as alive
 feed/<number>                  what one transaction changed, for the other processes

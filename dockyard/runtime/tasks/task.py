@@ -34,6 +34,7 @@ class Task:
     trace_id: str
     span_id: str
     conversation: str
+    is_idempotent: bool = False
     status: Status = "working"
     message: str | None = None
     fraction: float | None = None
@@ -108,9 +109,9 @@ class Task:
         doing = "waiting for an answer" if self.questions else "working"
         return self.failed(f"The task was still {doing} when its {self.ttl_millis} ms ran out.")
 
-    def interrupted(self, *, is_idempotent: bool, has_crashed: bool) -> Self:
+    def interrupted(self, *, has_crashed: bool) -> Self:
         interruptions = self.interruptions + has_crashed
-        if not is_idempotent:
+        if not self.is_idempotent:
             return self.failed(
                 "The server stopped while the task was running. It may have been partly done, "
                 "and the tool is not idempotent, so it is not run again."

@@ -8,10 +8,13 @@ from dockyard.runtime.store import StoreError
 from dockyard.runtime.tasks import runner
 from dockyard.runtime.tasks.ledger import Ledger
 from dockyard.runtime.tasks.table import Table, key_in
+from dockyard.runtime.tasks.task import Task
 
 logger = logging.getLogger("dockyard")
 
 _BATCH = 100
+_RECONNECT_SECONDS = 5
+"""How much later than this process another may find that the store is back."""
 
 
 class Upkeep:
@@ -56,11 +59,10 @@ class Upkeep:
     async def _recover_orphans(self) -> None:
         """After an outage or a laptop's sleep every lease has lapsed, so first let them renew."""
         leases, now = await self._ledger.store.scan("runner/"), time.time()
-        renewal_seconds = runner.LEASE_SECONDS / runner.RENEWALS_A_LEASE
         if now - self._last_success > runner.LEASE_SECONDS / 2:
-            self._awake_since = now
+            self._awake_since = now + _RECONNECT_SECONDS * self._is_store_down
         self._last_success = now
-        if now - self._awake_since > 2 * renewal_seconds:
+        if now - self._awake_since > runner.LEASE_SECONDS:
             for entry, alive_until in leases:
                 if alive_until < now and key_in(entry) != self._runner.id:
                     await self._ledger.write(partial(self._recover, key_in(entry)))
@@ -70,7 +72,7 @@ class Upkeep:
             return
         orphans = table.indexed(f"running/{runner_id}/", _BATCH)
         for entry in orphans:
-            table.change(key_in(entry), partial(self._runner.interrupted, has_crashed=True))
+            table.change(key_in(entry), partial(Task.interrupted, has_crashed=True))
         if len(orphans) < _BATCH:
             table.rows.discard(f"runner/{runner_id}")
 

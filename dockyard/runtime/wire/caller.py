@@ -1,6 +1,7 @@
 """The caller of one SDK request: what it declared, and the ways to reach it during the call."""
 
 import asyncio
+import logging
 import threading
 from collections import deque
 from collections.abc import Mapping
@@ -12,7 +13,7 @@ from mcp import MCPError
 from mcp.server.context import ServerRequestContext
 from mcp.shared.jsonrpc_dispatcher import progress_token_from_params
 from mcp.shared.message import ServerMessageMetadata
-from mcp_types.version import MODERN_PROTOCOL_VERSIONS
+from mcp_types.version import MODERN_PROTOCOL_VERSIONS, is_version_at_least
 from pydantic import BaseModel, ValidationError
 
 from dockyard.runtime.apps import APP_MIME_TYPE
@@ -23,6 +24,8 @@ from dockyard.runtime.questions import WAIT_SECONDS
 
 if TYPE_CHECKING:
     from dockyard.runtime.wire.server import Wire
+
+logger = logging.getLogger("dockyard")
 
 Request = ServerRequestContext[Any, Any]
 
@@ -85,7 +88,8 @@ class WireCaller:
         if capability == "elicitation":
             # Declared without a mode, it means forms.
             modes = declared.elicitation
-            return modes is not None and (modes.form is not None or modes.url is None)
+            has_forms = modes is not None and (modes.form is not None or modes.url is None)
+            return has_forms and is_version_at_least(self.protocol_version, "2025-06-18")
         if capability == "apps":
             types_shown = (declared.extensions or {}).get(EXTENSIONS["apps"], {}).get("mimeTypes")
             return isinstance(types_shown, list) and APP_MIME_TYPE in types_shown
@@ -161,7 +165,8 @@ class WireCaller:
     async def _ask(self, key: str, question: Json) -> Json:
         try:
             return await self._send_question(question, {QUESTION_KEY: key}, WAIT_SECONDS)
-        except MCPError:
+        except MCPError as error:
+            logger.warning("The client answered `%s` with the error %d", key, error.code)
             return {"action": "cancel"}
 
     async def _send_question(

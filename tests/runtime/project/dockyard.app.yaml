@@ -24,11 +24,13 @@ tools:
   - {name: blocks, description: Return each kind of block., output: marina.contracts.Greeting}
   - {name: say, description: Return text., input: marina.contracts.Say}
   - {name: misbehave, description: Go wrong., input: marina.contracts.Misbehave, output: marina.contracts.Reading}
+  - {name: fork, description: Fork a child and terminate it.}
   - {name: noisy, description: Print in every way.}
   - {name: chatter, description: Log and report progress from a thread., input: marina.contracts.Chatter}
   - {name: about, description: Describe the call., output: marina.contracts.About}
   - {name: wait, description: Wait for a file to appear., input: marina.contracts.Wait}
   - {name: block, description: Block a thread until a file appears., input: marina.contracts.Wait}
+  - {name: block_in_thread, description: Block one of the loop's threads., input: marina.contracts.Wait}
   - {name: wait_briefly, description: Wait with a time limit., input: marina.contracts.Wait, handler: marina.handlers.wait, timeout_millis: 100}
   - {name: block_briefly, description: Block with a time limit., input: marina.contracts.Wait, handler: marina.handlers.block, timeout_millis: 100}
   - {name: book, description: "Quote, ask, and charge.", input: marina.contracts.Book, output: marina.contracts.Booking}

@@ -1,11 +1,13 @@
 import asyncio
 import atexit
+import multiprocessing
 import os
 import subprocess
 import sys
 import time
 from contextlib import asynccontextmanager, suppress
 from datetime import date
+from functools import partial
 from itertools import count
 from pathlib import Path
 
@@ -120,6 +122,15 @@ async def misbehave(request: c.Misbehave) -> c.Reading:
     return c.Reading()
 
 
+def fork() -> str:
+    child = multiprocessing.get_context("fork").Process(target=time.sleep, args=[30])
+    child.start()
+    time.sleep(0.2)
+    child.terminate()
+    child.join()
+    return str(child.exitcode)
+
+
 def noisy() -> str:
     print("printed by a handler")
     os.write(1, b"written to descriptor 1\n")
@@ -170,6 +181,10 @@ def block(request: c.Wait, ctx: Context) -> str:
             (folder / "cancelled").touch()
         time.sleep(0.01)
     return "went"
+
+
+async def block_in_thread(request: c.Wait, ctx: Context) -> str:
+    return await asyncio.to_thread(block, request, ctx)
 
 
 def _write(ledger: str, line: str) -> str:
@@ -229,8 +244,11 @@ async def steps(request: c.Steps, ctx: Context) -> str:
             return await ctx.once("step", lambda: ctx.ask("confirm", c.Confirm, "Go on?"))
         case "reuse a key":
             for berth in "AB":
-                await ctx.ask("confirm", c.Confirm, f"Free berth {berth}?")
+                await ctx.ask("confirm", c.Confirm, "Free the next berth?")
                 _write(ledger, berth)
+        case "reuse a step's key":
+            for berth in "AB":
+                await ctx.once("free", partial(_write, ledger, berth))
         case "retry":
             with suppress(OSError):
                 await ctx.once("step", fail)
