@@ -16,7 +16,8 @@
   const call = $derived(store.shown?.call);
   const wanted = $derived.by(() => {
     const { shown } = store;
-    return host.apps && shown?.uri ? new Hosting(shown.uri, shown.call) : undefined;
+    if (!host.apps || !shown?.uri) return undefined;
+    return new Hosting(shown.uri, shown.call, shown.isRedrawn);
   });
   const asking = $derived(
     store.calls.filter(({ task, isAnsweredInApp }) => {

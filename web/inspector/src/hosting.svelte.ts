@@ -18,7 +18,7 @@ import {
   TASKS_CAPABILITY,
 } from "../../bridge/dockyard_web_bridge/task.svelte";
 import { messageOf, post, type Json } from "./backend";
-import type { Call } from "./call.svelte";
+import { runsHandler, type Call, type Fixture } from "./call.svelte";
 import { explainReport, Handshake } from "./faults";
 import { emit, randomId, record } from "./logs.svelte";
 import { inSession } from "./session";
@@ -49,6 +49,7 @@ export class Hosting {
   #appModes = $state.raw<McpUiDisplayMode[]>();
   #bridge = $state.raw<AppBridge>();
   #context: McpUiHostContext = {};
+  #frame?: HTMLIFrameElement;
   readonly #calls = new Set<Call>();
   readonly #stopped = new AbortController();
   readonly #trace: string;
@@ -56,6 +57,7 @@ export class Hosting {
   constructor(
     readonly uri: string,
     readonly call?: Call,
+    readonly isRedrawn = false,
   ) {
     this.#trace = call?.trace ?? randomId(16);
   }
@@ -74,6 +76,7 @@ export class Hosting {
   }
 
   async start(frame: HTMLIFrameElement): Promise<void> {
+    this.#frame = frame;
     try {
       const url = await this.#publish();
       if (this.#stopped.signal.aborted) return;
@@ -231,8 +234,12 @@ export class Hosting {
       throw new Error(`This App may not call ${name}.`);
     }
     emit("app.user_action", this.#trace, { payload: { tool: name } });
-    const kind = this.call?.fixture?.kind;
-    const fixture = (kind ? await fixturesOf(tool) : []).find((each) => each.kind === kind);
+    const fixture = await this.#fixtureFor(tool);
+    if (!fixture && !tool.annotations?.readOnlyHint && !this.#mayChangeThings()) {
+      const text = `The inspector did not run ${name}, which is not read-only.`;
+      this.#noteRequest("Call a tool, which was not run", { name });
+      return { content: [{ type: "text", text }], isError: true };
+    }
     const call = store.call(tool, input, fixture);
     signal.addEventListener("abort", call.cancel);
     this.#share(call);
@@ -240,6 +247,21 @@ export class Hosting {
     this.#calls.delete(call);
     if (!call.result) throw new Error(call.failure);
     return call.result;
+  }
+
+  /** What answers the App's call of a tool while a fixture is shown. */
+  async #fixtureFor(tool: Json): Promise<Fixture | undefined> {
+    const kind = this.call?.fixture?.kind;
+    if (!kind) return undefined;
+    const fixtures = await fixturesOf(tool);
+    if (tool.annotations?.readOnlyHint) return fixtures.find((each) => each.kind === kind);
+    const canned = fixtures.filter((each) => !runsHandler(each));
+    return canned.find((each) => each.kind === kind) ?? canned.find((each) => each.kind === "happy");
+  }
+
+  /** Not for made-up data, and after a reload only once the operator is in the App. */
+  #mayChangeThings(): boolean {
+    return !this.call?.fixture && (!this.isRedrawn || document.activeElement === this.#frame);
   }
 
   #noteRequest(title: string, params: Json): Json {

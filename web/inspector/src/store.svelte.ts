@@ -21,6 +21,8 @@ export interface Catalog {
 export interface Shown {
   uri?: string;
   call?: Call;
+  /** By a reload, and not by the operator. */
+  isRedrawn?: boolean;
 }
 
 const MOST_ENDED_CALLS = 100;
@@ -70,7 +72,7 @@ class Store {
     if (!isServerNew && JSON.stringify(fixture) === JSON.stringify(shown.call?.fixture)) return;
     if (tool && fixture && (!runsHandler(fixture) || tool.annotations?.readOnlyHint)) {
       this.show(tool, fixture.content.input ?? {}, fixture);
-    } else this.shown = { ...shown };
+    } else this.shown = { ...shown, isRedrawn: true };
   }
 }
 

@@ -38,6 +38,11 @@
     return { output_override: output };
   }
 
+  function refuseRounded(key: string, value: unknown): unknown {
+    if (!Number.isInteger(value) || Number.isSafeInteger(value)) return value;
+    throw new Error(`Not saved: "${key}" is above 2^53, so this page may have rounded it.`);
+  }
+
   async function save() {
     try {
       const own = (await fixturesOf(call.tool)).find((f) => f.kind === kind && !f.is_generated);
@@ -47,8 +52,11 @@
       }
       const delay = kind === "slow" && { delay_ms: SLOW_MS };
       const fixture = { input: call.input, ...outcome(), ...delay };
+      JSON.stringify(fixture, refuseRounded);
+      const isLive = !isError && structuredContent === undefined;
+      const caveat = isLive ? ". A fixture holds no text result, so it runs the handler." : "";
       const body = { tool: call.tool.name, kind, content: fixture, replace: Boolean(own) };
-      [warnedOf, note] = [undefined, `Saved ${await post("save", body)}`];
+      [warnedOf, note] = [undefined, `Saved ${await post("save", body)}${caveat}`];
     } catch (error) {
       note = messageOf(error);
     }
