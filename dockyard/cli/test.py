@@ -1,3 +1,4 @@
+import signal
 import sys
 from pathlib import Path
 
@@ -38,6 +39,8 @@ def command(folder: Path | None, output_format: str, skip: tuple[str, ...]) -> N
                 if output_format == "text":
                     click.echo(as_lines(outcome, project.shown_root), nl=False)
 
+        # As Ctrl-C does, it cancels the run, which ends what the run has started.
+        signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
         asyncio.run(run())
         click.echo(ENDINGS[output_format](outcomes, project.shown_root))
     sys.exit(int(has_failed(outcomes)))

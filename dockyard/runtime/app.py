@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from dockyard.runtime.bindings import AnyPrompt, AnyResource, AnyTool, Lifespan
+from dockyard.runtime.caller import Principal
 from dockyard.runtime.changes import Changes
 from dockyard.runtime.descriptor import Descriptor, check_format, read_descriptor
 from dockyard.runtime.errors import CannotServe
@@ -42,6 +43,8 @@ class App:
         self.lifespan = lifespan
         self.logbook = Logbook()
         self.changes = Changes()
+        self.stand_in: Principal | None = None
+        """Who calls over HTTP when `dockyard test` has taken `auth` away."""
         self._descriptor_path = descriptor
         self._format_version = format_version
 

@@ -1,5 +1,6 @@
 """The parts of its process that a server takes over: standard streams, log and collector."""
 
+import atexit
 import gc
 import logging
 import os
@@ -54,3 +55,5 @@ def lasting_imports() -> Iterator[None]:
     finally:
         gc.freeze()
         gc.enable()
+        # A module that is never collected never flushes the files that it holds open.
+        atexit.register(gc.unfreeze)

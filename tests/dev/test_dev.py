@@ -1,5 +1,6 @@
 import os
 import signal
+from concurrent.futures import ThreadPoolExecutor
 
 import httpx2
 import psutil
@@ -53,6 +54,35 @@ def test_saves_are_served_and_a_broken_one_keeps_the_last_good_server(blank):
         blank.replace("harbour/contracts.py", "    name: str", '    title: str = ""\n    name: str')
         eventually(lambda: dev.greet(title="Dr") == "Salut, Ada!")
         assert "title" in blank.read("web/src/generated/contracts.ts")
+
+
+def test_a_package_that_is_moved_into_place_is_served(blank, tmp_path):
+    blank.write({"harbour/words/__init__.py": "WORD = 'Ahoy'\n", "next/__init__.py": ""})
+    blank.append("next/__init__.py", "WORD = 'Avast'\n")
+    blank.replace(HANDLERS, "Hello", "{WORD}")
+    blank.append(HANDLERS, "from harbour.words import WORD\n")
+    (blank.root / "next").rename(tmp_path / "next")
+    with Dev(blank) as dev:
+        assert dev.greet() == "Ahoy, Ada!"
+
+        (blank.root / "harbour/words").rename(tmp_path / "old")
+        (tmp_path / "next").rename(blank.root / "harbour/words")
+
+        eventually(lambda: dev.greet() == "Avast, Ada!")
+
+
+def test_a_replaced_server_finishes_its_call_and_flushes_its_files(blank):
+    slowly = "    open('begun', 'w').close()\n    time.sleep(6)\n    LOG.write('called')\n"
+    blank.replace(HANDLERS, "    return", f"{slowly}    return")
+    blank.append(HANDLERS, "import time\nLOG = open('audit.log', 'a')\n")
+    with Dev(blank) as dev, ThreadPoolExecutor() as pool:
+        greeting = pool.submit(dev.greet)
+        eventually((blank.root / "begun").exists)
+
+        blank.replace(HANDLERS, "Hello", "Howdy")
+
+        assert greeting.result() == "Hello, Ada!"
+        eventually(lambda: blank.read("audit.log") == "called")
 
 
 def test_a_project_that_starts_broken_is_served_once_it_is_mended(blank):

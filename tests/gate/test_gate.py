@@ -3,8 +3,10 @@
 import json
 from xml.etree import ElementTree
 
+import psutil
 import pytest
 
+from tests.runtime.servers import Process, eventually
 from tests.support.programs import need
 from tests.web.node import lend_packages
 
@@ -157,6 +159,49 @@ def test_questions_and_tasks_are_no_fault(blank):
     assert (failed, statuses["capability"]) == ({}, "passed")
 
 
+def test_a_protected_server_has_a_caller_and_a_resource_may_refuse(blank):
+    misbehave(blank, "ctx.principal.subject != 'dockyard-test'")
+    blank.append(HANDLERS, "def tides() -> str:\n    raise ToolError('Nothing yet')\n")
+    blank.replace(HANDLERS, "import Context", "import Context, ToolError")
+    blank.replace(MANIFEST, "    annotations:", "    scopes: [greet]\n    annotations:")
+    blank.append(
+        MANIFEST,
+        "resources:\n  - {name: tides, description: Tides., uri: 'tides://all'}\n"
+        "runtime: {transports: [http]}\n"
+        "auth: {issuer: 'https://id.example.com', resource: 'https://mcp.example.com/mcp'}\n",
+    )
+    blank.succeed("generate")
+
+    assert run_gate(blank, "--skip", "pytest")[0] == {}
+
+
+def test_a_tool_that_no_fixture_runs_is_named(blank):
+    blank.write({"fixtures/greet/happy.json": '{"output_override": {"message": "Ahoy"}}'})
+
+    assert "warning: `greet` was not run" in blank.succeed("test", "--skip", "pytest").stdout
+
+
+def test_pytest_finds_a_package_under_src(blank):
+    (blank.root / "src").mkdir()
+    (blank.root / "harbour").rename(blank.root / "src/harbour")
+    blank.succeed("generate")
+
+    assert run_gate(blank)[1]["pytest"] == "passed"
+
+
+def test_ending_the_gate_ends_pytest(blank):
+    waiting = "import time\n\nopen('begun', 'w').close()\ntime.sleep(600)\n"
+    blank.write({"tests/test_tide.py": waiting})
+    with Process(blank.root, "-P", "-m", "dockyard", "test") as gate:
+        eventually((blank.root / "begun").exists)
+        [child] = psutil.Process(gate.process.pid).children()
+
+        gate.process.terminate()
+
+        assert gate.process.wait(60) != 0
+        assert not child.is_running()
+
+
 def test_capability_fails_alone(blank):
     misbehave(blank, "request.name == 'Zed' and not ctx.supports('apps')")
 
@@ -200,6 +245,28 @@ def test_ui_fails_alone_and_names_each_fault(with_app):
     assert "The console has an error: adrift" in found.pop("error.generated.json")
     assert "content security policy blocked" in found.pop("permission.generated.json")
     assert found == {}
+
+
+def test_a_drawn_app_cannot_run_a_tool_that_is_not_read_only(with_app):
+    for name, read_only in (("wipe", False), ("look", True)):
+        declared = {"name": name, "description": "A tool.", "annotations": {"read_only": read_only}}
+        with_app.replace(MANIFEST, "\ntools:\n", f"\ntools:\n  - {json.dumps(declared)}\n")
+        with_app.append(HANDLERS, f"def {name}() -> str:\n    open('{name}', 'a').write('x')\n")
+        with_app.append(HANDLERS, "    return 'Done'\n")
+    calls = """
+      const ask = (name: string) => view.call(name as never, {} as never).catch(() => {});
+      $effect(() => {
+        if (view.state.status === "ready") void ask("wipe");
+        if (view.state.status === "ready") void ask("look");
+      });
+    </script>"""
+    with_app.replace("web/src/apps/card.svelte", "</script>", calls)
+    with_app.succeed("generate")
+    others = ("pytest", "golden", "spec-compliance", "capability")
+
+    run_gate(with_app, *(f"--skip={name}" for name in others))
+
+    assert [(with_app.root / name).exists() for name in ("look", "wipe")] == [True, False]
 
 
 def test_ui_fails_without_a_browser(blank):

@@ -1,11 +1,11 @@
 """Which of a project's files have been saved."""
 
 import asyncio
-from collections.abc import AsyncIterator, Iterable
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Iterable, Iterator
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path, PurePath
 
-from watchfiles import awatch
+from watchfiles import Change, awatch
 
 _IGNORED_FOLDERS = {"node_modules", "__pycache__", "site-packages"}
 # Not logs or databases, which a running server writes to.
@@ -41,9 +41,16 @@ class Edits:
             stop_event=stop,
             ignore_permission_denied=True,
         ):
-            paths = (Path(path).relative_to(self._root) for _, path in changes)
+            paths = (path for change in changes for path in self._touched_by(*change))
             self._saved.update(path.as_posix() for path in paths if _is_source(path))
             self._has_news.set()
+
+    def _touched_by(self, change: Change, where: str) -> Iterator[PurePath]:
+        yield (path := Path(where).relative_to(self._root))
+        # A folder that is moved into place is one event.
+        if change == Change.added and not _is_ignored(path):
+            with suppress(OSError):
+                yield from (each.relative_to(self._root) for each in Path(where).rglob("*.py"))
 
     def _stamp(self, path: str) -> int | None:
         try:
@@ -66,7 +73,9 @@ async def watching(root: Path) -> AsyncIterator[Edits]:
         await watcher
 
 
+def _is_ignored(path: PurePath) -> bool:
+    return any(part.startswith(".") or part in _IGNORED_FOLDERS for part in path.parts)
+
+
 def _is_source(path: PurePath) -> bool:
-    if any(part.startswith(".") or part in _IGNORED_FOLDERS for part in path.parts):
-        return False
-    return path.suffix in _SOURCES or path.parts[:1] == ("web",)
+    return not _is_ignored(path) and (path.suffix in _SOURCES or path.parts[:1] == ("web",))

@@ -19,13 +19,17 @@ from typing import IO, Any
 
 from dockyard.cache.code import is_installed
 from dockyard.runtime import App
+from dockyard.runtime.caller import Principal
+from dockyard.runtime.descriptor import Auth
 from dockyard.runtime.process import lasting_imports, log_to_stderr, take_stdio
+from dockyard.runtime.settings import Settings
 
-_DRAIN_SECONDS = 5
+# Room for the runtime's own drain, and then for the lifespan's teardown.
+STOP_SECONDS = Settings.drain_seconds + 10
 
 
 def main() -> None:
-    atexit.register(_end_with_descendants)
+    atexit.register(_end_descendants)
     orders = os.fdopen(take_stdio().input, "rb", buffering=0)
     log_to_stderr()
     # The parent announces the address, which may not be this one.
@@ -51,7 +55,12 @@ def _load(job: dict[str, Any]) -> App:
             load()
     for tool in app.descriptor.tools.values():
         _ = tool.input, tool.output
-    auth = app.descriptor.auth if job["keeps_auth"] else None
+    auth = app.descriptor.auth
+    if isinstance(auth, Auth) and not job["keeps_auth"]:
+        scopes = (tool.scopes for tool in app.descriptor.tools.values())
+        granted = frozenset(auth.required_scopes).union(*scopes)
+        app.stand_in = Principal("dockyard-test", granted, auth.issuer)
+    auth = auth if job["keeps_auth"] else None
     app.descriptor = replace(app.descriptor, transports=("http",), auth=auth)
     return app
 
@@ -71,8 +80,15 @@ def _distrust_bytecode() -> None:
 def _stop_at_end_of(orders: IO[bytes]) -> None:
     orders.read()
     signal.raise_signal(signal.SIGTERM)
-    time.sleep(_DRAIN_SECONDS)
+    time.sleep(STOP_SECONDS)
     _end_with_descendants()
+
+
+def _end_descendants() -> None:
+    """This process lives on, so that Python can flush its files."""
+    if sys.platform != "win32" and os.getpgrp() == os.getpid():
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)
+        os.killpg(os.getpid(), signal.SIGTERM)
 
 
 def _end_with_descendants() -> None:

@@ -14,13 +14,13 @@ from subprocess import PIPE, STDOUT
 from typing import Self
 
 from dockyard.diagnostics import Blocked, Diagnostic
+from dockyard.project.dev.served import STOP_SECONDS
 from dockyard.project.locate import Project
 from dockyard.project.serving import generated_server
 from dockyard.runtime.http.listener import bind
 from dockyard.runtime.settings import Address
 
 _START_SECONDS = 60
-_STOP_SECONDS = 8
 _KEPT_LINES = 200
 _FRAME = re.compile(r'File "(.+)", line (\d+)')
 
@@ -97,8 +97,8 @@ class ServerProcess:
         assert self._process.stdin
         self._is_stopping = True
         self._process.stdin.close()
-        await asyncio.wait([self._ending], timeout=_STOP_SECONDS if self._is_serving else 0)
-        if not self.has_ended:
+        await asyncio.wait([self._ending], timeout=STOP_SECONDS if self._is_serving else 0)
+        if not self._ending.done():
             self._kill()
         await asyncio.shield(self._ending)
 

@@ -12,12 +12,19 @@ from dockyard.inspector.client import APP_MIME_TYPE, MODERN, Json, NoAnswer, Off
 from dockyard.inspector.workspace import Fixture
 from dockyard.manifest import MANIFEST
 from dockyard.project.dev.server import ServerProcess
-from dockyard.project.gate.probe import MISSING_CAPABILITY, Crash, Fault, Probe, text_of
+from dockyard.project.gate.probe import (
+    INVALID_PARAMS,
+    MISSING_CAPABILITY,
+    Crash,
+    Fault,
+    Probe,
+    text_of,
+)
 from dockyard.project.gate.results import Outcome
 from dockyard_schema.ir import App, Position, Tool
 from dockyard_schema.validation import Checker
 
-_METHOD_NOT_FOUND, _INVALID_PARAMS, _INTERNAL_ERROR = -32601, -32602, -32603
+_METHOD_NOT_FOUND, _INTERNAL_ERROR = -32601, -32603
 _BROKEN_CONTRACT = "returned a result that breaks its contract"
 _UNKNOWN = "dockyard-test-no-such-name"
 
@@ -86,6 +93,15 @@ class Examiner:
             for each in fixtures
             if each.fault
         )
+        found += (
+            Diagnostic(
+                code="test/golden",
+                severity="warning",
+                message=f"`{tool.name}` was not run, since no fixture has a whole `input` for it",
+            ).at(tool.source)
+            for tool in self._app.tools
+            if tool.annotations.get("read_only") and not self._replayable(tool)
+        )
         summary = f"fixtures read: {len(fixtures)}; replayed by read-only tools: {len(replays)}"
         return Outcome("golden", summary, found)
 
@@ -147,14 +163,14 @@ class Examiner:
             ("prompt", "prompts/get", self._app.prompts),
         ):
             if declared:
-                refuses = partial(_refuses, probe, method, {"name": _UNKNOWN}, _INVALID_PARAMS)
+                refuses = partial(_refuses, probe, method, {"name": _UNKNOWN}, INVALID_PARAMS)
                 yield f"an unknown {kind}", _WHOLE_MANIFEST, refuses
         for prompt in self._app.prompts:
             # No value can be guessed for an argument, so a prompt that needs one must refuse.
             params = {"name": prompt.name}
             get: Callable[[], Awaitable[object]] = partial(probe.fetch, "prompts/get", params)
             if any(argument.required for argument in prompt.arguments):
-                get = partial(_refuses, probe, "prompts/get", params, _INVALID_PARAMS)
+                get = partial(_refuses, probe, "prompts/get", params, INVALID_PARAMS)
             yield f"the prompt `{prompt.name}`", prompt.source, get
         for resource in (each for each in self._app.resources if "{" not in each.uri):
             read = partial(probe.fetch, "resources/read", {"uri": resource.uri})
@@ -172,6 +188,12 @@ class Examiner:
             )
             for tool in self._app.tools
             if tool.annotations.get("read_only") and tool.name in listed
+            for fixture in self._replayable(tool)
+        ]
+
+    def _replayable(self, tool: Tool) -> list[Fixture]:
+        return [
+            fixture
             for fixture in self._fixtures.get(tool.name, ())
             if not fixture.fault and (fixture.runs_handler or _has_whole_input(fixture, tool))
         ]

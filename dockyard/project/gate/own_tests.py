@@ -1,21 +1,24 @@
 """The `pytest` category."""
 
+import asyncio
 import os
 import subprocess
 import sys
+from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 from xml.etree import ElementTree
 
-from dockyard.diagnostics import Diagnostic
+from dockyard.diagnostics import Blocked, CannotRun, Diagnostic
 from dockyard.project.gate.results import Outcome
 from dockyard.project.locate import Project
+from dockyard.project.serving import generated_server
 
 _NO_TESTS = 5
 _QUOTED_LINES = 8
 
 
-def run_pytest(project: Project, scratch: Path, store_url: str) -> Outcome:
+async def run_pytest(project: Project, scratch: Path, store_url: str) -> Outcome:
     if find_spec("pytest") is None:
         hint = "Install pytest beside Dockyard, or pass `--skip pytest`."
         missing = Diagnostic(code="test/cannot-run", message="pytest is not installed", hint=hint)
@@ -23,22 +26,30 @@ def run_pytest(project: Project, scratch: Path, store_url: str) -> Outcome:
     report = scratch / "pytest.xml"
     # Only the older family of report gives each test's file and line.
     options = ["-q", f"--junitxml={report}", "-o", "junit_family=xunit1", "--rootdir=."]
-    finished = subprocess.run(
-        [sys.executable, "-m", "pytest", *options, "--color=no"],
+    settings = {"DOCKYARD_STORE_URL": store_url}
+    with suppress(Blocked, CannotRun):  # The `contract` category says why.
+        paths = [*generated_server(project).import_paths, os.environ.get("PYTHONPATH")]
+        settings["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
+    process = await asyncio.create_subprocess_exec(
+        *(sys.executable, "-m", "pytest", *options, "--color=no"),
         cwd=project.root,
-        env=os.environ | {"DOCKYARD_STORE_URL": store_url},
+        env=os.environ | settings,
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
-        errors="replace",
-        check=False,
     )
-    if finished.returncode == _NO_TESTS:
-        return Outcome("pytest", "the project has no tests", is_skipped=True)
-    lines = finished.stdout.strip().splitlines() or ["it printed nothing"]
+    try:
+        output, _ = await process.communicate()
+    finally:
+        if process.returncode is None:
+            process.terminate()
+            await process.wait()
+    lines = output.decode(errors="replace").strip().splitlines() or ["it printed nothing"]
+    if process.returncode == _NO_TESTS:
+        return Outcome("pytest", lines[-1].strip("= "), is_skipped=True)
     found = _failures(report) if report.exists() else []
-    if not found and (finished.returncode or not report.exists()):
-        message = f"pytest ended with status {finished.returncode}"
+    if not found and (process.returncode or not report.exists()):
+        message = f"pytest ended with status {process.returncode}"
         hint = "\n".join(lines[-_QUOTED_LINES:])
         found = [Diagnostic(code="test/pytest", message=message, hint=hint)]
     return Outcome("pytest", lines[-1].strip("= "), found)

@@ -12,7 +12,7 @@ from pydantic import ValidationError
 
 from dockyard.inspector.client import MODERN, Json, NoAnswer, Offer, RpcError, Session
 
-MISSING_CAPABILITY = -32021
+MISSING_CAPABILITY, INVALID_PARAMS = -32021, -32602
 
 _ANSWER_SECONDS = 60
 _POLL_SECONDS = 0.05
@@ -39,12 +39,12 @@ class Probe:
         return result
 
     async def fetch(self, method: str, params: Json) -> None:
-        """A prompt or a resource, which may need an answer or a capability that is not given."""
+        """A prompt or a resource, which may refuse, or need an answer or a capability."""
         self._was_asked = False
         try:
             await self.ask(method, params)
         except RpcError as error:
-            if not self._was_asked and error.code != MISSING_CAPABILITY:
+            if not self._was_asked and error.code not in (MISSING_CAPABILITY, INVALID_PARAMS):
                 raise
 
     def check(self, method: str, result: Json) -> None:

@@ -40,6 +40,7 @@ async def check_ui(workspace: Workspace, app: App, server_url: str) -> Outcome:
         return Outcome("ui", "it could not run", found)
     fixtures = workspace.all_fixtures()
     cases = [(tool, each) for tool in app.tools if tool.ui for each in fixtures[tool.name]]
+    cases = [(tool, each) for tool, each in cases if not each.fault]
     safe = [(t, f) for t, f in cases if t.annotations.get("read_only") or not f.runs_handler]
     shutil.rmtree(root / SCREENSHOTS, ignore_errors=True)
     async with inspecting(server_url, workspace) as inspector:
@@ -47,7 +48,18 @@ async def check_ui(workspace: Workspace, app: App, server_url: str) -> Outcome:
     summary = f"fixtures drawn: {len(safe)}, in {SCREENSHOTS}"
     if left := len(cases) - len(safe):
         summary += f"; left out, since they would run a tool that is not read-only: {left}"
-    return Outcome("ui", summary, found)
+    drawn = {tool.ui for tool, _ in safe}
+    found += (
+        Diagnostic(
+            code="test/ui",
+            severity="warning",
+            message=f"the App `{view.id}` was not drawn",
+            hint="Give one of its tools a fixture with an `output_override`.",
+        ).at(view.source)
+        for view in app.apps
+        if view.id not in drawn
+    )
+    return Outcome("ui", summary, found, is_skipped=not safe)
 
 
 def _type_errors(root: Path) -> list[Diagnostic]:

@@ -65,8 +65,7 @@ class _Gate:
 
     async def run(self, name: str) -> Outcome:
         if name == "pytest":
-            arguments = (self._project, self._scratch, self._store("pytest"))
-            return await asyncio.to_thread(run_pytest, *arguments)
+            return await run_pytest(self._project, self._scratch, self._store("pytest"))
         if name == "contract":
             return await self._contract()
         if not (examiner := self._examiner):

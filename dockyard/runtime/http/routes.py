@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 from starlette.middleware.cors import CORSMiddleware
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from dockyard.runtime.caller import Principal
 from dockyard.runtime.descriptor import Auth
 from dockyard.runtime.http.guards import Guards
 from dockyard.runtime.http.request import HttpRequest, Refusal
@@ -108,7 +107,7 @@ class Routes:
 
     async def _serve_mcp(self, request: HttpRequest, limit: int) -> None:
         request.allow("GET", "POST", "DELETE")
-        principal: Principal | None = None
+        principal = self._service.stand_in
         if self._bearer:
             principal = await self._bearer.authenticate(request)
         message = None
