@@ -10,7 +10,10 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import IO
+from typing import IO, TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import asyncio
 
 _CHECK_EVERY_SECONDS = 0.02
 _STDERR_LINES_SHOWN = 12
@@ -37,11 +40,7 @@ class Process:
                 self.kill()
 
     def kill(self) -> None:
-        with suppress(OSError):
-            if sys.platform == "win32":
-                self.popen.kill()
-            else:
-                os.killpg(self.popen.pid, signal.SIGKILL)
+        kill_group(self.popen)
 
     def how_it_ended(self) -> str:
         status = self.popen.returncode
@@ -54,6 +53,15 @@ class Process:
         self.stderr.seek(max(0, self.stderr.seek(0, os.SEEK_END) - _STDERR_BYTES_READ))
         lines = self.stderr.read().decode(errors="replace").strip().splitlines()
         return "\n".join(lines[-_STDERR_LINES_SHOWN:])
+
+
+def kill_group(leader: "subprocess.Popen[bytes] | asyncio.subprocess.Process") -> None:
+    """End a process that leads its own session, and what it has started."""
+    with suppress(OSError):
+        if sys.platform == "win32":
+            leader.kill()
+        else:
+            os.killpg(leader.pid, signal.SIGKILL)
 
 
 @contextmanager

@@ -55,14 +55,18 @@ def _load(job: dict[str, Any]) -> App:
             load()
     for tool in app.descriptor.tools.values():
         _ = tool.input, tool.output
-    auth = app.descriptor.auth
-    if isinstance(auth, Auth) and not job["keeps_auth"]:
+    app.descriptor = replace(app.descriptor, transports=("http",))
+    if not job["keeps_auth"]:
+        _drop_auth(app)
+    return app
+
+
+def _drop_auth(app: App) -> None:
+    if isinstance(auth := app.descriptor.auth, Auth):
         scopes = (tool.scopes for tool in app.descriptor.tools.values())
         granted = frozenset(auth.required_scopes).union(*scopes)
         app.stand_in = Principal("dockyard-test", granted, auth.issuer)
-    auth = auth if job["keeps_auth"] else None
-    app.descriptor = replace(app.descriptor, transports=("http",), auth=auth)
-    return app
+    app.descriptor = replace(app.descriptor, auth=None)
 
 
 def _distrust_bytecode() -> None:
@@ -81,7 +85,7 @@ def _stop_at_end_of(orders: IO[bytes]) -> None:
     orders.read()
     signal.raise_signal(signal.SIGTERM)
     time.sleep(STOP_SECONDS)
-    _end_with_descendants()
+    _kill_own_group()
 
 
 def _end_descendants() -> None:
@@ -91,7 +95,7 @@ def _end_descendants() -> None:
         os.killpg(os.getpid(), signal.SIGTERM)
 
 
-def _end_with_descendants() -> None:
+def _kill_own_group() -> None:
     if sys.platform == "win32":
         os.kill(os.getpid(), signal.SIGTERM)
     else:

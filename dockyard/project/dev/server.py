@@ -4,7 +4,6 @@ import asyncio
 import json
 import os
 import re
-import signal
 import sys
 from collections import deque
 from collections.abc import AsyncIterator, Callable
@@ -13,6 +12,7 @@ from pathlib import Path
 from subprocess import PIPE, STDOUT
 from typing import Self
 
+from dockyard.child.process import kill_group
 from dockyard.diagnostics import Blocked, Diagnostic
 from dockyard.project.dev.served import STOP_SECONDS
 from dockyard.project.locate import Project
@@ -99,7 +99,7 @@ class ServerProcess:
         self._process.stdin.close()
         await asyncio.wait([self._ending], timeout=STOP_SECONDS if self._is_serving else 0)
         if not self._ending.done():
-            self._kill()
+            kill_group(self._process)
         await asyncio.shield(self._ending)
 
     async def _answers(self) -> bool:
@@ -122,19 +122,12 @@ class ServerProcess:
 
     async def _clear_up(self) -> None:
         await self._process.wait()
-        self._kill()
+        kill_group(self._process)
         # A process that left the group may still hold the pipe.
         await asyncio.wait([self._reading], timeout=1)
         self._reading.cancel()
         if self._is_serving and not self._is_stopping:
             self._say("The server has ended by itself.")
-
-    def _kill(self) -> None:
-        with suppress(ProcessLookupError, PermissionError):
-            if sys.platform == "win32":
-                self._process.kill()
-            else:
-                os.killpg(self._process.pid, signal.SIGKILL)
 
 
 @asynccontextmanager
