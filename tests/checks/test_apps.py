@@ -78,3 +78,15 @@ def test_a_state_is_handled_in_the_markup_of_the_view_or_a_component(project, pa
     }
     found = codes(project, "view.svelte", files, "require_error_state: true")
     assert found == ([] if is_handled else ["ui-states/missing"])
+
+
+@pytest.mark.parametrize("is_handled", [True, False])
+@pytest.mark.parametrize("state", ["loading", "empty", "error", "permission"])
+def test_each_state_has_a_gate_of_its_own(project, state, is_handled):
+    own = f"<{state.title()}State />"
+    others = "<LoadingState /><EmptyState /><ErrorState /><PermissionState />".replace(own, "")
+    files = {"view.svelte": own if is_handled else others}
+
+    found = codes(project, "view.svelte", files, f"require_{state}_state: true")
+
+    assert found == ([] if is_handled else ["ui-states/missing"])

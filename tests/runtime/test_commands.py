@@ -98,6 +98,12 @@ def test_run_keeps_even_unbuffered_prints_at_import_off_the_wire(marina):
         assert text_of(server.call("noisy")) == "done"
 
 
+def test_the_transport_flag_wins_over_the_environment(marina):
+    arguments = ["-m", "dockyard", "run", "--transport", "http"]
+    with HttpServer(marina, *arguments, env={"DOCKYARD_TRANSPORT": "stdio"}) as server:
+        assert web.get(f"{server.origin}/healthz").status_code == 200
+
+
 def test_run_shares_its_port_with_logbook(marina):
     arguments = ["-m", "dockyard", "run", "--addr", "127.0.0.1:0"]
     with (

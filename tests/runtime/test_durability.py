@@ -9,7 +9,7 @@ from itertools import count
 import httpx2
 import pytest
 
-from tests.runtime.servers import PATIENCE, call, eventually, generated_copy, text_of
+from tests.runtime.servers import PATIENCE, Process, call, eventually, generated_copy, text_of
 from tests.runtime.yard import (
     FINAL,
     TASKS,
@@ -168,6 +168,20 @@ def test_tasks_beyond_the_concurrency_wait_their_turn(boatyard, url, processes, 
     (tmp_path / "go").touch()
     assert [settle(client, task_id)["status"] for task_id in ids] == ["completed"] * 5
     assert [name for name, _ in tally(ledger)] == list("01234")
+
+
+@pytest.mark.parametrize("url", ["postgres"], indirect=True)
+def test_a_worker_runs_no_more_than_its_concurrency(boatyard, url, processes, ledger, tmp_path):
+    client = processes(replica(boatyard, url)).client()
+    job = {"ledger": str(ledger), "until": str(tmp_path / "go")}
+    ids = [start(client, "haul", name=str(number), **job) for number in range(5)]
+    arguments = ("-m", "dockyard", "worker", "--concurrency", "2")
+    processes(Process(boatyard, *arguments, env={"DOCKYARD_STORE_URL": url}))
+    eventually(lambda: stored(url)["running"] >= 2)
+    time.sleep(1)  # Long enough for a worker without a limit to take the rest.
+    assert (stored(url)["running"], stored(url)["ready"]) == (2, 3)
+    (tmp_path / "go").touch()
+    assert [settle(client, task_id)["status"] for task_id in ids] == ["completed"] * 5
 
 
 @pytest.mark.parametrize("url", ["postgres"], indirect=True)
