@@ -16,7 +16,6 @@ from dockyard.runtime.process import log_to_stderr, take_stdio
 if TYPE_CHECKING:
     from dockyard.testing import Reply
 
-_INTERNAL_ERROR = -32603
 _EXAMPLE = """Write it like this: '{"name": "Ada"}'"""
 
 
@@ -57,6 +56,7 @@ def command(
     Progress is shown, and questions are asked, on stderr.
     """
     from dockyard.cli.terminal_form import fill_in, printable
+    from dockyard.runtime.wire.codes import INTERNAL_ERROR
     from dockyard.testing import Client, ProtocolError
     from dockyard.testing.answers import ANY_KEY, ScriptError
 
@@ -88,7 +88,7 @@ def command(
         ):
             reply = client.call(tool, arguments, on_progress=show_progress)
     except ProtocolError as error:
-        is_the_tools_fault = error.code == _INTERNAL_ERROR
+        is_the_tools_fault = error.code == INTERNAL_ERROR
         raise (click.ClickException if is_the_tools_fault else CannotStart)(str(error)) from None
     except CannotServe as error:
         raise CannotStart(str(error)) from None

@@ -43,8 +43,6 @@ class App:
         self.lifespan = lifespan
         self.logbook = Logbook()
         self.changes = Changes()
-        self.stand_in: Principal | None = None
-        """Who calls over HTTP when `dockyard test` has taken `auth` away."""
         self._descriptor_path = descriptor
         self._format_version = format_version
 
@@ -60,6 +58,7 @@ class App:
         address: str | None = None,
         workers: int | None = None,
         logbook_on_mcp_port: bool = False,
+        stand_in: Principal | None = None,
     ) -> None:
         """Serve until told to stop. What is not given here is read from the environment.
 
@@ -70,7 +69,9 @@ class App:
             return self.work()
         with _exiting_if_it_cannot_serve():
             given = {"TRANSPORT": transport, "HTTP_ADDR": address, "WORKERS": workers}
-            settings = replace(Settings.read(given), logbook_on_mcp_port=logbook_on_mcp_port)
+            settings = replace(
+                Settings.read(given), logbook_on_mcp_port=logbook_on_mcp_port, stand_in=stand_in
+            )
             if settings.transport == "stdio":
                 take_stdio()
             settings.check_against(self.descriptor)

@@ -31,7 +31,6 @@ class Service:
         self.descriptor = app.descriptor
         self.logbook = app.logbook
         self.changes = app.changes
-        self.stand_in = app.stand_in
         self.recorder = Recorder(app.logbook, self.descriptor.name, settings.transport)
         self.store = open_store(settings.store_url, self.descriptor.name)
         self.tools = Tools(self, app.tools)

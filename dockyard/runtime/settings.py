@@ -7,6 +7,7 @@ from ipaddress import ip_address
 from typing import NamedTuple, Self
 from urllib.parse import urlsplit
 
+from dockyard.runtime.caller import Principal
 from dockyard.runtime.descriptor import Descriptor
 from dockyard.runtime.errors import CannotServe
 
@@ -34,6 +35,8 @@ class Settings:
     state_key: str | None = field(default=None, repr=False)
     logbook_address: Address | None = None
     logbook_on_mcp_port: bool = False
+    stand_in: Principal | None = None
+    """Who calls where no token is checked. Only the test client and `dockyard test` name one."""
     task_concurrency: int = 128
     adopts_tasks: bool = True
     """Whether to run tasks that another process left waiting. A short-lived one should not."""

@@ -55,12 +55,15 @@ class Client:
         self._app = app
         self._protocol = protocol
         self._capabilities = capabilities
-        self._principal = principal
         self._answers = answers or {}
         self.is_modern = protocol in MODERN_PROTOCOL_VERSIONS
         self._envelope = envelope(protocol, capabilities)
         self._settings = Settings(
-            transport="memory", store_url=store_url, adopts_tasks=adopts_tasks, drain_seconds=1
+            transport="memory",
+            store_url=store_url,
+            adopts_tasks=adopts_tasks,
+            drain_seconds=1,
+            stand_in=principal,
         )
         self._progress: list[tuple[float, str | None]] = []
         self._pipes: Pipes
@@ -301,7 +304,7 @@ class Client:
             return answer if capability in self._capabilities else None
 
         self._pipes = Pipes(self._protocol)
-        wire = Wire(Service(self._app, self._settings), self._principal)
+        wire = Wire(Service(self._app, self._settings))
         async with mcp.Client(
             transport(wire, self._pipes),
             mode=self._protocol if self.is_modern else "legacy",

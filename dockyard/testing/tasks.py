@@ -4,6 +4,8 @@ import time
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
+from mcp_types import INTERNAL_ERROR
+
 from dockyard.runtime.content import Json
 from dockyard.runtime.tasks.task import FINAL
 from dockyard.testing.replies import ProtocolError, Reply
@@ -52,6 +54,7 @@ class Task:
         if not client.is_modern:
             return client.request("tasks/result", {"taskId": self.id})
         if "result" not in shown:
-            raise ProtocolError(shown.get("error", {}).get("code", -32603), shown["statusMessage"])
+            code = shown.get("error", {}).get("code", INTERNAL_ERROR)
+            raise ProtocolError(code, shown["statusMessage"])
         result: Json = shown["result"]
         return result

@@ -40,8 +40,13 @@ def main() -> None:
     if line := orders.readline():
         threading.Thread(target=_stop_at_end_of, args=(orders,), daemon=True).start()
         job = json.loads(line)
-        _load(job).run(
-            transport="http", address=job["address"], workers=1, logbook_on_mcp_port=True
+        app = _load(job)
+        app.run(
+            transport="http",
+            address=job["address"],
+            workers=1,
+            logbook_on_mcp_port=True,
+            stand_in=None if job["keeps_auth"] else _drop_auth(app),
         )
 
 
@@ -56,17 +61,17 @@ def _load(job: dict[str, Any]) -> App:
     for tool in app.descriptor.tools.values():
         _ = tool.input, tool.output
     app.descriptor = replace(app.descriptor, transports=("http",))
-    if not job["keeps_auth"]:
-        _drop_auth(app)
     return app
 
 
-def _drop_auth(app: App) -> None:
-    if isinstance(auth := app.descriptor.auth, Auth):
-        scopes = (tool.scopes for tool in app.descriptor.tools.values())
-        granted = frozenset(auth.required_scopes).union(*scopes)
-        app.stand_in = Principal("dockyard-test", granted, auth.issuer)
+def _drop_auth(app: App) -> Principal | None:
+    """Gives a principal with every scope, to stand in for the token's."""
+    auth = app.descriptor.auth
     app.descriptor = replace(app.descriptor, auth=None)
+    if not isinstance(auth, Auth):
+        return None
+    scopes = (tool.scopes for tool in app.descriptor.tools.values())
+    return Principal("dockyard-test", frozenset(auth.required_scopes).union(*scopes), auth.issuer)
 
 
 def _distrust_bytecode() -> None:

@@ -12,19 +12,12 @@ from dockyard.inspector.client import APP_MIME_TYPE, MODERN, Json, NoAnswer, Off
 from dockyard.inspector.workspace import Fixture
 from dockyard.manifest import MANIFEST
 from dockyard.project.dev.server import ServerProcess
-from dockyard.project.gate.probe import (
-    INVALID_PARAMS,
-    MISSING_CAPABILITY,
-    Crash,
-    Fault,
-    Probe,
-    text_of,
-)
+from dockyard.project.gate.probe import Crash, Fault, Probe, text_of
 from dockyard.project.gate.results import Outcome
+from dockyard.runtime.wire import codes
 from dockyard_schema.ir import App, Position, Tool
 from dockyard_schema.validation import Checker
 
-_METHOD_NOT_FOUND, _INTERNAL_ERROR = -32601, -32603
 _BROKEN_CONTRACT = "returned a result that breaks its contract"
 _UNKNOWN = "dockyard-test-no-such-name"
 
@@ -135,7 +128,7 @@ class Examiner:
                 fault = Diagnostic(code=code, message=f"{subject}{setting} {error}")
             except (RpcError, NoAnswer) as error:
                 fault = Diagnostic(code=code, message=f"{subject} failed{setting}: {error}")
-                if isinstance(error, RpcError) and error.code == _INTERNAL_ERROR:
+                if isinstance(error, RpcError) and error.code == codes.INTERNAL_ERROR:
                     logged = self._server.last_error(code, f"{subject} failed{setting}")
                     fault = logged if logged.path else fault
             self._failed.add(subject)
@@ -156,21 +149,21 @@ class Examiner:
 
         yield "the handshake", _WHOLE_MANIFEST, greeting
         yield "a list", _WHOLE_MANIFEST, lists
-        unknown_method = partial(_refuses, probe, _UNKNOWN, {}, _METHOD_NOT_FOUND)
+        unknown_method = partial(_refuses, probe, _UNKNOWN, {}, codes.METHOD_NOT_FOUND)
         yield "an unknown method", _WHOLE_MANIFEST, unknown_method
         for kind, method, declared in (
             ("tool", "tools/call", self._app.tools),
             ("prompt", "prompts/get", self._app.prompts),
         ):
             if declared:
-                refuses = partial(_refuses, probe, method, {"name": _UNKNOWN}, INVALID_PARAMS)
+                refuses = partial(_refuses, probe, method, {"name": _UNKNOWN}, codes.INVALID_PARAMS)
                 yield f"an unknown {kind}", _WHOLE_MANIFEST, refuses
         for prompt in self._app.prompts:
             # No value can be guessed for an argument, so a prompt that needs one must refuse.
             params = {"name": prompt.name}
             get: Callable[[], Awaitable[object]] = partial(probe.fetch, "prompts/get", params)
             if any(argument.required for argument in prompt.arguments):
-                get = partial(_refuses, probe, "prompts/get", params, INVALID_PARAMS)
+                get = partial(_refuses, probe, "prompts/get", params, codes.INVALID_PARAMS)
             yield f"the prompt `{prompt.name}`", prompt.source, get
         for resource in (each for each in self._app.resources if "{" not in each.uri):
             read = partial(probe.fetch, "resources/read", {"uri": resource.uri})
@@ -203,7 +196,10 @@ async def _replay(probe: Probe, tool: Tool, listed: Json, fixture: Fixture) -> N
     try:
         result = await probe.call(listed, fixture.content.get("input", {}))
     except RpcError as error:
-        is_refused = error.code in (MISSING_CAPABILITY, _METHOD_NOT_FOUND)
+        is_refused = error.code in (
+            codes.MISSING_REQUIRED_CLIENT_CAPABILITY,
+            codes.METHOD_NOT_FOUND,
+        )
         if is_refused and tool.task_support == "required" and not probe.offer.tasks:
             return
         raise

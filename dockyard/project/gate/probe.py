@@ -7,13 +7,13 @@ from secrets import token_hex
 from typing import TypeVar
 
 import httpx2
+from mcp_types import INVALID_PARAMS, MISSING_REQUIRED_CLIENT_CAPABILITY
 from mcp_types.methods import SERVER_RESULTS, validate_server_result
 from pydantic import ValidationError
 
 from dockyard.inspector.client import MODERN, Json, NoAnswer, Offer, RpcError, Session
 
-MISSING_CAPABILITY, INVALID_PARAMS = -32021, -32602
-
+_REFUSALS = (MISSING_REQUIRED_CLIENT_CAPABILITY, INVALID_PARAMS)
 _ANSWER_SECONDS = 60
 _POLL_SECONDS = 0.05
 _Value = TypeVar("_Value")
@@ -44,7 +44,7 @@ class Probe:
         try:
             await self.ask(method, params)
         except RpcError as error:
-            if not self._was_asked and error.code not in (MISSING_CAPABILITY, INVALID_PARAMS):
+            if not self._was_asked and error.code not in _REFUSALS:
                 raise
 
     def check(self, method: str, result: Json) -> None:

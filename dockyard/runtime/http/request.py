@@ -6,11 +6,11 @@ from collections.abc import Mapping
 
 from starlette.types import Message, Receive, Scope, Send
 
+from dockyard.runtime.wire.codes import INVALID_REQUEST
+
 PING = b": ping\r\n\r\n"
 PING_SECONDS = 15
 """A silent stream is pinged this often, so that no proxy takes it for dead."""
-
-_INVALID_REQUEST = -32600
 
 
 class Refusal(Exception):
@@ -18,7 +18,7 @@ class Refusal(Exception):
 
     def __init__(self, status: int, message: str, headers: Mapping[str, str] | None = None) -> None:
         super().__init__(message)
-        error = {"code": _INVALID_REQUEST, "message": message}
+        error = {"code": INVALID_REQUEST, "message": message}
         self.status = status
         self.body = json.dumps({"jsonrpc": "2.0", "id": None, "error": error}).encode()
         self.headers = headers

@@ -107,9 +107,7 @@ class Routes:
 
     async def _serve_mcp(self, request: HttpRequest, limit: int) -> None:
         request.allow("GET", "POST", "DELETE")
-        principal = self._service.stand_in
-        if self._bearer:
-            principal = await self._bearer.authenticate(request)
+        principal = await self._bearer.authenticate(request) if self._bearer else None
         message = None
         if request.method == "POST":
             if not await request.read_body(limit):

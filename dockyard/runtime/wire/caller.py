@@ -62,7 +62,7 @@ class WireCaller:
         scope = request.request.scope if request.request else {}
         headers = scope.get(HEADERS, {})
         client = request.session.client_params
-        self.principal: Principal | None = scope.get(PRINCIPAL, wire.local_principal)
+        self.principal: Principal | None = scope.get(PRINCIPAL) or wire.service.settings.stand_in
         self.meta: Mapping[str, Any] = (request.params or {}).get("_meta") or {}
         self.name = client.client_info.name[:200] if client else None
         self.protocol_version = request.protocol_version

@@ -21,7 +21,6 @@ from mcp_types.methods import validate_client_request
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 from pydantic import BaseModel
 
-from dockyard.runtime.caller import Principal
 from dockyard.runtime.content import Json
 from dockyard.runtime.service import Service
 from dockyard.runtime.store import STORE_IS_DOWN, StoreError
@@ -61,10 +60,8 @@ class _Server(Server[Any]):
 
 
 class Wire:
-    def __init__(self, service: Service, local_principal: Principal | None = None) -> None:
+    def __init__(self, service: Service) -> None:
         self.service = service
-        self.local_principal = local_principal
-        """Who calls over a stream, which carries no token. Only the test client says."""
         self.loop = asyncio.get_running_loop()
         self.sessions = Sessions()
         self.sealing = Sealing(service)
