@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from dockyard.diagnostics import Diagnostic, Severity
 
 if TYPE_CHECKING:
-    from dockyard_schema.ir import Position
+    from dockyard_schema.basics import Position
 
 BLOCKERS = {
     "manifest/syntax": "The manifest is not one document of plain YAML.",

@@ -10,7 +10,7 @@ from dockyard import __version__
 
 if TYPE_CHECKING:
     # A replayed run needs no IR, and building its classes takes a tenth of that run's time.
-    from dockyard_schema.ir import Position
+    from dockyard_schema.basics import Position
 
 Severity = Literal["blocker", "warning"]
 

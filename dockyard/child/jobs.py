@@ -14,7 +14,7 @@ from typing import Any
 from dockyard.cache.facts import Facts, observe
 from dockyard.child.places import innermost_in_project
 from dockyard.child.process import Process, started
-from dockyard_schema.ir import Position
+from dockyard_schema.basics import Position
 
 _FIXED_ENVIRONMENT = {
     # The order of a set must not depend on the run.

@@ -5,7 +5,7 @@ from pathlib import Path
 from traceback import walk_tb
 
 from dockyard.cache.code import is_installed
-from dockyard_schema.ir import Position
+from dockyard_schema.basics import Position
 
 
 def project_path(path: str, root: Path) -> str | None:

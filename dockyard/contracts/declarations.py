@@ -11,7 +11,7 @@ from pathlib import Path
 
 from dockyard.child.places import project_path
 from dockyard.child.watch import Watch
-from dockyard_schema.ir import Position
+from dockyard_schema.basics import Position
 
 _BUILT_IN_BASES = {"abc", "builtins", "enum", "pydantic", "typing", "typing_extensions"}
 

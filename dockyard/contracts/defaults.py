@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from dockyard.contracts.shapes import Definition
-from dockyard_schema.ir import Schema
+from dockyard_schema.basics import Schema
 from dockyard_schema.validation import Checker
 from dockyard_schema.walk import referenced_name, union_arms, walk
 

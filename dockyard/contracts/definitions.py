@@ -16,8 +16,8 @@ from dockyard.contracts.schema_builder import (
 )
 from dockyard.contracts.shapes import Definition, Place, Usage
 from dockyard.diagnostics import Diagnostic
-from dockyard.runtime.contracts.core_schema import core_schema_of
-from dockyard_schema.ir import Position, Schema
+from dockyard_schema.basics import Position, Schema
+from dockyard_schema.core import core_schema_of
 from dockyard_schema.walk import map_children, reference_to, referenced_name, union_arms
 
 HAND_WRITTEN = "hand-written "

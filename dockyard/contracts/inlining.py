@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dockyard.contracts.definitions import HAND_WRITTEN
 from dockyard.contracts.names import Naming, choose_names
 from dockyard.contracts.shapes import Definition
-from dockyard_schema.ir import Schema
+from dockyard_schema.basics import Schema
 from dockyard_schema.walk import map_children, reference_to, referenced_name, walk
 
 # Past these, a repeated or deeply nested type stays in `$defs`.

@@ -12,7 +12,7 @@ from typing import Any
 from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
-from dockyard_schema.ir import Schema
+from dockyard_schema.basics import Schema
 from dockyard_schema.problems import options_of
 from dockyard_schema.validation import Checker
 

@@ -15,7 +15,7 @@ from dockyard.diagnostics import CannotRun, Diagnostic
 from dockyard.manifest.model import Manifest
 from dockyard.manifest.names import dotted
 from dockyard.project.layout import Layout
-from dockyard_schema.ir import Position
+from dockyard_schema.basics import Position
 
 Use = tuple[str, Usage]
 """A reference, and which way it is used."""

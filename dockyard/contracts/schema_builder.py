@@ -18,8 +18,8 @@ from pydantic_core import MISSING, core_schema
 from dockyard.contracts import json_forms
 from dockyard.contracts.declarations import Declarations
 from dockyard.contracts.shapes import Usage
-from dockyard.runtime.contracts.core_schema import encodes_its_own_bytes
-from dockyard_schema.ir import Schema
+from dockyard_schema.basics import Schema
+from dockyard_schema.core import encodes_its_own_bytes
 from dockyard_schema.problems import options_of
 from dockyard_schema.walk import union_arms
 

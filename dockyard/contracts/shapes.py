@@ -2,7 +2,7 @@
 
 from typing import Literal, TypedDict
 
-from dockyard_schema.ir import Schema
+from dockyard_schema.basics import Schema
 
 Usage = Literal["input", "output"]
 

@@ -23,7 +23,7 @@ from dockyard.contracts.definitions import NO_JSON_FORM_HINT, Definitions, expla
 from dockyard.contracts.inlining import publish
 from dockyard.contracts.shapes import Shape, Usage
 from dockyard.diagnostics import Blocked, Diagnostic, has_blocker
-from dockyard_schema.ir import Position, Schema
+from dockyard_schema.basics import Position, Schema
 from dockyard_schema.problems import closest, format_path
 from dockyard_schema.validation import Checker
 from dockyard_schema.walk import alternatives

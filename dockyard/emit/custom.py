@@ -13,7 +13,7 @@ from dockyard.child.process import started
 from dockyard.emit.invoke import BadOptions
 from dockyard.emit.selection import Selected
 from dockyard.plugin import Request, Response
-from dockyard_schema.ir import Position
+from dockyard_schema.basics import Position
 from dockyard_schema.problems import format_path
 
 _LARGEST_RESPONSE_BYTES = 256 * 1024 * 1024

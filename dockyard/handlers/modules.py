@@ -11,7 +11,7 @@ from importlib.util import resolve_name
 from dockyard.cache.inputs import Inputs
 from dockyard.codes import report
 from dockyard.diagnostics import Blocked
-from dockyard_schema.ir import Position
+from dockyard_schema.basics import Position
 
 Binding = ast.stmt | str
 """The statement that defines a name, or the dotted name that it was imported from."""

@@ -7,7 +7,7 @@ from typing import Literal
 from dockyard.contracts.assemble import prompts_of, resources_of
 from dockyard.manifest.model import Manifest
 from dockyard.manifest.names import dotted, python_name
-from dockyard_schema.ir import Position
+from dockyard_schema.basics import Position
 
 
 @dataclass(frozen=True)

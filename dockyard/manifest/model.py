@@ -7,7 +7,7 @@ from typing import Any
 
 from dockyard.manifest.names import dotted, python_name
 from dockyard.manifest.nodes import Node
-from dockyard_schema.ir import Position
+from dockyard_schema.basics import Position
 from dockyard_schema.problems import ValuePath
 
 Entry = dict[str, Any]

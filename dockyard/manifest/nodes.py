@@ -8,7 +8,7 @@ import yaml
 from dockyard.codes import report
 from dockyard.diagnostics import Blocked
 from dockyard.manifest import MANIFEST
-from dockyard_schema.ir import Position
+from dockyard_schema.basics import Position
 
 MAX_BYTES = 8 * 1024 * 1024
 MAX_DEPTH = 64

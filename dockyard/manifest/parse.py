@@ -13,7 +13,7 @@ from dockyard.manifest.nodes import compose
 from dockyard.manifest.rules import broken_rules
 from dockyard.manifest.values import ValueReader
 from dockyard_schema import published_schema
-from dockyard_schema.ir import Position
+from dockyard_schema.basics import Position
 from dockyard_schema.problems import Problem, format_path
 from dockyard_schema.validation import Checker
 

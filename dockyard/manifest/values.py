@@ -8,7 +8,7 @@ from typing import Any
 from dockyard.codes import report
 from dockyard.diagnostics import Diagnostic
 from dockyard.manifest.nodes import Node
-from dockyard_schema.ir import Schema
+from dockyard_schema.basics import Schema
 from dockyard_schema.problems import ValuePath, types_of
 from dockyard_schema.walk import alternatives
 

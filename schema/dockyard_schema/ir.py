@@ -4,18 +4,10 @@ It holds no timestamp and no absolute path. Paths are POSIX and relative to the 
 """
 
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
-Schema = dict[str, Any]
-
-
-@dataclass(frozen=True, slots=True)
-class Position:
-    """A place in one of the project's files. Lines and columns count from 1."""
-
-    path: str
-    line: int = 1
-    column: int = 1
+from dockyard_schema.basics import Position as Position
+from dockyard_schema.basics import Schema as Schema
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import Any, Literal
 
-from dockyard_schema.ir import Schema
+from dockyard_schema.basics import Schema
 
 ValuePath = tuple[str | int, ...]
 

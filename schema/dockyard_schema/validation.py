@@ -9,7 +9,7 @@ from typing import Any
 
 import jsonschema_rs
 
-from dockyard_schema.ir import Schema
+from dockyard_schema.basics import Schema
 from dockyard_schema.problems import (
     Problem,
     ValuePath,

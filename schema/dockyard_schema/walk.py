@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from urllib.parse import quote, unquote
 
-from dockyard_schema.ir import Schema
+from dockyard_schema.basics import Schema
 
 DEFS = "#/$defs/"
 

@@ -23,7 +23,7 @@ from dockyard.checks.crosscheck.shapes import (
     property_names,
     union,
 )
-from dockyard_schema.ir import Schema
+from dockyard_schema.basics import Schema
 
 _T = TypeVar("_T")
 

@@ -12,7 +12,7 @@ from dockyard.checks.crosscheck.shapes import REST, UNDEFINED, Shape, Slot, Slot
 from dockyard.checks.crosscheck.syntax import Source
 from dockyard.checks.crosscheck.typescript import Declarations
 from dockyard.diagnostics import Diagnostic, in_order
-from dockyard_schema.ir import Schema
+from dockyard_schema.basics import Schema
 
 _T = TypeVar("_T")
 

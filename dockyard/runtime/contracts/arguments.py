@@ -7,9 +7,10 @@ from typing import Any
 
 from pydantic_core import SchemaValidator, ValidationError, from_json
 
-from dockyard.runtime.contracts.core_schema import Node, core_schema_of, rewrite
+from dockyard.runtime.contracts.core_schema import rewrite
 from dockyard.runtime.contracts.decoding import with_json_forms
 from dockyard.runtime.contracts.violations import ContractViolation, encode
+from dockyard_schema.core import Node, core_schema_of
 from dockyard_schema.ir import Schema
 from dockyard_schema.problems import Problem, ValuePath, format_path
 from dockyard_schema.validation import Checker

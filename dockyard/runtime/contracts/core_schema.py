@@ -3,10 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from pydantic import TypeAdapter
-from pydantic.types import EncodedBytes
-
-Node = dict[str, Any]
+from dockyard_schema.core import Node, encodes_its_own_bytes
 
 _CHILDREN = frozenset(
     {
@@ -29,13 +26,6 @@ _CHILDREN = frozenset(
         "values_schema",
     }
 )
-
-
-def core_schema_of(python_type: Any) -> Any:
-    adapter = TypeAdapter(python_type)
-    # Builds a type that `defer_build` or a forward reference left unfinished.
-    adapter.rebuild()
-    return adapter.core_schema
 
 
 def rewrite(root: Node, change: Callable[[Node], Node]) -> Any:
@@ -65,9 +55,3 @@ def rewrite(root: Node, change: Callable[[Node], Node]) -> Any:
     for parent, key, finish in reversed(copied):
         parent[key] = finish(parent[key])
     return holder[0]
-
-
-def encodes_its_own_bytes(node: Node) -> bool:
-    """Whether `node` is `Base64Bytes` or one of its kin, which must not be encoded twice."""
-    validator = node["function"]["function"] if node["type"] == "function-after" else None
-    return isinstance(getattr(validator, "__self__", None), EncodedBytes)

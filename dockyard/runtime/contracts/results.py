@@ -11,8 +11,9 @@ from typing import Any, NamedTuple, get_origin
 from pydantic import BaseModel
 from pydantic_core import PydanticSerializationError, SchemaSerializer
 
-from dockyard.runtime.contracts.core_schema import Node, core_schema_of, rewrite
+from dockyard.runtime.contracts.core_schema import rewrite
 from dockyard.runtime.contracts.violations import ContractViolation, encode, unsendable
+from dockyard_schema.core import Node, core_schema_of
 from dockyard_schema.ir import Schema
 from dockyard_schema.problems import Problem
 from dockyard_schema.validation import Checker
