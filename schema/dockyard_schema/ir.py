@@ -6,8 +6,8 @@ It holds no timestamp and no absolute path. Paths are POSIX and relative to the 
 from dataclasses import dataclass
 from typing import Literal
 
-from dockyard_schema.basics import Position as Position
-from dockyard_schema.basics import Schema as Schema
+from dockyard_schema.basics import Position as Position  # noqa: PLC0414
+from dockyard_schema.basics import Schema as Schema  # noqa: PLC0414
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic_core import to_json
 
-from dockyard.runtime.contracts.core_schema import Node
+from dockyard_schema.core import Node
 
 
 def with_json_forms(node: Node) -> Node:
