@@ -166,4 +166,4 @@ def _quote(lines: list[bytes], column: int) -> list[str]:
     if not text or len(text) > _LONGEST_QUOTED_LINE:
         return []
     printable = "".join(character if character.isprintable() else " " for character in text)
-    return [f"    {printable}", f"    {'^':>{min(column, len(text) + 1)}}"]
+    return [f"    {printable}", f"    {' ' * min(column - 1, len(text))}^"]

@@ -11,6 +11,7 @@ _PROTECTED_FOLDERS = {".git", STATE_FOLDER}
 _FORBIDDEN = re.compile(r'[\x00-\x1f\x7f\x85\u2028\u2029\ud800-\udfff<>:"|?*]')
 # Leaves room for the name of the temporary file beside it.
 _LONGEST_NAME_BYTES = 230
+_LONGEST_PATH_BYTES = 800
 
 
 def unsafe_because(path: str) -> str | None:
@@ -28,6 +29,8 @@ def unsafe_because(path: str) -> str | None:
         return "a part of it is empty, or ends in a dot or a space"
     if any(len(part.encode()) > _LONGEST_NAME_BYTES for part in parts):
         return f"a part of it is longer than {_LONGEST_NAME_BYTES} bytes"
+    if len(path.encode()) > _LONGEST_PATH_BYTES:
+        return f"it is longer than {_LONGEST_PATH_BYTES} bytes"
     if not _PROTECTED_FOLDERS.isdisjoint(parts) or parts[-1] in (MANIFEST, LOCK_FILE):
         return "it belongs to git or to Dockyard itself"
     return None

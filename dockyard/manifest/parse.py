@@ -97,6 +97,8 @@ def _describe(problem: Problem, manifest: Manifest) -> Diagnostic:
     message = f"{subject} must be {expected}"
     if (typed := manifest.nodes[path].text) is not None:
         message += f", not `{typed[:_LONGEST_QUOTE].strip()}`" if typed else ", not empty"
+        if typed and problem.kind == "type" and manifest.nodes[path].start.style in ("'", '"'):
+            hint = "The quotes make it text."
     elif expected == "a string":
         hint = "If this is meant as text, put it in quotes."
     return report("manifest/invalid-value", message, manifest.at(*path), hint)

@@ -135,7 +135,7 @@ def _resources(manifest: Manifest) -> Iterator[Diagnostic]:
 def _apps(manifest: Manifest) -> Iterator[Diagnostic]:
     ids = [app_id for _, app_id in _uses(manifest, "apps", "id")]
     for path, ui in _uses(manifest, "tools", "ui"):
-        if ui and ui not in ids:
+        if ui is not None and ui not in ids:
             meant = closest(ui, ids)
             hint = f"Did you mean `{meant}`?" if meant else "`dockyard add app` creates one."
             yield report("manifest/conflict", f"no app has the id `{ui}`", manifest.at(*path), hint)

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from dockyard.diagnostics import Diagnostic, as_github
+from dockyard.diagnostics import Diagnostic, as_github, as_text
 from tests.support.projects import dockyard
 
 
@@ -99,3 +99,9 @@ def test_a_fault_is_located_in_a_folder_with_spaces_and_accents(blank):
     blank.append("harbour/contracts.py", "import os\nos.abort()\n")
     [found] = blank.diagnostics("validate")
     assert (found["path"], found["line"]) == ("harbour/contracts.py", 15)
+
+
+@pytest.mark.parametrize(("column", "mark"), [(-1, "^"), (2, " ^"), (10**30, "  ^")])
+def test_a_plugins_column_is_kept_within_the_line(project, column, mark):
+    found = Diagnostic(code="a/b", message="M", path="a.txt", line=1, column=column)
+    assert as_text([found], project.write({"a.txt": "ab"}).root).endswith(f"ab\n    {mark}\n")

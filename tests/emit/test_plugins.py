@@ -98,6 +98,10 @@ def test_a_command_gets_no_shell_and_is_never_cached(blank):
         ("print('{\"protocol\": 2}')", "malformed response at `protocol`"),
         ("print('{}')", "malformed response"),
         ('print(\'{"files": [{"path": "../a", "content": ""}]}\')', "may not write `../a`"),
+        (
+            'print(\'{"files": [{"path": "\' + "x/" * 1500 + \'a", "content": ""}]}\')',
+            "longer than 800 bytes",
+        ),
         ("import os; os.abort()", "was killed by a signal"),
         (None, "could not start `no-such-program`"),
     ],

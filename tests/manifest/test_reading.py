@@ -104,6 +104,7 @@ def test_a_file_as_people_save_it_reads_like_the_clean_one(variant):
         (HEAD + "tools:\n\xa0\xa0- name: a\n", 4, "no-break space"),
         ("name: json\nversion: 1.0.0\n", 1, "cannot be the package's name"),
         (HEAD + "tools: [{name: a-b}, {name: a_b}]", 3, "default handler `a_b`"),
+        (HEAD + "tools: [{name: a, ui: ''}]", 3, "no app has the id ``"),
         (HEAD + "resources: [{name: a, uri: 'ui://a/b'}]", 3, "reserved for Apps"),
         pytest.param(HEAD + "#" * 2**23, 1, "8 MiB", id="large"),
         pytest.param(HEAD + "title: " + "[" * 100_000, 3, "64 levels", id="deep"),
@@ -125,6 +126,11 @@ def test_a_fault_is_located_and_names_its_cause(text, line, cause):
     [fault] = faults(text)
     assert (fault.path, fault.line) == ("dockyard.app.yaml", line)
     assert cause in fault.message
+
+
+def test_a_quoted_number_is_explained():
+    [fault] = faults(HEAD + "runtime: {max_request_bytes: '65536'}")
+    assert fault.hint == "The quotes make it text."
 
 
 @given(st.text(st.characters(codec="utf-8")), st.sampled_from(['"', "'", "|", None]))
