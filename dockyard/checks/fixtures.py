@@ -1,16 +1,15 @@
 """The user's own fixtures belong to a tool, and fit its schemas."""
 
-import json
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import replace
-from functools import cache
 
 from dockyard.cache.inputs import Inputs
 from dockyard.codes import report
 from dockyard.diagnostics import Diagnostic
-from dockyard.json_spans import distinct_keys, members, skip_separators
-from dockyard_schema import published_schema
+from dockyard.fixture_format import format_problems, runs_handler
+from dockyard.json_spans import members, skip_separators
+from dockyard.strict_json import NotJson, parse_json
 from dockyard_schema.ir import App, Position, Tool
 from dockyard_schema.problems import Problem, ValuePath, closest
 from dockyard_schema.validation import Checker
@@ -50,22 +49,20 @@ def missing_fixtures(app: App, inputs: Inputs) -> Iterator[Diagnostic]:
 
 def _faults(path: str, content: bytes, tool: Tool) -> Iterator[Diagnostic]:
     try:
-        text = content.decode("utf-8-sig")
-        fixture = json.loads(text, parse_constant=_refuse_constant, object_pairs_hook=distinct_keys)
-    except (ValueError, RecursionError) as error:
-        where = Position(path, getattr(error, "lineno", 1), getattr(error, "colno", 1))
-        reason = getattr(error, "msg", error) if content.strip() else "it is empty"
+        fixture = parse_json(content)
+    except NotJson as error:
+        where = Position(path, error.line, error.column)
         hint = "A fixture is one UTF-8 JSON object, with no comments and no trailing commas."
-        yield report("fixtures/invalid", f"this fixture is not valid JSON: {reason}", where, hint)
+        yield report("fixtures/invalid", f"this fixture is not valid JSON: {error}", where, hint)
         return
-    problems = _format_checker().problems(fixture)
+    problems = format_problems(fixture)
     if not problems:
         schemas = {
             "input": tool.input_schema,
             "output_override": tool.output.schema if tool.output else None,
         }
-        if not fixture.keys() & {"output_override", "error"}:
-            # The real handler runs, so the input must be whole.
+        if runs_handler(fixture):
+            # So the input must be whole.
             fixture.setdefault("input", {})
         for key in filter(fixture.__contains__, schemas):
             schema = schemas[key]
@@ -74,20 +71,12 @@ def _faults(path: str, content: bytes, tool: Tool) -> Iterator[Diagnostic]:
             problems += (replace(problem, path=(key, *problem.path)) for problem in found)
     for problem in problems[:_MOST_PROBLEMS_A_FILE]:
         message = f"this fixture does not fit `{tool.name}`: {problem}"
-        yield report("fixtures/invalid", message, _locate(problem.path, text, path))
+        yield report("fixtures/invalid", message, _locate(problem.path, content, path))
 
 
-@cache
-def _format_checker() -> Checker:
-    return Checker(json.loads(published_schema("fixture")))
-
-
-def _refuse_constant(name: str) -> None:
-    raise ValueError(f"`{name}` is not a JSON value")
-
-
-def _locate(steps: ValuePath, text: str, path: str) -> Position:
+def _locate(steps: ValuePath, content: bytes, path: str) -> Position:
     """The place of the deepest member along `steps` that the file has."""
+    text = content.decode("utf-8-sig")
     place = cursor = skip_separators(text, 0)
     for step in steps:
         if not (found := next((m for m in members(text, cursor) if m.key == step), None)):

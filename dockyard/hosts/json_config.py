@@ -6,23 +6,26 @@ from typing import Any
 
 from dockyard.json_spans import (
     Member,
-    distinct_keys,
     members,
     skip_separators,
     without_comments,
     without_trailing_commas,
 )
+from dockyard.strict_json import distinct_keys
+
+_BLANK = " \t\r\n"
 
 
 def read(text: str) -> Any:
+    """As lenient as JavaScript, which writes these files and may split a surrogate pair."""
     plain = without_trailing_commas(without_comments(text))
-    return json.loads(plain, object_pairs_hook=distinct_keys) if plain.strip() else {}
+    return json.loads(plain, object_pairs_hook=distinct_keys) if plain.strip(_BLANK) else {}
 
 
 def put(text: str, path: list[str], value: Any) -> str:
     newline = "\r\n" if "\r\n" in text else "\n"
-    if not without_comments(text).strip():
-        text = "".join(f"{line}{newline}" for line in [*text.splitlines(), "{}"])
+    if not without_comments(text).strip(_BLANK):
+        text = f"{text}{newline * bool(text.rpartition(newline)[2])}{{}}{newline}"
     bare = without_comments(text)
     plain = without_trailing_commas(bare)
     start = skip_separators(plain, 0)
@@ -48,7 +51,7 @@ def put(text: str, path: list[str], value: Any) -> str:
     indent = (last and _indent_at(text, last.start, must_lead=True)) or outer + (unit or "  ")
     closing = skip_separators(plain, last.end if last else start + 1)
     # After any comments, which belong to what comes before them.
-    place = len(text[:closing].rstrip())
+    place = len(text[:closing].rstrip(_BLANK))
     has_comma = last is not None and "," in bare[last.end : closing]
     added = f"{newline}{indent}{json.dumps(key)}: {written(value, indent)}{',' * has_comma}"
     added += "" if "\n" in text[place:closing] else newline + outer
@@ -79,5 +82,5 @@ def remove(text: str, path: list[str]) -> str:
 
 def _indent_at(text: str, offset: int, *, must_lead: bool = False) -> str:
     before = text[text.rfind("\n", 0, offset) + 1 : offset]
-    indent = before[: len(before) - len(before.lstrip())]
+    indent = before[: len(before) - len(before.lstrip(" \t"))]
     return "" if must_lead and indent != before else indent

@@ -10,11 +10,11 @@ from typing import Any
 from dockyard.diagnostics import CannotRun, Diagnostic, in_order
 from dockyard.emit.paths import unsafe_because
 from dockyard.emit.write import write_files
+from dockyard.fixture_format import format_problems, runs_handler
 from dockyard.project import runs
 from dockyard.project.locate import Project
 from dockyard.project.serving import read_manifest
-from dockyard_schema import published_schema
-from dockyard_schema.validation import Checker
+from dockyard.strict_json import NotJson, parse_json
 
 KINDS = ("happy", "empty", "error", "permission", "slow", "large")
 
@@ -30,7 +30,7 @@ class Fixture:
 
     @property
     def runs_handler(self) -> bool:
-        return not self.content.keys() & {"output_override", "error"}
+        return runs_handler(self.content)
 
 
 class Workspace:
@@ -40,7 +40,6 @@ class Workspace:
         """Why the last edit is not being served, which `validate` may not be able to see."""
         self.toolchain = threading.Lock()
         """Held during a run, so that `validate` never sees half of a `generate`."""
-        self._format = Checker(json.loads(published_schema("fixture")))
 
     def verdicts(self) -> list[dict[str, Any]]:
         with self.toolchain:
@@ -66,12 +65,12 @@ class Workspace:
         path = f"{folder}/{kind}.json"
         if unsafe_because(path) or not (root / path).resolve().is_relative_to(root):
             raise ValueError(f"{path} is not a safe place in the project.")
-        if problems := self._format.problems(content):
+        encoded = f"{json.dumps(content, indent=2, ensure_ascii=False)}\n".encode()
+        if problems := format_problems(parse_json(encoded)):
             raise ValueError(f"This is not a fixture: {problems[0]}")
         if (root / path).exists() and not replace:
             raise ValueError(f"{path} exists already.")
-        text = json.dumps(content, indent=2, ensure_ascii=False, allow_nan=False)
-        write_files(root, {path: f"{text}\n".encode()})
+        write_files(root, {path: encoded})
         return path
 
     def _folders(self) -> dict[str, str]:
@@ -87,9 +86,8 @@ class Workspace:
             is_generated = f"{kind}.json" not in names
             path = f"{folder}/{kind}{'.generated' * is_generated}.json"
             try:
-                content = json.loads((self.project.root / path).read_bytes())
-                json.dumps(content, allow_nan=False)
-                fault = next(map(str, self._format.problems(content)), None)
-            except (OSError, ValueError, RecursionError) as error:
+                content = parse_json((self.project.root / path).read_bytes())
+                fault = next(map(str, format_problems(content)), None)
+            except (OSError, NotJson) as error:
                 fault = str(error)
             yield Fixture(kind, path, is_generated, {} if fault else content, fault)

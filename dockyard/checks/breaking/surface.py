@@ -1,6 +1,5 @@
 """What a server offers its callers, read from `descriptor.json` and the schemas that it names."""
 
-import json
 import posixpath
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -8,6 +7,7 @@ from typing import Any
 
 import jsonschema_rs
 
+from dockyard.strict_json import NotJson, parse_json
 from dockyard_schema.ir import Schema
 from dockyard_schema.validation import Checker
 
@@ -91,10 +91,8 @@ def read_object(path: str, read: ReadFile) -> dict[str, Any]:
     if (content := read(path)) is None:
         raise UnusableSurface(f"`{path}` is missing")
     try:
-        parsed = json.loads(content)
-        # Python reads NaN, infinities and half surrogate pairs; writing them back refuses them.
-        json.dumps(parsed, allow_nan=False, ensure_ascii=False).encode()
-    except (ValueError, RecursionError) as error:
+        parsed = parse_json(content)
+    except NotJson as error:
         raise UnusableSurface(f"`{path}` is not JSON ({error})") from None
     if not isinstance(parsed, dict):
         raise UnusableSurface(f"`{path}` is not a JSON object")
