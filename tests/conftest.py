@@ -13,6 +13,9 @@ settings.register_profile(
     deadline=None,
     suppress_health_check=list(HealthCheck),
 )
+settings.register_profile(
+    "long", settings.get_profile("seeded"), max_examples=2000, derandomize=False
+)
 settings.load_profile("seeded")
 
 

@@ -4,7 +4,7 @@ import asyncio
 import os
 import subprocess
 from tempfile import TemporaryDirectory, TemporaryFile
-from typing import TextIO
+from typing import TextIO, cast
 
 import mcp
 from mcp.client.stdio import get_default_environment
@@ -30,7 +30,7 @@ def check_boot(server: GeneratedServer, user_environment: dict[str, str]) -> Non
         program, *arguments = launch_command(server)
         parameters = mcp.StdioServerParameters(command=program, args=arguments, env=env, cwd=folder)
         try:
-            asyncio.run(_list_tools(parameters, stderr))
+            asyncio.run(_list_tools(parameters, cast(TextIO, stderr)))
             subprocess.run(
                 launch_command(server, _LOAD_HANDLERS),
                 stdin=subprocess.DEVNULL,

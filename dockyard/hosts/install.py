@@ -3,10 +3,13 @@
 import codecs
 import shutil
 import sys
-from copy import deepcopy
+from collections.abc import Callable
+from contextlib import suppress
 from itertools import count
 from pathlib import Path
 from typing import Any, NoReturn
+
+from tomlkit.exceptions import TOMLKitError
 
 from dockyard.codes import report
 from dockyard.diagnostics import CannotRun
@@ -34,11 +37,16 @@ class HostFile:
         try:
             self.text = (self._source or b"").decode("utf-8-sig")
             self._data = self._format.read(self.text)
-        except (ValueError, RecursionError) as error:
+        except UnicodeDecodeError:
+            self._refuse("it is not saved as UTF-8")
+        except RecursionError:
+            self._refuse("it is nested too deeply")
+        except ValueError as error:
             self._refuse(f"it cannot be parsed: {error}")
         servers = self._data.get(host.section, {}) if isinstance(self._data, dict) else None
         if not isinstance(servers, dict) or not isinstance(servers.get(name, {}), dict):
             self._refuse(f"it does not keep its servers by name under `{host.section}`")
+        self._servers = servers
         self._entry: dict[str, Any] | None = servers.get(name)
         self.old_program = str((self._entry or {}).get("command", ""))
         if "url" in (self._entry or {}) or Path(self.old_program).stem in _NOT_PYTHON:
@@ -59,23 +67,27 @@ class HostFile:
         return transport | {"command": command[0], "args": command[1:]}
 
     def with_entry(self, command: list[str]) -> str:
-        settings = self.settings(command)
-        text, expected = self.text, deepcopy(self._data)
-        entry = expected.setdefault(self._host.section, {}).setdefault(self._name, {})
-        for key, value in settings.items():
-            if entry.get(key) != value:
-                entry[key] = value
-                text = self._format.put(text, [self._host.section, self._name, key], value)
-        return self._checked(text, expected)
+        settings, path = self.settings(command), [self._host.section, self._name]
+        changes = [(path, settings)]
+        if (entry := self._entry) is not None:
+            changes = [
+                ([*path, key], new) for key, new in settings.items() if entry.get(key) != new
+            ]
+
+        def edit() -> str:
+            text = self.text
+            for place, value in changes:
+                text = self._format.put(text, place, value)
+            return text
+
+        return self._checked(edit, self._servers | {self._name: (self._entry or {}) | settings})
 
     def without_entry(self) -> str:
         if self._entry is None:
             return self.text
-        expected = deepcopy(self._data)
-        del expected[self._host.section][self._name]
-        return self._checked(
-            self._format.remove(self.text, [self._host.section, self._name]), expected
-        )
+        others = {name: entry for name, entry in self._servers.items() if name != self._name}
+        path = [self._host.section, self._name]
+        return self._checked(lambda: self._format.remove(self.text, path), others)
 
     def save(self, text: str) -> Path | None:
         """Returns the backup, if there was a file to back up."""
@@ -91,16 +103,13 @@ class HostFile:
         write_files(self.path.parent, {self.path.name: bom + text.encode()})
         return backup
 
-    def _checked(self, text: str, expected: dict[str, Any]) -> str:
+    def _checked(self, edit: Callable[[], str], servers: dict[str, Any]) -> str:
         """The edit is read back before it is trusted."""
-        empty: dict[str, Any] = {self._host.section: {}}
-        try:
-            is_right = empty | self._format.read(text) == empty | expected
-        except ValueError:
-            is_right = False
-        if not is_right:
-            self._refuse("its layout cannot be edited safely")
-        return text
+        section = self._host.section
+        with suppress(ValueError, RecursionError, TOMLKitError):
+            if {section: {}} | self._format.read(text := edit()) == self._data | {section: servers}:
+                return text
+        self._refuse("its layout cannot be edited safely")
 
     def _refuse(self, reason: str) -> NoReturn:
         message = f"{self.path} was left as it is, because {reason}"

@@ -8,38 +8,55 @@ from operator import getitem
 from typing import Any
 
 import tomlkit
-from tomlkit.items import InlineTable
 
 _BEFORE_EACH_HEADER = re.compile(r"(?m)^(?=[ \t]*\[.*\][ \t]*(?:#.*)?\r?$)")
 _CLOSING_COMMENTS = re.compile(r"(?m)(^[ \t]*#.*(\n\s*|\Z))+\Z")
 
 
 def read(text: str) -> Any:
-    return tomllib.loads(text)
+    """Fractions stay text, so that `nan` equals itself."""
+    return tomllib.loads(text, parse_float=str)
 
 
 def put(text: str, path: list[str], value: Any) -> str:
-    document = tomlkit.parse(text)
-    table: Any = document
-    for key in path[:-1]:
-        if key not in table:
-            is_inline = isinstance(table, InlineTable)
-            table[key] = tomlkit.inline_table() if is_inline else tomlkit.table(key != path[-2])
-        table = table[key]
-    table[path[-1]] = value
-    edited = tomlkit.dumps(document)
+    edited = _appended(text, path, value) or _assigned(text, path, value)
     return re.sub(r"\r?\n", "\r\n", edited) if "\r\n" in text else edited
 
 
+def _appended(text: str, path: list[str], value: Any) -> str | None:
+    """A new table goes last, where it comes between no comment and its subject."""
+    if not isinstance(value, dict):
+        return None
+    gap = "" if not text or re.search(r"\n\r?\n\Z", text) else "\n" if text[-1] == "\n" else "\n\n"
+    edited = text + gap + tomlkit.dumps(reduce(lambda inner, key: {key: inner}, path[::-1], value))
+    try:
+        read(edited)
+    except ValueError:
+        # An inline table cannot be added to from outside.
+        return None
+    return edited
+
+
+def _assigned(text: str, path: list[str], value: Any) -> str:
+    document: Any = tomlkit.parse(text)
+    if isinstance(value, dict):
+        (members := tomlkit.inline_table()).update(value)
+        value = members
+    reduce(getitem, path[:-1], document)[path[-1]] = value
+    return tomlkit.dumps(document)
+
+
 def remove(text: str, path: list[str]) -> str:
-    """The comments that close a table are about the next one, and tomlkit would drop them."""
-    sections = _BEFORE_EACH_HEADER.split(text)
-    kept = (_closing_comments(part) if _is_under(part, path) else part for part in sections)
-    if (edited := "".join(kept)) != text:
-        return edited
     document: Any = tomlkit.parse(text)
     del reduce(getitem, path[:-1], document)[path[-1]]
-    return tomlkit.dumps(document)
+    removed = tomlkit.dumps(document)
+    # The comments that close a table are about the next one, and tomlkit drops them.
+    sections = _BEFORE_EACH_HEADER.split(text)
+    cut = "".join(_closing_comments(part) if _is_under(part, path) else part for part in sections)
+    with suppress(ValueError):
+        if {path[0]: {}} | read(cut) == {path[0]: {}} | read(removed):
+            return cut
+    return removed
 
 
 def _is_under(section: str, path: list[str]) -> bool:

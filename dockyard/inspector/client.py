@@ -115,7 +115,9 @@ class Session:
         """`input_schema` is the called tool's, which may want arguments repeated as headers."""
         params, headers = dict(params or {}), {}
         if self.version == MODERN:
-            params["_meta"] = params.get("_meta", {}) | self._envelope()
+            # Anything but an object goes as it is, for the server to refuse.
+            if isinstance(meta := params.get("_meta", {}), dict):
+                params["_meta"] = meta | self._envelope()
             headers = _routing_headers(method, params, input_schema)
         request_id = next(_request_ids)
         self._unanswered.add(request_id)

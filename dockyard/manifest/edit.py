@@ -155,7 +155,7 @@ class _Document:
         if node.is_alias or node.text is None or node.start.style not in ("|", ">"):
             return line
         # A block scalar ends at the next line with text, and may own the blank lines before that.
-        keeps_blank_lines = node.text.endswith("\n\n")
+        keeps_blank_lines = bool(node.text) and not node.text.splitlines()[-1].strip()
         line -= 1
         while not keeps_blank_lines and not self._line(line).strip():
             line -= 1

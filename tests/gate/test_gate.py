@@ -66,6 +66,7 @@ def test_pytest_fails_alone_as_junit(blank):
     }
     assert (finished.returncode, len(cases), list(failures)) == (1, 6, ["pytest"])
     assert "test_tide.py:1: blocker: `test_tide` failed: OSError: <low>" in failures["pytest"]
+    assert "[test/pytest]" in failures["pytest"]
 
 
 def test_it_fails_where_validate_does(blank):
@@ -93,7 +94,7 @@ def test_golden_fails_alone(blank):
 
     found = only_failure(blank, "golden")
 
-    assert found["path"] == HANDLERS
+    assert (found["code"], found["path"]) == ("test/golden", HANDLERS)
     assert found["message"].endswith("`happy` fixture, crashed: AssertionError: adrift")
 
 
@@ -239,6 +240,7 @@ def test_ui_fails_alone_and_names_each_fault(with_app):
     failed, _ = run_gate(with_app)
 
     assert list(failed) == ["ui"]
+    assert [each["code"] for each in failed["ui"]] == ["test/types", *["test/ui"] * 3]
     found = {each["path"].rpartition("/")[2]: each["message"] for each in failed["ui"]}
     assert "not assignable" in found.pop("card.svelte")
     assert "is `ready`, and should be `empty`" in found.pop("empty.json")

@@ -33,6 +33,11 @@ SAMPLES = [
         "claude",
         f'{{\n  "size": 1.10, /* é */\n  "mcpServers": {{\n    // None yet«\n    {ENTRY}»\n  }}\n}}\n',
     ),
+    ("claude", f'{{\n  "mcpServers": {{\n    "a": {{}}«,» // \u2028\n«    {ENTRY}\n»  }}\n}}'),
+    ("claude", f'{{\n  "a": {"[" * 600}{"]" * 600},\n  "mcpServers": {{«\n    {ENTRY}»\n  }}\n}}'),
+    ("codex", f"mcp_servers.other.command = 'x'\nlimit = nan\n«\n{TABLE}»"),
+    ("codex", f"[mcp_servers.other]\n\n# About the next\n[features]\n«\n{TABLE}»"),
+    ("codex", f"notes = '''\n[mcp_servers.harbour]\n'''\n«\n{TABLE}»"),
     ("codex", f'# Mine\nmodel = "m"  # Keep\n«\n{TABLE}»'),
     ("codex", f"[mcp_servers.other]\ncommand = 'x'\n«\n{TABLE}»"),
 ]
@@ -44,7 +49,7 @@ def host_file(tmp_path, host, content):
     return HostFile(HOSTS[host], path, "harbour")
 
 
-@pytest.mark.parametrize(("host", "sample"), SAMPLES)
+@pytest.mark.parametrize(("host", "sample"), SAMPLES, ids=range(len(SAMPLES)))
 @pytest.mark.parametrize("saved_as", [str, lambda text: "\ufeff" + text.replace("\n", "\r\n")])
 def test_only_its_own_entry_is_added_and_removed(tmp_path, host, sample, saved_as):
     before = saved_as(re.sub("«.*?»", "", sample, flags=re.DOTALL))
@@ -98,6 +103,8 @@ def test_removing_a_table_keeps_the_comment_above_the_next(tmp_path):
         ("cursor", '{"mcpServers": {}, "mcpServers": {}}'),
         ("cursor", '{"mcpServers": []}'),
         ("cursor", "[]"),
+        ("cursor", '{"mcpServers": {,}}'),
+        pytest.param("cursor", "[" * 100_000, id="deep"),
         ("cursor", "{}".encode("utf-16")),
         ("cursor", '{"mcpServers": {"harbour": {"url": "https://harbour.example/mcp"}}}'),
         ("cursor", '{"mcpServers": {"harbour": {"command": "npx", "args": ["harbour-mcp"]}}}'),
@@ -105,8 +112,9 @@ def test_removing_a_table_keeps_the_comment_above_the_next(tmp_path):
     ],
 )
 def test_a_file_that_cannot_be_edited_is_refused(tmp_path, host, content):
-    with pytest.raises(CannotRun, match="was left as it is"):
+    with pytest.raises(CannotRun, match="was left as it is") as refusal:
         host_file(tmp_path, host, content).with_entry(["py"])
+    assert refusal.value.diagnostic.code == "install/config"
 
 
 VALUES = st.recursive(
@@ -169,6 +177,7 @@ def test_the_boot_check_comes_first_and_has_only_the_hosts_environment(blank, pr
     arguments = ["install", "cursor", "--config", project.root / "mcp.json"]
     finished = blank.run(*arguments, env={"HARBOUR_KEY": "1"})
     assert (finished.returncode, project.files()) == (1, {})
+    assert "[install/boot]" in finished.stdout
     assert "KeyError: 'HARBOUR_KEY'" in finished.stdout
     project.write({"mcp.json": '{"mcpServers": {"harbour": {"env": {"HARBOUR_KEY": "1"}}}}'})
     blank.succeed(*arguments)

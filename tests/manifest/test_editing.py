@@ -21,6 +21,7 @@ SAMPLES = [
     "tools:\n  - name: a\n    # title: A\n«  - name: new\n    title: New\n»  # - name: old\n",
     "tools:\n  - name: a\n    title: |\n      One\n\n      # Two\n«  - name: new\n    title: New\n»\nprompts:\n",
     "tools:\n  - name: a\n    title: >+\n      Kept\n\n«  - name: new\n    title: New\n»prompts:\n",
+    "tools:\n  - name: a\n    title: |+\n\n«  - name: new\n    title: New\n»prompts:\n",
     "tools:\n  - name: a\n    title: One\n      two\n«  - name: new\n    title: New\n»",
     "tools:\n  - name: a\n    annotations: {\n      read_only: true\n    }\n«  - name: new\n    title: New\n»",
     "tools:\n  - name: a\n    title:\n«  - name: new\n    title: New\n»prompts:\n",

@@ -107,6 +107,7 @@ def test_a_refusal_changes_nothing(blank, arguments, said):
     finished = blank.run("add", *arguments)
     assert (finished.returncode, blank.files()) == (2, before)
     assert said in finished.stderr
+    assert "[project/refused]" in finished.stderr or "Usage:" in finished.stderr
 
 
 def test_all_is_undone_if_the_project_cannot_be_generated(blank):

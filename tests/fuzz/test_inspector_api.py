@@ -1,0 +1,72 @@
+"""Whatever the page sends, the inspector answers with a value or a reason."""
+
+import json
+
+import pytest
+
+from tests.fuzz.mutations import damaged_json, fuzz
+from tests.inspector.harness import Launched
+from tests.runtime.servers import generated_copy, web
+from tests.support.programs import REPOSITORY
+
+CALL = {"name": "search_bookmarks", "arguments": {"query": "a"}, "_meta": {"progressToken": 1}}
+MIRRORED = {"type": "object", "properties": {"query": {"type": "string", "x-mcp-header": "Q"}}}
+FIXTURE = {"description": "D", "input": {"query": "a"}, "output_override": {"a": [1]}}
+
+
+@pytest.fixture(scope="module")
+def inspector(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("api") / "bookmarks"
+    project = generated_copy(REPOSITORY / "docs/examples/bookmarks", folder)
+    with Launched(project.root, "inspect") as inspector:
+        inspector.project, inspector.files = project, project.files()
+        inspector.headers = {"authorization": f"Bearer {inspector.token}"}
+        yield inspector
+
+
+def bodies(page):
+    session = {"page": page, "session": 1}
+    return {
+        "open": session | {"offer": {"apps": True, "tasks": True, "legacy": False}},
+        "request": session
+        | {"ticket": 7, "method": "tools/call", "params": CALL, "input_schema": MIRRORED},
+        "reply": session | {"message": {"id": 1, "result": {"action": "cancel"}}},
+        "close": session,
+        "view": {"uri": "ui://a/b", "html": "<!doctype html>", "csp": {"connectDomains": ["a"]}},
+        "fixtures": {"tool": "search_bookmarks"},
+        "save": {"tool": "search_bookmarks", "kind": "empty", "content": FIXTURE, "replace": True},
+    }
+
+
+@fuzz(150)
+def test_a_damaged_request_gets_a_value_or_a_reason(inspector, random):
+    def post(action, content):
+        url = f"{inspector.origin}/api/{action}"
+        return web.post(url, headers=inspector.headers, content=content)
+
+    printed = len(inspector.stderr)
+    with web.stream("GET", f"{inspector.origin}/api/feed", headers=inspector.headers) as feed:
+        told = (message for line in feed.iter_lines() for message in json.loads(line))
+        sound = bodies(next(told)["about"]["page"])
+        sound["open"]["offer"]["legacy"] = random.random() < 0.3
+        assert post("open", json.dumps(sound["open"])).status_code == 200
+        action = random.choice([*sound, "request", "request", "save"])
+
+        answer = post(action, damaged_json(random, sound[action]))
+
+        assert (answer.status_code, *answer.json()) in [
+            (200, "value"),
+            (400, "error"),
+            (502, "error"),
+        ]
+        if action == "request" and answer.is_success:
+            assert next(each for each in told if each["type"] == "answer").keys() & {
+                "result",
+                "error",
+            }
+        if action == "view" and answer.is_success:
+            assert web.get(answer.json()["value"]["url"]).status_code == 200
+    listed = post("fixtures", json.dumps(sound["fixtures"])).json()["value"]
+    assert [fixture["fault"] for fixture in listed if fixture["fault"]] == []
+    assert inspector.files.items() <= inspector.project.files().items()
+    assert "Traceback" not in inspector.stderr[printed:], inspector.stderr[printed:][-600:]
