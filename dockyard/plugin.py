@@ -9,11 +9,11 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Generic, Literal, TypeVar
 
-from pydantic_core import to_json
-
 from dockyard import __version__
+from dockyard.cache.memo import remembered
 from dockyard.diagnostics import Blocked, Diagnostic
 from dockyard.manifest.names import python_name
+from dockyard_schema.basics import json_text
 from dockyard_schema.ir import (
     App,
     Contract,
@@ -55,6 +55,7 @@ __all__ = [
     "options_of",
     "python_name",
     "referenced_name",
+    "remembered",
     "render_template",
     "run_generator",
     "types_of",
@@ -103,11 +104,6 @@ class Response:
 
 
 Generator = Callable[[Request[Any]], Response]
-
-
-def json_text(value: object) -> str:
-    """Indented JSON that ends in a newline. It takes the IR's types too."""
-    return to_json(value, indent=2).decode() + "\n"
 
 
 def render_template(template: Path, /, **values: object) -> str:

@@ -1,12 +1,15 @@
-"""Facts about the Python code that a process has loaded."""
+"""Facts about Python code: what a child process has loaded, and Dockyard's own."""
 
 import os
 import sys
 from collections.abc import Iterator
 
-from dockyard.cache.facts import Facts, observe
+import dockyard
+from dockyard.cache.facts import Facts, digest_text, observe
 
 _STANDARD_LIBRARY = os.path.dirname(os.__file__) + os.sep
+_OWN_PACKAGES = ["dockyard", "dockyard_generators", "dockyard_schema"]
+_OWN_PACKAGES += ["dockyard_web_bridge", "dockyard_web_ui"]
 
 
 def is_installed(path: str) -> bool:
@@ -19,19 +22,33 @@ def is_standard(path: str) -> bool:
 
 
 def loaded_code(but: set[str]) -> Facts:
-    """The files of all imported modules but the named ones, and which packages are installed."""
+    """The files of all imported modules but the named ones."""
     modules = [module for name, module in list(sys.modules.items()) if name not in but]
     paths = [getattr(module, "__dict__", {}).get("__file__") for module in modules]
     subjects = [f"signature:{path}" for path in paths if path and not is_standard(path)]
-    subjects += [f"signature:{path}" for path in _own_data_files()]
-    subjects += [f"listing:{folder}" for folder in sys.path if is_installed(folder)]
     return {subject: observe(subject) for subject in subjects}
 
 
-def _own_data_files() -> Iterator[str]:
-    """Templates and schemas. Only in an editable install can they change while the code stays."""
-    for name, module in list(sys.modules.items()):
-        is_own_package = name.startswith("dockyard_") and "." not in name
-        for folder in getattr(module, "__path__", ()) if is_own_package else ():
-            for parent, _, names in () if is_installed(folder) else os.walk(folder):
-                yield from (os.path.join(parent, n) for n in names if not n.endswith(".pyc"))
+def toolchain() -> str:
+    """Changes with Python, with the installed packages' versions, and with Dockyard's code."""
+    # The first entry depends on how the command was started, and no child inherits it.
+    search_path = sys.path if sys.flags.safe_path else sys.path[1:]
+    packages = [observe(f"listing:{folder}") for folder in search_path if is_installed(folder)]
+    # Installing it again writes every file, but in a checkout any one may change.
+    files = [dockyard.__file__] if is_installed(dockyard.__file__) else _checked_out_files()
+    signatures = [observe(f"signature:{path}") for path in files]
+    return digest_text([sys.executable, sys.version, search_path, packages, signatures])
+
+
+def _checked_out_files() -> Iterator[str]:
+    from importlib.util import find_spec
+
+    specs = filter(None, map(find_spec, _OWN_PACKAGES))
+    pending = [folder for spec in specs for folder in spec.submodule_search_locations or ()]
+    for folder in pending:
+        with os.scandir(folder) as entries:
+            for entry in entries:
+                if not entry.is_dir():
+                    yield entry.path
+                elif entry.name != "__pycache__":
+                    pending.append(entry.path)

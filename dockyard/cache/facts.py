@@ -9,8 +9,11 @@ from hashlib import sha256
 
 Facts = dict[str, str | None]
 
-# Kept before a child process wraps them to watch the user's code.
-_stat, _listdir = os.stat, os.listdir
+FOLDER, LINK, OTHER = "dlf"
+"""The letter before each name in a listing."""
+
+# Kept before a child process wraps it to watch the user's code.
+_stat = os.stat
 
 
 def digest(content: bytes) -> str:
@@ -46,14 +49,23 @@ def _file_type(path: str) -> str:
 
 
 def _listing(path: str) -> str:
-    return digest_text(sorted(name for name in _listdir(path) if name != "__pycache__"))
+    """What is in a folder, by name, with slashes between."""
+    with os.scandir(path) as entries:
+        kinds = {
+            entry.name: LINK if entry.is_symlink() else FOLDER if entry.is_dir() else OTHER
+            for entry in entries
+        }
+    return "/".join([kinds[name] + name for name in sorted(kinds) if name != "__pycache__"])
 
 
 _OBSERVERS: dict[str, Callable[[str], str | None]] = {
     "file": _content,
+    "listing": _listing,
+    # The same two, for the generated files and their folders, where the ledger may answer.
+    "output": _content,
+    "entries": _listing,
     "signature": _signature,
     "type": _file_type,
-    "listing": _listing,
     "link": lambda path: os.readlink(path) and os.path.realpath(path),
     # Hashed, since a variable may hold a secret.
     "variable": lambda name: digest_text(os.environ.get(name)),

@@ -1,81 +1,116 @@
 """The entries under `.dockyard/cache`. A missing, damaged or unwritable one is only a miss."""
 
-import json
+import marshal
 import os
-import sys
 from contextlib import suppress
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
-from dockyard import __version__
-from dockyard.cache.facts import Facts, digest, digest_text
+from dockyard.cache.code import toolchain
+from dockyard.cache.facts import Facts, digest_text
 from dockyard.cache.inputs import Inputs
+from dockyard.cache.memo import Shelf
 
 STATE_FOLDER = ".dockyard"
 
+_SEAL_BYTES = 32
+
 
 class Cache:
+    """Values are plain data: what `marshal` can write."""
+
     def __init__(self, inputs: Inputs, *, enabled: bool) -> None:
         self._inputs = inputs
         self._enabled = enabled
-        # The first entry depends on how the command was started, and no child inherits it.
-        search_path = sys.path if sys.flags.safe_path else sys.path[1:]
-        self._setting = [__version__, sys.executable, sys.version, search_path, str(inputs.root)]
-        self._shared: dict[str, Facts | None] = {}
+        self._setting = [toolchain(), str(inputs.root)] if enabled else None
+        self._folder = os.path.join(inputs.root, STATE_FOLDER, "cache")
+        self._has_folder = False
+        self._shared: dict[str, bool] = {}
+        self._shelves: dict[str, Shelf] = {}
+        inputs.ledger.earlier = self._load("ledger") or {}
 
-    def get(self, name: str, key: object) -> Any:
+    def get(self, name: str, key: object = None) -> Any:
         """The value that was put under this name and key, if all its facts still hold."""
-        entry = self._load(name) if self._enabled else None
-        if not entry or entry["key"] != digest_text([self._setting, key]):
+        if (entry := self._load(name, key)) is None:
             return None
-        shared = self._shared_facts(entry["shared"]) if entry["shared"] else {}
-        if shared is None or not self._inputs.still_hold(entry["facts"]):
-            return None
-        self._inputs.facts |= entry["facts"]
-        return entry["value"]
+        value, facts, shared = entry
+        holds = self._inputs.still_hold(facts) and all(map(self._shared_facts_hold, shared))
+        return value if holds else None
 
-    def put(self, name: str, key: object, value: Any, facts: Facts, shared: str = "") -> None:
-        """`shared` comes from `share`."""
-        key = digest_text([self._setting, key])
-        self._save(name, {"key": key, "facts": facts, "shared": shared, "value": value})
+    def holds(self, name: str) -> bool:
+        """Whether there is such an entry, on which the run does not come to depend."""
+        with self._inputs.recording(keep=False):
+            return self.get(name) is not None
+
+    def put(self, name: str, key: object, value: Any, facts: Facts, *shared: str) -> None:
+        """Each of `shared` comes from `share`."""
+        self._save(name, key, (value, facts, shared))
 
     def share(self, facts: Facts) -> str:
         """Store, once, facts that many entries depend on."""
         name = digest_text(sorted(facts.items()))
-        self._save(name, facts)
+        if not self._shared.get(name):
+            self._save(name, None, facts)
+            self._shared[name] = True
         return name
 
-    def _shared_facts(self, name: str) -> Facts | None:
+    def shelf(self, name: str) -> Shelf:
+        if name not in self._shelves:
+            self._shelves[name] = Shelf(self._load(f"shelf {name}") or {})
+        return self._shelves[name]
+
+    def flush(self) -> None:
+        """Save what the shelves and the ledger have gained."""
+        for name, shelf in self._shelves.items():
+            if shelf.has_grown:
+                self._save(f"shelf {name}", None, shelf.used)
+                shelf.has_grown = False
+        if (ledger := self._inputs.ledger).has_grown:
+            self._save("ledger", None, ledger.records)
+            ledger.has_grown = False
+
+    def _shared_facts_hold(self, name: str) -> bool:
         if name not in self._shared:
             facts = self._load(name)
-            holds = facts is not None and self._inputs.still_hold(facts)
-            self._shared[name] = facts if holds else None
-            self._inputs.facts |= self._shared[name] or {}
+            self._shared[name] = facts is not None and self._inputs.still_hold(facts)
         return self._shared[name]
 
-    def _path(self, name: str) -> Path:
-        return self._inputs.root / STATE_FOLDER / "cache" / digest_text(name)[:32]
+    def _path(self, name: str) -> str:
+        return f"{self._folder}/{digest_text(name)[:32]}"
 
-    def _load(self, name: str) -> Any:
+    def _seal(self, key: object, body: bytes | memoryview) -> bytes:
+        """Fails for another key or toolchain, and for a write that was cut short or overlapped."""
+        seal = sha256(ascii([self._setting, key]).encode())
+        seal.update(body)
+        return seal.digest()
+
+    def _load(self, name: str, key: object = None) -> Any:
+        if not self._enabled:
+            return None
         try:
-            checksum, _, body = self._path(name).read_bytes().partition(b"\n")
+            with open(self._path(name), "rb", buffering=0) as file:
+                content = memoryview(file.readall())
         except OSError:
             return None
-        # The checksum catches a write that was cut short or overlapped by another run's.
-        return json.loads(body) if checksum == digest(body).encode() else None
+        seal, body = content[:_SEAL_BYTES], content[_SEAL_BYTES:]
+        return marshal.loads(body) if seal == self._seal(key, body) else None
 
-    def _save(self, name: str, entry: object) -> None:
+    def _save(self, name: str, key: object, entry: Any) -> None:
         if self._enabled:
-            body = json.dumps(entry, separators=(",", ":")).encode()
+            body = marshal.dumps(entry)
             with suppress(OSError):
-                (state_folder(self._inputs.root) / "cache").mkdir(exist_ok=True)
-                self._path(name).write_bytes(digest(body).encode() + b"\n" + body)
+                if not self._has_folder:
+                    (state_folder(self._inputs.root) / "cache").mkdir(exist_ok=True)
+                    self._has_folder = True
+                with open(self._path(name), "wb") as file:
+                    file.write(self._seal(key, body) + body)
 
 
 def state_folder(root: Path) -> Path:
     """`.dockyard`, made on first use, and ignored by git whatever the project says."""
     folder = root / STATE_FOLDER
-    if not os.path.isdir(folder):
+    if not os.path.exists(ignore := folder / ".gitignore") or not os.path.getsize(ignore):
         folder.mkdir(exist_ok=True)
-        (folder / ".gitignore").write_bytes(b"*\n")
+        ignore.write_bytes(b"*\n")
     return folder

@@ -8,7 +8,6 @@ from dockyard.checks.markup import Load, Page, with_components
 from dockyard.codes import report
 from dockyard.diagnostics import Diagnostic
 from dockyard.manifest.model import Manifest
-from dockyard.project.discovery import undeclared_views
 from dockyard_schema.ir import App, Position, UiApp
 
 _STATES = ("loading", "empty", "error", "permission")
@@ -39,9 +38,6 @@ def faulty_apps(app: App, manifest: Manifest, inputs: Inputs) -> Iterator[Diagno
         for load in (load for page in pages for load in page.loads):
             yield from _blocked(load, ui_app, has_base)
         yield from _unhandled(required, pages, ui_app)
-    for view in undeclared_views(manifest, inputs):
-        message = "the manifest does not declare this view"
-        yield report("manifest/unused-app", message, view, "Run `dockyard generate`.")
 
 
 def _blocked(load: Load, app: UiApp, has_base: bool) -> Iterator[Diagnostic]:

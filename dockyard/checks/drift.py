@@ -1,20 +1,16 @@
 """Drift: generated files that are not what `generate` would write, or that disagree."""
 
-import json
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Iterator
 
 from dockyard.cache.inputs import Inputs
-from dockyard.checks.crosscheck import ToolSchemas, cross_check
 from dockyard.codes import report
 from dockyard.diagnostics import Diagnostic
 from dockyard.emit.compare import Comparison, State
 from dockyard.emit.gather import PlannedFile
 from dockyard.emit.paths import LOCK_FILE
-from dockyard_schema.ir import App, Position, Schema
+from dockyard_schema.ir import App, Position
 
 _REGENERATE = "Run `dockyard generate`."
-_USUAL_TYPESCRIPT = "web/src/generated/contracts.ts"
 _FINDINGS = {
     "missing": ("missing", "is missing", _REGENERATE),
     "stale": ("stale", "is out of date", _REGENERATE),
@@ -66,48 +62,12 @@ def stray_schemas(
     """Schemas that the lock has lost sight of, as a merge can leave them."""
     folder = app.outputs.get("jsonschema", "")
     if folder.startswith(f"{app.outputs.get('python')}/"):
-        for entry in inputs.entries(folder):
-            path = f"{folder}/{entry.name}"
+        for name in inputs.entries(folder):
+            path = f"{folder}/{name}"
             is_known = path in files or path in comparison.states
             if not is_known and path.endswith((".input.json", ".output.json")):
                 message = f"`{path}` belongs to no tool, and the lock does not list it"
                 yield report("drift/orphaned", message, path, "Delete it.")
-
-
-def disagreements(
-    app: App, files: dict[str, PlannedFile], read: Callable[[str], bytes | None]
-) -> list[Diagnostic]:
-    """Cross-check the TypeScript against the schemas, both as `read` gives them."""
-    folder = app.outputs.get("typescript")
-    path = _inside(folder, "contracts.ts") if folder else _USUAL_TYPESCRIPT
-    if path not in files:
-        message = f"the generator `typescript` did not write `{path}`"
-        return [report("drift/typescript-unreadable", message, path)] if folder else []
-    if (typescript := read(path)) is None:
-        return []
-
-    def schema(tool: str, usage: str, resolved: Schema) -> Schema:
-        """One that is missing or is not JSON is reported as stale; the IR's stands in for it."""
-        schemas = app.outputs.get("jsonschema")
-        content = schemas and read(_inside(schemas, f"{tool}.{usage}.json"))
-        try:
-            found: Any = json.loads(content) if content else resolved
-        except (ValueError, RecursionError):
-            return resolved
-        return found if isinstance(found, dict) else resolved
-
-    tools = {
-        tool.name: ToolSchemas(
-            schema(tool.name, "input", tool.input_schema),
-            schema(tool.name, "output", tool.output.schema) if tool.output else None,
-        )
-        for tool in app.tools
-    }
-    return cross_check(typescript, path, tools)
-
-
-def _inside(folder: str, name: str) -> str:
-    return f"{folder}/{name}".removeprefix("./")
 
 
 def _first_difference(found: bytes, wanted: bytes) -> int:

@@ -4,7 +4,9 @@ import re
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 
+from dockyard.cache.facts import digest
 from dockyard.cache.inputs import Inputs
+from dockyard.cache.memo import is_marked, mark
 from dockyard.codes import report
 from dockyard.diagnostics import Diagnostic
 from dockyard.fixture_format import format_problems, runs_handler
@@ -22,29 +24,35 @@ def faulty_fixtures(app: App, generated: Collection[str], inputs: Inputs) -> Ite
     """`generated` are the files that the drift check answers for."""
     folder = app.outputs.get("fixtures", "fixtures")
     tools = {tool.name: tool for tool in app.tools}
-    for entry in inputs.entries(folder):
-        if not entry.is_dir() or entry.name.startswith("."):
-            continue
-        paths = (f"{folder}/{entry.name}/{file.name}" for file in inputs.entries(entry.path))
-        for path in paths:
-            if not path.endswith(".json") or path in generated or "/." in path:
+    for name in inputs.entries(folder):
+        for file in () if name.startswith(".") else inputs.entries(f"{folder}/{name}"):
+            path = f"{folder}/{name}/{file}"
+            if path in generated or not path.endswith(".json") or "/." in path:
                 continue
-            if entry.name in tools:
-                yield from _faults(path, inputs.read(path) or b"", tools[entry.name])
+            if tool := tools.get(name):
+                yield from _remembered_faults(path, inputs.read(path) or b"", tool)
             else:
-                hint = (meant := closest(entry.name, tools)) and f"Did you mean `{meant}`?"
-                message = f"this fixture is for `{entry.name}`, which is not a tool"
+                hint = (meant := closest(name, tools)) and f"Did you mean `{meant}`?"
+                message = f"this fixture is for `{name}`, which is not a tool"
                 yield report("fixtures/unknown-tool", message, path, hint)
 
 
 def missing_fixtures(app: App, inputs: Inputs) -> Iterator[Diagnostic]:
     for tool in app.tools:
         folder = f"{app.outputs.get('fixtures', 'fixtures')}/{tool.name}"
-        names = (entry.name for entry in inputs.entries(folder))
-        if tool.ui and not any(_OWN_FIXTURE.fullmatch(name) for name in names):
+        if tool.ui and not any(map(_OWN_FIXTURE.fullmatch, inputs.entries(folder))):
             message = f"the tool `{tool.name}` has a UI, but no fixture of your own"
             hint = f"Copy {folder}/happy.generated.json to happy.json, and make it realistic."
             yield report("fixtures/missing", message, tool.source, hint)
+
+
+def _remembered_faults(path: str, content: bytes, tool: Tool) -> list[Diagnostic]:
+    purpose = "fits", path, digest(content)
+    if is_marked(purpose, tool.input, tool.output):
+        return []
+    if not (faults := list(_faults(path, content, tool))):
+        mark(purpose, tool.input, tool.output)
+    return faults
 
 
 def _faults(path: str, content: bytes, tool: Tool) -> Iterator[Diagnostic]:

@@ -3,15 +3,13 @@
 from collections.abc import Collection, Iterator
 
 from dockyard.cache.inputs import Inputs
-from dockyard.checks.apps import faulty_apps
-from dockyard.checks.contract_tests import untested_tools
 from dockyard.checks.fixtures import faulty_fixtures, missing_fixtures
 from dockyard.checks.lint import lint
-from dockyard.checks.spec import spec_violations
 from dockyard.codes import report
 from dockyard.diagnostics import Diagnostic
 from dockyard.emit.paths import unsafe_because
 from dockyard.manifest.model import Manifest
+from dockyard.project.discovery import undeclared_views
 from dockyard_schema.ir import App
 
 _FILE_KEYS = (
@@ -25,12 +23,22 @@ def gates(
 ) -> Iterator[Diagnostic]:
     yield from lint(app)
     yield from faulty_fixtures(app, generated, inputs)
-    yield from faulty_apps(app, manifest, inputs)
+    for view in undeclared_views(manifest, inputs):
+        message = "the manifest does not declare this view"
+        yield report("manifest/unused-app", message, view, "Run `dockyard generate`.")
+    if app.apps:
+        from dockyard.checks.apps import faulty_apps
+
+        yield from faulty_apps(app, manifest, inputs)
     if manifest.quality.get("require_fixtures"):
         yield from missing_fixtures(app, inputs)
     if manifest.quality.get("require_contract_tests"):
+        from dockyard.checks.contract_tests import untested_tools
+
         yield from untested_tools(app, manifest.at_key("quality", "require_contract_tests"), inputs)
     if manifest.quality.get("require_spec_compliance"):
+        from dockyard.checks.spec import spec_violations
+
         yield from spec_violations(app, manifest)
 
 

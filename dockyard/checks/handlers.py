@@ -4,7 +4,6 @@ import ast
 import builtins
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 
 from dockyard.checks.signatures import Function, review_function
 from dockyard.codes import report
@@ -12,20 +11,9 @@ from dockyard.diagnostics import Blocked, Diagnostic
 from dockyard.handlers.annotations import Annotations
 from dockyard.handlers.modules import Definition, Module, Modules, parse_quietly
 from dockyard.handlers.needs import Need, needs_of
+from dockyard.handlers.review import HandlerReview
 from dockyard.manifest.model import Manifest
 from dockyard_schema.problems import closest
-
-
-@dataclass
-class HandlerReview:
-    stubs_wanted: list[tuple[Need, Module]] = field(default_factory=list)
-    """What `generate` can supply, and in which module."""
-    diagnostics: list[Diagnostic] = field(default_factory=list)
-    """All other faults."""
-
-    def missing(self) -> Iterator[Diagnostic]:
-        for need, module in self.stubs_wanted:
-            yield _missing(need, module, "Run `dockyard generate` to add a stub.")
 
 
 def review_handlers(manifest: Manifest, modules: Modules, generated: str = "") -> HandlerReview:
@@ -88,6 +76,7 @@ def _note_missing(need: Need, manifest: Manifest, modules: Modules, review: Hand
         review.diagnostics.append(_missing(need, None, hint))
     elif module and need.kind != "lifespan":
         review.stubs_wanted.append((need, module))
+        review.missing.append(_missing(need, module, "Run `dockyard generate` to add a stub."))
     else:
         review.diagnostics.append(_missing(need, module, None))
 

@@ -17,10 +17,10 @@ _LOOPBACK = re.compile(r"http://(localhost|127\.0\.0\.1|\[::1\])(:[0-9]+)?(/|$)"
 
 
 def spec_violations(app: App, manifest: Manifest) -> Iterator[Diagnostic]:
-    sources = {named.name: named.field_sources for named in app.types}
+    types = {named.name: named for named in app.types}
     for tool in app.tools:
         for path, reason in _bad_headers(tool):
-            fields = sources[tool.input.name] if tool.input else {}
+            fields = types[tool.input.name].field_sources if tool.input else {}
             where = fields.get(path[0], tool.source) if path else tool.source
             message = f"in `{tool.name}`, `{_HEADER}` {reason}"
             yield report(
@@ -52,9 +52,9 @@ def spec_violations(app: App, manifest: Manifest) -> Iterator[Diagnostic]:
 
 
 def _bad_headers(tool: Tool) -> Iterator[tuple[tuple[str, ...], str]]:
-    annotated = sum(_HEADER in schema for schema in walk(tool.input_schema))
-    if not annotated:
+    if not tool.input or _HEADER not in tool.input.schema_text:
         return
+    annotated = sum(_HEADER in schema for schema in walk(tool.input_schema))
     seen = set()
     for path, schema in _nested_properties(tool.input_schema, ()):
         if _HEADER in schema:

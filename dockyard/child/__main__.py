@@ -1,39 +1,55 @@
-"""The child's side: run one job, and send each thing that it yields as a line of JSON."""
+"""The child's side: load a job, wait for its order, and write down each thing that it yields."""
 
 import faulthandler
 import gc
-import json
+import marshal
 import os
 import sys
 import warnings
+from collections.abc import Callable, Iterator
+from importlib import import_module
 from pathlib import Path
-from pkgutil import resolve_name
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from dockyard.child.watch import Watch
 
+Job = Callable[[Any, Watch], Iterator[Any]]
+
 
 def main() -> NoReturn:
-    order = json.load(sys.stdin.buffer)
     # Building models allocates much and frees little, and this process is short-lived.
     gc.disable()
     # Pydantic takes some thirty frames for each level of nested models.
     sys.setrecursionlimit(20_000)
     warnings.simplefilter("ignore")
+    module, _, function = sys.argv[1].partition(":")
+    job, scratch = getattr(import_module(module), function), Path(sys.argv[2])
+    del sys.argv[1:]
+    # The parent closes stdin when the orders are ready, having named those that are ours.
+    orders = [scratch / name for name in sys.stdin.read().split()]
+    if len(orders) == 1:
+        _work(job, orders[0])
+    forks = [os.fork() or _work(job, order) for order in orders]
+    for order, fork in zip(orders, forks, strict=True):
+        if status := os.waitstatus_to_exitcode(os.waitpid(fork, 0)[1]):
+            Path(f"{order}.status").write_bytes(b"%d" % status)
+    os._exit(0)
+
+
+def _work(job: Job, order: Path) -> NoReturn:
+    paths, payload = marshal.loads(order.read_bytes())
     leave = os._exit
-    with open(os.dup(1), "w", encoding="ascii", newline="\n") as wire:
-        # Whatever the user's code prints must miss the wire.
-        os.dup2(2, 1)
-        with open(order["trace"], "wb") as trace:
-            faulthandler.enable(trace)
-            job = resolve_name(order["job"])
-            watch = Watch(Path.cwd(), trace)
-            watch.start()
-            sys.path[:0] = [os.path.abspath(path) for path in order["paths"]]
-            for result in job(order["payload"], watch):
-                wire.write(json.dumps({"result": result}) + "\n")
-                wire.flush()
-            wire.write(json.dumps({"facts": watch.shared_facts()}) + "\n")
+    # Whatever the user's code prints goes with its errors.
+    os.dup2(2, 1)
+    with open(f"{order}.out", "wb") as results, open(f"{order}.trace", "wb") as trace:
+        faulthandler.enable(trace)
+        watch = Watch(Path.cwd(), trace)
+        watch.start()
+        sys.path[:0] = [os.path.abspath(path) for path in paths]
+        for result in job(payload, watch):
+            marshal.dump(marshal.dumps(("result", result)), results)
+            results.flush()
+        marshal.dump(marshal.dumps(("facts", watch.shared_facts())), results)
     # Threads and exit hooks that the user's code left behind are not waited for.
     leave(0)
 

@@ -1,20 +1,16 @@
 """The parent's side: start Python jobs, then gather what each one yielded and how it ended."""
 
-import json
+import marshal
 import os
-import re
 import sys
-from collections.abc import Sequence
-from contextlib import ExitStack
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, NamedTuple
 
 from dockyard.cache.facts import Facts, observe
-from dockyard.child.places import innermost_in_project
-from dockyard.child.process import Process, started
-from dockyard_schema.basics import Position
+from dockyard.child.process import Process, how_it_ended, started
 
 _FIXED_ENVIRONMENT = {
     # The order of a set must not depend on the run.
@@ -22,42 +18,68 @@ _FIXED_ENVIRONMENT = {
     # Looking for pydantic's plugins is slow, and none of them changes a schema.
     "PYDANTIC_DISABLE_PLUGINS": "__all__",
 }
-_FRAME = re.compile(r'^  File "(.*)", line (\d+) in ', re.MULTILINE)
-_ESCAPE = re.compile(r"\\(?:x([0-9a-f]{2})|u([0-9a-f]{4})|U([0-9a-f]{8}))")
+# Elsewhere it is absent or unsafe, and each payload takes a process that loads the job anew.
+_CAN_FORK = sys.platform == "linux"
 
 
-@dataclass(frozen=True)
-class Death:
-    timed_out: bool
+class Death(NamedTuple):
     how: str
-    where: Position | None
+    dump: str
+    """The stack that `faulthandler` wrote, if any."""
     stderr: str
 
+    @property
+    def timed_out(self) -> bool:
+        return self.dump.startswith("Timeout")
 
-@dataclass(frozen=True)
-class Outcome:
+
+class Outcome(NamedTuple):
     results: list[Any]
     """What the job yielded before it ended."""
-    facts: Facts | None
-    """All that it read, the user's own modules apart. None if that cannot be known."""
+    facts: list[Facts] | None
+    """The code that it loaded and all else that it read, the user's own modules apart. None if
+    that cannot be known."""
     death: Death | None
 
 
-def run_jobs(root: Path, paths: Sequence[str], job: str, payloads: Sequence[Any]) -> list[Outcome]:
-    """Run `job(payload, watch)`, a generator function named `module:name`, once a payload.
+class Jobs(ExitStack):
+    """Runs `job(payload, watch)`, a generator function named `module:name`, once a payload.
 
-    They run side by side, with the project's `paths` importable.
+    Payloads and results are plain data. Leaving the `with` block ends what is still running.
     """
-    command = [sys.executable, "-P", "-m", "dockyard.child"]
-    with ExitStack() as stack:
-        scratch = Path(stack.enter_context(TemporaryDirectory(prefix="dockyard-")))
-        running = []
-        for index, payload in enumerate(payloads):
-            trace = scratch / f"trace-{index}"
-            order = {"job": job, "payload": payload, "paths": paths, "trace": str(trace)}
-            start = started(command, json.dumps(order).encode(), root, _environment())
-            running.append((stack.enter_context(start), trace))
-        return [_finish(process, trace, root) for process, trace in running]
+
+    def __init__(self, root: Path, job: str) -> None:
+        super().__init__()
+        self._root, self._job = root, job
+        self._scratch = ""
+        self._waiting: Process | None = None
+        self._running: list[tuple[Process, list[str]]] = []
+
+    def warm_up(self) -> None:
+        """Have a process load the job while its payloads are being worked out."""
+        if not self._waiting:
+            self._scratch = self._scratch or self.enter_context(TemporaryDirectory("", "dockyard-"))
+            command = [sys.executable, "-P", "-m", "dockyard.child", self._job, self._scratch]
+            self._waiting = self.enter_context(started(command, None, self._root, _environment()))
+
+    def start(self, paths: list[str], payloads: Sequence[Any]) -> None:
+        """They run side by side, with the project's `paths` importable."""
+        self.warm_up()
+        names = [str(index) for index in range(len(payloads))]
+        for name, payload in zip(names, payloads, strict=True):
+            Path(self._scratch, name).write_bytes(marshal.dumps((paths, payload)))
+        for share in [names] if _CAN_FORK else [[name] for name in names]:
+            self.warm_up()
+            process, self._waiting = self._waiting, None
+            assert process
+            process.tell(" ".join(share).encode())
+            self._running.append((process, share))
+
+    def outcomes(self) -> Iterator[Outcome]:
+        for process, names in self._running:
+            # The child keeps its own time, so that it can say where it was.
+            process.popen.wait()
+            yield from (_outcome(Path(self._scratch, name), process) for name in names)
 
 
 def _environment() -> dict[str, str]:
@@ -69,34 +91,21 @@ def _environment() -> dict[str, str]:
     return environment
 
 
-def _finish(process: Process, trace: Path, root: Path) -> Outcome:
-    # The child keeps its own time, so that it can say where it was.
-    process.popen.wait()
-    process.stdout.seek(0)
-    frames = (line for line in process.stdout if line[:2] == b'{"' and line[-2:] == b"}\n")
-    messages = [json.loads(line) for line in frames]
-    results = [message["result"] for message in messages if "result" in message]
-    if messages and "facts" in messages[-1]:
-        return Outcome(results, _as_the_parent_sees(messages[-1]["facts"]), None)
+def _outcome(order: Path, process: Process) -> Outcome:
+    results: list[Any] = []
+    with suppress(FileNotFoundError, EOFError), open(f"{order}.out", "rb") as written:
+        while True:
+            kind, value = marshal.loads(marshal.load(written))
+            if kind == "facts":
+                return Outcome(results, value and [_as_the_parent_sees(f) for f in value], None)
+            results.append(value)
+    trace, of_fork = Path(f"{order}.trace"), Path(f"{order}.status")
+    status = int(of_fork.read_bytes()) if of_fork.exists() else process.popen.returncode
     dump = trace.read_text(encoding="ascii") if trace.exists() else ""
-    where = innermost_in_project(_frames(dump), root)
-    death = Death(dump.startswith("Timeout"), process.how_it_ended(), where, process.last_words())
-    return Outcome(results, None, death)
+    return Outcome(results, None, Death(how_it_ended(status), dump, process.last_words()))
 
 
-def _as_the_parent_sees(facts: Facts | None) -> Facts | None:
+def _as_the_parent_sees(facts: Facts) -> Facts:
     """The child's environment is ours with a few fixed changes, so ours is what to compare."""
-    if facts is not None:
-        for subject in facts:
-            if subject.startswith(("variable:", "environment:")):
-                facts[subject] = observe(subject)
-    return facts
-
-
-def _frames(dump: str) -> list[tuple[str, int]]:
-    """Read `faulthandler`'s dump. The main thread comes last, its innermost frame first."""
-    frames = _FRAME.findall(dump.strip().split("\n\nThread ")[-1])
-    return [
-        (_ESCAPE.sub(lambda match: chr(int(match[match.lastindex or 0], 16)), path), int(line))
-        for path, line in frames
-    ]
+    of_environment = (s for s in facts if s.startswith(("variable:", "environment:")))
+    return facts | {subject: observe(subject) for subject in of_environment}

@@ -1,11 +1,15 @@
 """Find the user's own line in a stack."""
 
+import re
 from collections.abc import Iterable
 from pathlib import Path
 from traceback import walk_tb
 
 from dockyard.cache.code import is_installed
 from dockyard_schema.basics import Position
+
+_FRAME = re.compile(r'^  File "(.*)", line (\d+) in ', re.MULTILINE)
+_ESCAPE = re.compile(r"\\(?:x([0-9a-f]{2})|u([0-9a-f]{4})|U([0-9a-f]{8}))")
 
 
 def project_path(path: str, root: Path) -> str | None:
@@ -29,6 +33,15 @@ def where_raised(error: BaseException, root: Path) -> Position | None:
         return Position(path, error.lineno or 1, error.offset or 1)
     frames = [(frame.f_code.co_filename, line) for frame, line in walk_tb(error.__traceback__)]
     return innermost_in_project(reversed(frames), root)
+
+
+def where_it_died(dump: str, root: Path) -> Position | None:
+    """Read `faulthandler`'s dump. The main thread comes last, its innermost frame first."""
+    frames = (
+        (_ESCAPE.sub(lambda match: chr(int(match[match.lastindex or 0], 16)), path), int(line))
+        for path, line in _FRAME.findall(dump.strip().split("\n\nThread ")[-1])
+    )
+    return innermost_in_project(frames, root)
 
 
 def summarize(error: BaseException, root: Path) -> str:

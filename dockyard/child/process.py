@@ -7,7 +7,6 @@ import sys
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO, TYPE_CHECKING
@@ -20,13 +19,12 @@ _STDERR_LINES_SHOWN = 12
 _STDERR_BYTES_READ = 4000
 
 
-@dataclass
 class Process:
-    popen: subprocess.Popen[bytes]
-    stdout: IO[bytes]
-    stderr: IO[bytes]
-    timed_out: bool = False
-    overran: bool = False
+    def __init__(
+        self, popen: subprocess.Popen[bytes], stdout: IO[bytes], stderr: IO[bytes]
+    ) -> None:
+        self.popen, self.stdout, self.stderr = popen, stdout, stderr
+        self.timed_out = self.overran = False
 
     def wait(self, seconds: float, most_bytes: int) -> int:
         """Wait for its end, and kill it if it takes too long or writes too much."""
@@ -42,17 +40,24 @@ class Process:
     def kill(self) -> None:
         kill_group(self.popen)
 
-    def how_it_ended(self) -> str:
-        status = self.popen.returncode
-        if status < 0:
-            return f"was killed by a signal ({signal.strsignal(-status)})"
-        return f"exited with status {status}"
+    def tell(self, all_input: bytes) -> None:
+        """For a process that was started without its input."""
+        assert self.popen.stdin
+        # If it has died already, waiting for it will say how.
+        with suppress(OSError), self.popen.stdin as pipe:
+            pipe.write(all_input)
 
     def last_words(self) -> str:
         """The end of its stderr."""
         self.stderr.seek(max(0, self.stderr.seek(0, os.SEEK_END) - _STDERR_BYTES_READ))
         lines = self.stderr.read().decode(errors="replace").strip().splitlines()
         return "\n".join(lines[-_STDERR_LINES_SHOWN:])
+
+
+def how_it_ended(status: int) -> str:
+    if status < 0:
+        return f"was killed by a signal ({signal.strsignal(-status)})"
+    return f"exited with status {status}"
 
 
 def kill_group(leader: "subprocess.Popen[bytes] | asyncio.subprocess.Process") -> None:
@@ -66,16 +71,19 @@ def kill_group(leader: "subprocess.Popen[bytes] | asyncio.subprocess.Process") -
 
 @contextmanager
 def started(
-    command: Sequence[str], stdin: bytes, folder: Path, environment: Mapping[str, str] | None = None
+    command: Sequence[str],
+    stdin: bytes | None,
+    folder: Path,
+    environment: Mapping[str, str] | None = None,
 ) -> Iterator[Process]:
     """Its streams are files, since a descendant that keeps a pipe open would hold us up."""
     with ExitStack() as stack:
         source, stdout, stderr = (stack.enter_context(TemporaryFile()) for _ in range(3))
-        source.write(stdin)
+        source.write(stdin or b"")
         source.seek(0)
         popen = subprocess.Popen(
             command,
-            stdin=source,
+            stdin=subprocess.PIPE if stdin is None else source,
             stdout=stdout,
             stderr=stderr,
             cwd=folder,
@@ -86,5 +94,5 @@ def started(
         try:
             yield process
         finally:
-            process.kill()
-            popen.wait()
+            with popen:
+                process.kill()

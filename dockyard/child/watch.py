@@ -4,8 +4,10 @@ import ast
 import builtins
 import faulthandler
 import importlib
+import math
 import os
 import sys
+import time
 import typing
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -37,6 +39,7 @@ class Watch:
         """The syntax tree of each of the user's modules, by its file."""
         self.before_write: Callable[[str], None] = lambda path: None
         self._trace = trace
+        self._renewed = -math.inf
         self._sources: dict[str, Facts] = {}
         self._imports: defaultdict[str, set[str]] = defaultdict(set)
         self._shared: Facts = {}
@@ -52,7 +55,10 @@ class Watch:
 
     def allow(self, seconds: float) -> None:
         """End the process, with its stack, unless this is called again within `seconds`."""
-        faulthandler.dump_traceback_later(seconds, file=self._trace, exit=True)
+        # Each renewal starts a thread, so one that is fresh will do.
+        if (now := time.monotonic()) > self._renewed + seconds / 100:
+            self._renewed = now
+            faulthandler.dump_traceback_later(seconds, file=self._trace, exit=True)
 
     def reachable(self, modules: Iterable[str]) -> set[str]:
         """The user's modules that `modules` import, directly or not."""
@@ -69,10 +75,11 @@ class Watch:
         names = self._sources if modules is None else modules
         return {subject: seen for name in names for subject, seen in self._sources[name].items()}
 
-    def shared_facts(self) -> Facts | None:
+    def shared_facts(self) -> list[Facts] | None:
+        """In two parts, since the code is the same for most jobs."""
         with self.paused():
-            facts = self._shared | loaded_code(but=set(self._sources))
-        return None if self._is_unknowable else facts
+            code = loaded_code(but=set(self._sources))
+        return None if self._is_unknowable else [code, self._shared]
 
     @contextmanager
     def paused(self) -> Iterator[None]:

@@ -1,8 +1,10 @@
 """Put the manifest and the resolved contracts together as the IR."""
 
-from dockyard.contracts.linking import link
-from dockyard.contracts.resolve import Use
-from dockyard.contracts.shapes import Shape
+from dockyard.cache.facts import digest, digest_text
+from dockyard.cache.store import Cache
+from dockyard.contracts.linking import Use, link
+from dockyard.contracts.shapes import Answer
+from dockyard.contracts.stored import StoredApp, StoredContract
 from dockyard.manifest.model import Entry, Manifest
 from dockyard.manifest.names import dotted
 from dockyard.manifest.uri_template import template_variables
@@ -14,15 +16,19 @@ _DEFAULT_MAX_REQUEST_BYTES = 4 * 1024 * 1024
 
 
 def assemble(
-    manifest: Manifest, shapes: dict[Use, Shape], package_dir: str, outputs: dict[str, str]
+    manifest: Manifest,
+    answers: dict[str, Answer],
+    package_dir: str,
+    outputs: dict[str, str],
+    cache: Cache,
 ) -> ir.App:
-    contracts, types = link(shapes)
+    contracts, types = link(answers, cache)
     apps = {
         app["id"]: _ui_app(app, manifest.at(*path), manifest, package_dir)
         for path, app in manifest.entries("apps")
     }
     data, runtime = manifest.data, manifest.data.get("runtime", {})
-    return ir.App(
+    app = StoredApp(
         name=data["name"],
         title=data.get("title"),
         version=data["version"],
@@ -50,6 +56,10 @@ def assemble(
         types=types,
         outputs=outputs,
     )
+    borrowed = [(contract.name, contract.description) for contract in contracts.values()]
+    stamp = digest_text([digest(manifest.source), package_dir, outputs, borrowed])
+    vars(app).update(stamp=stamp, shelf=cache.shelf(""))
+    return app
 
 
 def prompts_of(manifest: Manifest) -> tuple[ir.Prompt, ...]:
@@ -88,14 +98,14 @@ def _tool(
     tool: Entry,
     handler: str,
     source: ir.Position,
-    contracts: dict[Use, ir.Contract],
+    contracts: dict[Use, StoredContract],
     apps: dict[str, ir.UiApp],
 ) -> ir.Tool:
     given = contracts[dotted(tool["input"]), "input"] if "input" in tool else None
     return ir.Tool(
         name=tool["name"],
         title=tool.get("title"),
-        description=tool.get("description") or (given.schema.get("description") if given else None),
+        description=tool.get("description") or (given.description if given else None),
         input=given,
         output=contracts[dotted(tool["output"]), "output"] if "output" in tool else None,
         handler=handler,

@@ -28,7 +28,9 @@ NO_JSON_FORM_HINT = "Use a type that JSON can carry, or give it a validator and 
 _BOUNDS = {"ge": "minimum", "gt": "exclusiveMinimum", "le": "maximum", "lt": "exclusiveMaximum"}
 _BOUNDS |= {"multiple_of": "multipleOf"}
 _LEADING_KEYWORDS = ("type", "title", "description")
+_LEAF = {"type", "description", SOURCE}
 _NESTS_OR_IS_PLAIN = {"type", "properties", "items", "anyOf", "required", "additionalProperties"}
+_NEEDS_NO_MENDING = _NESTS_OR_IS_PLAIN | {"title", "description", "default", "enum"}
 
 
 class Definitions:
@@ -100,6 +102,9 @@ class Definitions:
         return self._declarations.of(module, name.removeprefix(f"{module}."))
 
     def _tidy(self, raw: Schema, where: Position | None) -> Schema:
+        if _LEAF.issuperset(raw) and type(raw.get("description", "")) is str:
+            # Most fields are of this kind, which has nothing to tidy.
+            return {keyword: raw[keyword] for keyword in raw if keyword != SOURCE}
         if FAULT in raw:
             self._report_field(*raw[FAULT])
             return {}
@@ -132,6 +137,8 @@ class Definitions:
             except (ValueError, TypeError):
                 self._report("invalid-schema", f"the value of `{keyword}` is not JSON", where)
                 del schema[keyword]
+        if _NEEDS_NO_MENDING.issuperset(schema):
+            return
         # Pydantic leaves its own names on a union, or after a validator.
         for name in filter(schema.__contains__, _BOUNDS):
             if isinstance(bound := schema.pop(name), int | float):

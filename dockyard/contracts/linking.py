@@ -1,98 +1,53 @@
-"""Join the shapes of all contracts into one set of named types."""
+"""Join the answers of all modules into one set of named types."""
 
-from collections import defaultdict
-from dataclasses import dataclass, field
-from typing import Literal
+from collections.abc import Mapping
 
+from dockyard.cache.store import Cache
+from dockyard.contracts.grouping import group
 from dockyard.contracts.names import Naming, choose_names
-from dockyard.contracts.resolve import Use
-from dockyard.contracts.shapes import Definition, Shape, Usage
-from dockyard_schema.ir import Contract, NamedType, Position, Schema
-from dockyard_schema.walk import rename_references
+from dockyard.contracts.shapes import Answer, Outline, Usage
+from dockyard.contracts.stored import LinkedModule, StoredContract, StoredType
+from dockyard_schema.ir import NamedType
+
+Use = tuple[str, Usage]
+"""A reference, and which way it is used."""
 
 
-@dataclass(slots=True)
-class _Occurrence:
-    """A type as one contract sees it."""
+def link(
+    answers: Mapping[str, Answer], cache: Cache
+) -> tuple[dict[Use, StoredContract], tuple[NamedType, ...]]:
+    outlines: list[Outline] = []
+    homes, uses, starts = [], [], {}
+    for module, answer in answers.items():
+        starts[module] = start = len(outlines)
+        outlines += answer["types"]
+        homes += [module] * len(answer["types"])
+        uses += [[start + used for used in outline[4]] for outline in answer["types"]]
+    groups = group([(label, form) for _, label, _, form, *_ in outlines], uses)
 
-    definition: Definition
-    usage: Usage
-    siblings: dict[str, "_Occurrence"] = field(repr=False)
-    owner: str
-    group: int = 0
-    """Shared by the occurrences that are the same type."""
+    namings, chosen = [], []
+    for members in groups:
+        _, label, usage, _, _, _, owner = outlines[members[0]]
+        outputs = [member for member in members if outlines[member][2] == "output"]
+        is_both = 0 < len(outputs) < len(members)
+        namings.append(Naming(label, "both" if is_both else usage, owner))
+        chosen.append((outputs or members)[0])
+    names, usages = [""] * len(outlines), [""] * len(outlines)
+    for members, naming, name in zip(groups, namings, choose_names(namings), strict=True):
+        for member in members:
+            names[member], usages[member] = name, naming.usage
 
-
-def link(shapes: dict[Use, Shape]) -> tuple[dict[Use, Contract], tuple[NamedType, ...]]:
-    occurrences: list[_Occurrence] = []
-    roots = {}
-    for use in sorted(shapes):
-        shape = shapes[use]
-        owner = shape["types"][shape["root"]]["label"]
-        siblings: dict[str, _Occurrence] = {}
-        for key, definition in shape["types"].items():
-            siblings[key] = _Occurrence(definition, use[1], siblings, owner)
-        occurrences += siblings.values()
-        roots[use] = siblings[shape["root"]]
-
-    groups = _group(occurrences)
-    namings = [Naming(g[0].definition["label"], _usage(g), g[0].owner) for g in groups]
-    names = choose_names(namings)
-    types = sorted((_named_type(group, names) for group in groups), key=lambda named: named.name)
-    contracts = {
-        use: Contract(use[0], names[root.group], shapes[use]["published"])
-        for use, root in roots.items()
-    }
-    return contracts, tuple(types)
-
-
-def _group(occurrences: list[_Occurrence]) -> list[list[_Occurrence]]:
-    """Two occurrences are one type if their schemas are equal, and so are those of all they use."""
-    forms: defaultdict[str, list[tuple[Schema, int]]] = defaultdict(list)
-    count = 0
-    for occurrence in occurrences:
-        form = _open_form(occurrence.definition["schema"])
-        known = forms[occurrence.definition["label"]]
-        occurrence.group = next((group for other, group in known if other == form), count)
-        if occurrence.group == count:
-            known.append((form, count))
-            count += 1
-    while True:
-        split: defaultdict[tuple[int, ...], list[_Occurrence]] = defaultdict(list)
-        for occurrence in occurrences:
-            used = (occurrence.siblings[key].group for key in occurrence.definition["uses"])
-            split[occurrence.group, *used].append(occurrence)
-        for number, group in enumerate(split.values()):
-            for occurrence in group:
-                occurrence.group = number
-        if len(split) == count:
-            return list(split.values())
-        count = len(split)
-
-
-def _open_form(schema: Schema) -> Schema:
-    """Being closed does not make an input another type than the same output."""
-    if schema.get("additionalProperties") is not False:
-        return schema
-    return {k: value for k, value in schema.items() if k != "additionalProperties"}
-
-
-def _usage(group: list[_Occurrence]) -> Literal["input", "output", "both"]:
-    return "both" if len({member.usage for member in group}) > 1 else group[0].usage
-
-
-def _named_type(group: list[_Occurrence], names: list[str]) -> NamedType:
-    chosen = next((member for member in group if member.usage == "output"), group[0])
-    definition, schema = chosen.definition, chosen.definition["schema"]
-    if definition["uses"]:
-        used = {key: names[chosen.siblings[key].group] for key in definition["uses"]}
-        schema = rename_references(schema, used)
-    return NamedType(
-        name=names[chosen.group],
-        ref=definition["label"],
-        usage=_usage(group),
-        description=schema.get("description"),
-        schema=schema,
-        source=Position(*definition["source"]) if definition["source"] else None,
-        field_sources={name: Position(*place) for name, place in definition["fields"].items()},
-    )
+    modules, contracts = {}, {}
+    for module, answer in answers.items():
+        own = slice(starts[module], starts[module] + len(answer["types"]))
+        modules[module] = linked = LinkedModule(
+            answer, names[own], usages[own], cache.shelf(module)
+        )
+        for (usage, name), entry in answer["contracts"].items():
+            reference = f"{module}.{name}"
+            contracts[reference, usage] = StoredContract(reference, usage, entry, linked)
+    types = [
+        StoredType(naming.label, naming.usage, n - starts[homes[n]], modules[homes[n]])
+        for naming, n in zip(namings, chosen, strict=True)
+    ]
+    return contracts, tuple(sorted(types, key=lambda named: named.name))

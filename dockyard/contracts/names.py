@@ -3,8 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
-from functools import cache
+from typing import NamedTuple
 
 # TypeScript's globals and utility types, and the one name that `contracts.ts` adds.
 _RESERVED = frozenset(
@@ -18,11 +17,11 @@ _RESERVED = frozenset(
     """.split()  # noqa: SIM905
 )
 _DOTTED_NAME = re.compile(r"[\w.<>]+|[\[,|]")
+_PLAIN_LABEL = re.compile(r"(?:\w++\.)*+([A-Z][A-Za-z0-9]*)")
 _JOINING_WORDS = {"[": "Of", ",": "And", "|": "Or"}
 
 
-@dataclass(frozen=True)
-class Naming:
+class Naming(NamedTuple):
     """What a type's name can be made from."""
 
     label: str
@@ -34,6 +33,8 @@ class Naming:
 def choose_names(types: Sequence[Naming]) -> list[str]:
     """A type keeps its class's name unless that is taken; then it gains what sets it apart."""
     names = [_spell(naming.label) for naming in types]
+    if len(set(names) - _RESERVED) == len(names):
+        return names
     own_names = list(names)
     for refine in (_by_module, _by_usage, _by_owner):
         for group in _clashes(names):
@@ -80,9 +81,10 @@ def _by_owner(group: list[Naming], name: str) -> list[str]:
     return [name if n.owner == n.label else _spell(n.owner) + name for n in group]
 
 
-@cache
 def _spell(label: str) -> str:
     """`harbour.Page[harbour.Berth]` becomes `PageOfBerth`."""
+    if plain := _PLAIN_LABEL.fullmatch(label):
+        return plain[1]
     return _spell_with(label, lambda part: False)
 
 

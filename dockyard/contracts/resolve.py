@@ -1,123 +1,122 @@
-"""Resolve contract references into shapes: from the cache, or else in child processes."""
+"""Resolve contract references into answers: from the cache, or else in child processes."""
 
 import os
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import asdict, replace
-from typing import Any
+from dataclasses import replace
 
-from dockyard.cache.inputs import Inputs
-from dockyard.cache.store import Cache
+from dockyard.cache.facts import Facts
+from dockyard.child.jobs import Death, Jobs, Outcome
+from dockyard.child.places import where_it_died
 from dockyard.codes import report
-from dockyard.contracts.shapes import Shape, Usage
+from dockyard.contracts.shapes import Answer, Usage, Wanted
 from dockyard.diagnostics import CannotRun, Diagnostic
 from dockyard.manifest.model import Manifest
 from dockyard.manifest.names import dotted
 from dockyard.project.layout import Layout
-from dockyard_schema.basics import Position
-
-Use = tuple[str, Usage]
-"""A reference, and which way it is used."""
+from dockyard.project.runs import ALL_CONTRACTS, Run
+from dockyard_schema.problems import ValuePath
 
 _TIMEOUT_VARIABLE = "DOCKYARD_IMPORT_TIMEOUT"
 _DEFAULT_TIMEOUT_SECONDS = 30.0
-# Fewer than this are done sooner than another process can import pydantic.
-_CONTRACTS_PER_PROCESS = 100
+# Fewer than this are done sooner than another process can import what they share.
+_CONTRACTS_PER_PROCESS = 50
 _USAGES: tuple[Usage, ...] = ("input", "output")
 
-_Wanted = dict[str, list[tuple[Usage, str]]]
+_Modules = dict[str, list[Wanted]]
 
 
-def resolve_contracts(
-    manifest: Manifest, layout: Layout, inputs: Inputs, cache: Cache
-) -> tuple[dict[Use, Shape], list[Diagnostic]]:
-    """The shape of each contract that has one, and all that is wrong."""
-    uses: defaultdict[Use, list[tuple[str, Position]]] = defaultdict(list)
-    for path, tool in manifest.entries("tools"):
-        for usage in filter(tool.__contains__, _USAGES):
-            uses[dotted(tool[usage]), usage].append((tool["name"], manifest.at(*path, usage)))
-    wanted: _Wanted = defaultdict(list)
-    for reference, usage in sorted(uses):
-        module, _, name = reference.rpartition(".")
-        wanted[module].append((usage, name))
+class Resolution:
+    """Sets child processes to work on what the cache lacks; `finish` waits for them."""
 
-    answers = {
-        module: cache.get(f"module {module}", [names, layout]) for module, names in wanted.items()
-    }
-    if missing := {module: wanted[module] for module, answer in answers.items() if not answer}:
-        answers |= _ask_children(missing, layout, inputs, cache)
+    def __init__(self, manifest: Manifest, layout: Layout, run: Run, jobs: Jobs) -> None:
+        self._manifest, self._layout, self._run, self._jobs = manifest, layout, run, jobs
+        self._users: defaultdict[tuple[str, Usage], list[ValuePath]] = defaultdict(list)
+        for path, tool in manifest.entries("tools"):
+            for usage in _USAGES:
+                if usage in tool:
+                    self._users[dotted(tool[usage]), usage].append(path)
+        wanted: _Modules = defaultdict(list)
+        for reference, usage in sorted(self._users):
+            module, _, name = reference.rpartition(".")
+            wanted[module].append((usage, name))
 
-    shapes = {}
-    diagnostics = [
-        Diagnostic(**found)
-        for answer in answers.values()
-        if answer
-        for found in answer["diagnostics"]
-    ]
-    for (reference, usage), tools in uses.items():
-        module, _, name = reference.rpartition(".")
-        answer = (answers[module] or {}).get("contracts", {}).get(f"{usage}:{name}", {})
-        if answer.get("shape"):
-            shapes[reference, usage] = answer["shape"]
-        for found in answer.get("diagnostics", ()):
-            diagnostics += (_place(Diagnostic(**found), *tool) for tool in tools)
-    return shapes, diagnostics
+        with run.inputs.recording() as self._facts:
+            self._answers: dict[str, Answer | None] = {
+                module: run.cache.get(f"module {module}", [names, layout])
+                for module, names in wanted.items()
+            }
+        self._batches = _batches({m: wanted[m] for m in wanted if not self._answers[m]})
+        if self._batches:
+            self._seconds = _timeout_seconds()
+            settings = {"seconds": self._seconds, "generated": layout.generated_module}
+            jobs.start(layout.import_paths, [settings | {"modules": b} for b in self._batches])
 
+    def finish(self) -> tuple[dict[str, Answer], list[Diagnostic]]:
+        """Each module's answer, and all that is wrong."""
+        diagnostics: list[Diagnostic] = []
+        if self._batches:
+            with self._run.inputs.recording() as learnt:
+                for batch, outcome in zip(self._batches, self._jobs.outcomes(), strict=True):
+                    diagnostics += self._take(batch, outcome)
+            if not self._run.inputs.is_volatile:
+                self._run.cache.put(ALL_CONTRACTS, None, True, self._facts | learnt)
+        answers = {module: answer for module, answer in self._answers.items() if answer}
+        for module, answer in answers.items():
+            diagnostics += (Diagnostic(**found) for found in answer["diagnostics"])
+            for wanted, faults in answer["faults"].items():
+                for found in faults:
+                    diagnostics += self._placed(Diagnostic(**found), module, wanted)
+        return answers, diagnostics
 
-def _place(found: Diagnostic, tool: str, where: Position) -> Diagnostic:
-    if found.code == "contract/not-found":
-        creating = f"To create what the tool lacks, run `dockyard add tool {tool}`."
-        found = replace(found, hint=f"{found.hint} {creating}" if found.hint else creating)
-    return found if found.path else found.at(where)
-
-
-def _ask_children(
-    wanted: _Wanted, layout: Layout, inputs: Inputs, cache: Cache
-) -> Iterator[tuple[str, Any]]:
-    from dockyard.child.jobs import run_jobs
-
-    seconds = _timeout_seconds()
-    batches = _batches(wanted)
-    payloads = [
-        {"modules": batch, "seconds": seconds, "generated": layout.generated_module}
-        for batch in batches
-    ]
-    job = "dockyard.contracts.worker:describe_modules"
-    for batch, outcome in zip(
-        batches, run_jobs(inputs.root, layout.import_paths, job, payloads), strict=True
-    ):
-        inputs.facts |= outcome.facts or {}
-        shared = cache.share(outcome.facts) if outcome.facts else None
-        for module, answer in zip(batch, outcome.results, strict=False):
-            facts = answer.pop("facts")
-            inputs.facts |= facts
-            if shared and all(contract["shape"] for contract in answer["contracts"].values()):
-                cache.put(f"module {module}", [batch[module], layout], answer, facts, shared)
+    def _take(self, batch: _Modules, outcome: Outcome) -> Iterator[Diagnostic]:
+        inputs, cache = self._run.inputs, self._run.cache
+        for facts in outcome.facts or ():
+            inputs.adopt(facts)
+        shared = [cache.share(facts) for facts in outcome.facts or ()]
+        sources: Facts
+        for module, (answer, sources) in zip(batch, outcome.results, strict=False):
+            self._answers[module] = answer
+            inputs.adopt(sources)
+            if shared and len(answer["contracts"]) == len(batch[module]):
+                key = [batch[module], self._layout]
+                cache.put(f"module {module}", key, answer, sources, *shared)
             else:
                 inputs.is_volatile = True
-            yield module, answer
-        if death := outcome.death:
+        if outcome.death:
             inputs.is_volatile = True
             module = list(batch)[min(len(outcome.results), len(batch) - 1)]
-            subject = "this module" if death.where else f"`{module}`"
-            if death.timed_out:
-                message = f"{subject} was still importing after {seconds:g} s"
-                hint = f"Move slow work into a function, or raise {_TIMEOUT_VARIABLE}."
-                found = report("contract/import-timeout", message, death.where, hint)
-            else:
-                message = f"Python {death.how} while importing {subject}"
-                found = report("contract/import-failed", message, death.where, death.stderr or None)
-            failure = {"diagnostics": [asdict(found)]}
-            contracts = {f"{usage}:{name}": failure for usage, name in batch[module]}
-            yield module, {"contracts": contracts, "diagnostics": []}
+            found = self._explain(outcome.death, module)
+            for wanted in batch[module]:
+                yield from self._placed(found, module, wanted)
+
+    def _explain(self, death: Death, module: str) -> Diagnostic:
+        where = where_it_died(death.dump, self._run.inputs.root)
+        subject = "this module" if where else f"`{module}`"
+        if death.timed_out:
+            message = f"{subject} was still importing after {self._seconds:g} s"
+            hint = f"Move slow work into a function, or raise {_TIMEOUT_VARIABLE}."
+            return report("contract/import-timeout", message, where, hint)
+        message = f"Python {death.how} while importing {subject}"
+        return report("contract/import-failed", message, where, death.stderr or None)
+
+    def _placed(self, found: Diagnostic, module: str, wanted: Wanted) -> Iterator[Diagnostic]:
+        usage, name = wanted
+        for path in self._users[f"{module}.{name}", usage]:
+            tool = self._manifest.data["tools"][path[1]]["name"]
+            placed = found if found.path else found.at(self._manifest.at(*path, usage))
+            if found.code == "contract/not-found":
+                creating = f"To create what the tool lacks, run `dockyard add tool {tool}`."
+                placed = replace(placed, hint=f"{found.hint or ''} {creating}".strip())
+            yield placed
 
 
-def _batches(wanted: _Wanted) -> list[_Wanted]:
+def _batches(wanted: _Modules) -> list[_Modules]:
     """Neighbours stay together, since they tend to import the same modules."""
     total = sum(map(len, wanted.values()))
     count = max(1, min(os.cpu_count() or 1, total // _CONTRACTS_PER_PROCESS))
-    batches: defaultdict[int, _Wanted] = defaultdict(dict)
+    batches: defaultdict[int, _Modules] = defaultdict(dict)
     done = 0
     for module, names in wanted.items():
         batches[done * count // total][module] = names

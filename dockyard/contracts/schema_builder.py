@@ -29,6 +29,7 @@ FAULT = "x-dockyard-fault"
 SENT_AS_IT_IS = "x-dockyard-sent"
 TAGS = "x-dockyard-tags"
 
+_ONLY_UPDATES = {"pydantic_js_updates"}
 _WORD_CLASS = re.compile(r"(?<!\\)(\\\\)*\\[wb]")
 _OBJECT_ID = re.compile(r":(?:str-)?\d{6,}")
 _ANNOTATION_SUFFIX = re.compile(r"(:\d{6,}\]?)_.*", re.DOTALL)
@@ -41,6 +42,17 @@ class Origin:
     label: str
     """Such as `harbour.contracts.Page[harbour.contracts.Berth]`."""
     cls: type | None
+
+
+class _Methods(dict[str, Callable[[Any], Schema]]):
+    """Finds a builder's methods as they are needed. A contract uses few of the sixty."""
+
+    def __init__(self, builder: "SchemaBuilder") -> None:
+        self._builder = builder
+
+    def __missing__(self, kind: str) -> Callable[[Any], Schema]:
+        self[kind] = getattr(self._builder, f"{kind.replace('-', '_')}_schema")
+        return self[kind]
 
 
 class SchemaBuilder(GenerateJsonSchema):
@@ -64,7 +76,17 @@ class SchemaBuilder(GenerateJsonSchema):
         if "ref" in schema or schema["type"] == "definitions":
             for named in schema.get("definitions", [schema]):
                 self._classes.setdefault(named["ref"], _class_behind(named))
+        elif "serialization" not in schema:
+            # Most nodes need none of the handlers that pydantic would chain for them.
+            if not (metadata := schema.get("metadata")):
+                return self._methods[schema["type"]](schema)
+            if metadata.keys() == _ONLY_UPDATES:
+                return self._methods[schema["type"]](schema) | dict(metadata["pydantic_js_updates"])
         return super().generate_inner(schema)
+
+    def build_schema_type_to_method(self) -> Any:
+        self._methods = _Methods(self)
+        return self._methods
 
     def get_defs_ref(self, core_mode_ref: Any) -> DefsRef:
         reference = core_mode_ref[0]
@@ -234,6 +256,8 @@ class SchemaBuilder(GenerateJsonSchema):
         return built if self.is_input else _unenforced(built)
 
     def str_schema(self, schema: Any) -> Schema:
+        if len(schema) == 1:
+            return {"type": "string"}
         built = super().str_schema(schema)
         if flags := getattr(schema.get("pattern"), "flags", 0) & ~re.UNICODE:
             letters = "".join(c for c in "aimsx" if flags & getattr(re, c.upper()))

@@ -1,13 +1,16 @@
-"""What the child process makes of one contract. It crosses to the parent, and into the cache."""
+"""What the child process makes of contracts. An `Answer` crosses to the parent and the cache."""
 
-from typing import Literal, TypedDict
+from typing import Any, Literal, TypedDict
 
 from dockyard_schema.basics import Schema
 
 Usage = Literal["input", "output"]
 
+Wanted = tuple[Usage, str]
+"""Which way a contract is used, and its name in its module."""
+
 Place = tuple[str, int, int]
-"""A `Position` as JSON can carry it."""
+"""A `Position` as plain data."""
 
 
 class Definition(TypedDict):
@@ -21,6 +24,30 @@ class Definition(TypedDict):
 
 
 class Shape(TypedDict):
+    """One contract."""
+
     root: str
     types: dict[str, Definition]
     published: Schema
+
+
+Outline = tuple[str, str, Usage, bytes, list[int], str, str]
+"""What linking needs of a type: its key, label and usage; a digest of its schema; the places in
+`Answer.types` of those that it uses; and the name and label of the first contract to reach it."""
+
+Details = list[tuple[bytes, Place | None, dict[str, Place]]]
+"""The rest of each type: its schema as JSON, and where it and its fields are declared."""
+
+
+class Answer(TypedDict):
+    """One module's contracts. Most runs need few details, so those stay packed."""
+
+    contracts: dict[Wanted, tuple[int, str | None, str]]
+    """Each one's place in `types`, its description, and its published schema as JSON."""
+    types: list[Outline]
+    details: bytes
+    stamp: str
+    """A digest of all the above."""
+    faults: dict[Wanted, list[dict[str, Any]]]
+    """Diagnostics about a contract. One without a place belongs at the reference."""
+    diagnostics: list[dict[str, Any]]

@@ -6,22 +6,23 @@ import io
 import re
 import sys
 from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import asdict, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from traceback import walk_stack
 from types import ModuleType
 from typing import Any, Self
 
-# Loaded now, so that the watch need not follow pydantic's own start-up.
-from pydantic import Field, PydanticInvalidForJsonSchema, PydanticSchemaGenerationError  # noqa: F401
+from pydantic import BaseModel, Field, PydanticInvalidForJsonSchema, PydanticSchemaGenerationError
 
+from dockyard.cache.facts import Facts
 from dockyard.child.places import project_path, summarize, where_raised
 from dockyard.child.watch import Watch, forget_typing_forms
 from dockyard.codes import report
 from dockyard.contracts.declarations import Declarations
 from dockyard.contracts.definitions import NO_JSON_FORM_HINT, Definitions, explain
 from dockyard.contracts.inlining import publish
-from dockyard.contracts.shapes import Shape, Usage
+from dockyard.contracts.packing import pack
+from dockyard.contracts.shapes import Answer, Shape, Wanted
 from dockyard.diagnostics import Blocked, Diagnostic, has_blocker
 from dockyard_schema.basics import Position, Schema
 from dockyard_schema.problems import closest, format_path
@@ -29,43 +30,38 @@ from dockyard_schema.validation import Checker
 from dockyard_schema.walk import alternatives
 
 
-def describe_modules(payload: dict[str, Any], watch: Watch) -> Iterator[dict[str, Any]]:
-    """Yield one answer a module. A diagnostic without a place belongs at the reference."""
+class _WarmUp(BaseModel):
+    """Has pydantic finish loading before the order comes, and before the watch would follow it."""
+
+    field: int = Field(0)
+
+
+def describe_modules(payload: dict[str, Any], watch: Watch) -> Iterator[tuple[Answer, Facts]]:
+    """Yield each module's answer, with the sources that it came from."""
     declarations = Declarations(watch)
     for name in (payload["generated"], f"{payload['generated']}.registry"):
         sys.modules[name] = _StandIn(name)
     sys.stdout = prints = _PrintCatcher(watch)
-    for module_name, wanted in payload["modules"].items():
+    for module_name, all_wanted in payload["modules"].items():
         watch.allow(payload["seconds"])
-        answers = {}
+        shapes: dict[Wanted, Shape] = {}
+        faults: dict[Wanted, Sequence[Diagnostic]] = {}
         try:
             module = _import(module_name, watch)
         except Blocked as failure:
-            answers = {
-                f"{usage}:{name}": _answer(None, *failure.diagnostics) for usage, name in wanted
-            }
+            faults = dict.fromkeys(all_wanted, failure.diagnostics)
         else:
-            for usage, name in wanted:
+            for wanted in all_wanted:
                 watch.allow(payload["seconds"])
                 forget_typing_forms()
-                answers[f"{usage}:{name}"] = _describe(module, name, usage, watch, declarations)
-        sources = watch.reachable([module_name, *_modules_of(answers)])
+                try:
+                    shapes[wanted], faults[wanted] = _describe(module, wanted, watch, declarations)
+                except Blocked as failure:
+                    faults[wanted] = failure.diagnostics
+        labels = {held["label"] for shape in shapes.values() for held in shape["types"].values()}
+        sources = watch.reachable([module_name, *(label.partition("[")[0] for label in labels)])
         printed = [found for name in sorted(sources) for found in prints.by_module.get(name, ())]
-        yield {
-            "contracts": answers,
-            "diagnostics": [asdict(found) for found in printed],
-            "facts": watch.source_facts(sources),
-        }
-
-
-def _answer(shape: Shape | None, *diagnostics: Diagnostic) -> dict[str, Any]:
-    return {"shape": shape, "diagnostics": [asdict(found) for found in diagnostics]}
-
-
-def _modules_of(answers: dict[str, Any]) -> set[str]:
-    shapes = (answer["shape"] for answer in answers.values() if answer["shape"])
-    labels = {definition["label"] for shape in shapes for definition in shape["types"].values()}
-    return {label.partition("[")[0] for label in labels}
+        yield pack(shapes, faults, printed), watch.source_facts(sources)
 
 
 def _import(name: str, watch: Watch) -> ModuleType:
@@ -89,39 +85,45 @@ def _import(name: str, watch: Watch) -> ModuleType:
 
 
 def _describe(
-    module: ModuleType, name: str, usage: Usage, watch: Watch, declarations: Declarations
-) -> dict[str, Any]:
+    module: ModuleType, wanted: Wanted, watch: Watch, declarations: Declarations
+) -> tuple[Shape, list[Diagnostic]]:
+    """A contract's shape, with any warnings. Raises `Blocked`."""
+    usage, name = wanted
     declared = declarations.of(module.__name__, name)
     source = declared.source if declared else None
     try:
-        if not hasattr(module, name):
-            return _answer(None, _not_found(module, name))
-        python_type = getattr(module, name)
-        if not _is_type(python_type):
-            message = (
-                f"`{module.__name__}.{name}` is a value ({type(python_type).__name__}), not a type"
-            )
-            return _answer(None, report("contract/not-found", message))
+        python_type = _find_type(module, name)
         built = Definitions(python_type, f"{module.__name__}.{name}", usage, declarations)
+    except Blocked:
+        raise
     except (PydanticSchemaGenerationError, PydanticInvalidForJsonSchema) as error:
-        return _answer(None, _no_json_form(error, source, watch))
+        raise Blocked(_no_json_form(error, source, watch)) from None
     except BaseException as error:
         message = f"no schema can be made for `{name}`: {summarize(error, watch.root)}"
         where = where_raised(error, watch.root) or source
-        return _answer(None, report("contract/invalid-schema", message, where))
+        raise Blocked(report("contract/invalid-schema", message, where)) from None
     if has_blocker(built.diagnostics):
-        return _answer(None, *built.diagnostics)
+        raise Blocked(*built.diagnostics)
     published = publish(built.root, built.types)
-    if fault := _invalidity(published, name, source):
-        return _answer(None, fault)
+    _require_validity(published, name, source)
     if usage == "input":
         if any(arm.get("type") != "object" for arm in alternatives(published, published)):
             hint = "A tool's arguments are the fields of its input, so wrap it in a model."
             message = f"the input `{name}` is not a JSON object"
-            return _answer(None, report("contract/not-an-object", message, None, hint))
+            raise Blocked(report("contract/not-an-object", message, None, hint))
         published = {"type": "object"} | published
-    shape: Shape = {"root": built.root, "types": built.types, "published": published}
-    return _answer(shape, *built.diagnostics)
+    return {"root": built.root, "types": built.types, "published": published}, built.diagnostics
+
+
+def _find_type(module: ModuleType, name: str) -> Any:
+    if not hasattr(module, name):
+        meant = closest(name, (known for known, value in vars(module).items() if _is_type(value)))
+        message, hint = f"`{module.__name__}` has no `{name}`", meant and f"Did you mean `{meant}`?"
+        raise Blocked(report("contract/not-found", message, None, hint))
+    if not _is_type(found := getattr(module, name)):
+        message = f"`{module.__name__}.{name}` is a value ({type(found).__name__}), not a type"
+        raise Blocked(report("contract/not-found", message))
+    return found
 
 
 def _is_type(value: object) -> bool:
@@ -133,21 +135,14 @@ def _is_type(value: object) -> bool:
     )
 
 
-def _not_found(module: ModuleType, name: str) -> Diagnostic:
-    meant = closest(name, (known for known, value in vars(module).items() if _is_type(value)))
-    message = f"`{module.__name__}` has no `{name}`"
-    return report("contract/not-found", message, None, meant and f"Did you mean `{meant}`?")
-
-
-def _invalidity(schema: Schema, name: str, where: Position | None) -> Diagnostic | None:
+def _require_validity(schema: Schema, name: str, where: Position | None) -> None:
     try:
         Checker(schema)
     except ValueError as error:
         inside = format_path(getattr(error, "instance_path", ()))
         reason = str(error).partition("\n")[0] + (f" (at `{inside}`)" if inside else "")
         message = f"the schema of `{name}` is not valid JSON Schema 2020-12: {reason}"
-        return report("contract/invalid-schema", message, where)
-    return None
+        raise Blocked(report("contract/invalid-schema", message, where)) from None
 
 
 def _no_json_form(error: Exception, where: Position | None, watch: Watch) -> Diagnostic:

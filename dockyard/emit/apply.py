@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from dockyard.cache.inputs import Inputs
 from dockyard.cache.store import STATE_FOLDER, state_folder
@@ -13,11 +14,13 @@ from dockyard.emit.compare import JOURNAL, Comparison
 from dockyard.emit.gather import PlannedFile
 from dockyard.emit.paths import LOCK_FILE, unsafe_because
 from dockyard.emit.write import remove_temporaries, write_files
-from dockyard.handlers.modules import Module
-from dockyard.handlers.needs import Need
 from dockyard.manifest import MANIFEST
 from dockyard.project.runs import Report
 from dockyard_schema import published_schema
+
+if TYPE_CHECKING:
+    from dockyard.handlers.modules import Module
+    from dockyard.handlers.needs import Need
 
 EDITOR_SCHEMA = f"{STATE_FOLDER}/manifest.schema.json"
 
@@ -36,7 +39,7 @@ def exclusively(root: Path) -> Iterator[None]:
 def apply(
     files: dict[str, PlannedFile],
     comparison: Comparison,
-    stubs_wanted: list[tuple[Need, Module]],
+    stubs_wanted: list[tuple["Need", "Module"]],
     manifest: bytes | None,
     inputs: Inputs,
 ) -> Report:
@@ -71,7 +74,7 @@ def _is_inside(path: str, inputs: Inputs) -> bool:
     return (path in (LOCK_FILE, MANIFEST) or not unsafe_because(path)) and inputs.stays_inside(path)
 
 
-def _stubbed_modules(wanted: list[tuple[Need, Module]]) -> dict[str, bytes]:
+def _stubbed_modules(wanted: list[tuple["Need", "Module"]]) -> dict[str, bytes]:
     if not wanted:
         return {}
 

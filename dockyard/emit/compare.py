@@ -14,6 +14,8 @@ from dockyard.emit.paths import LOCK_FILE, unsafe_because
 JOURNAL = f"{STATE_FOLDER}/pending.lock"
 """What a run was about to write. It outlives only a run that was killed."""
 
+Records = dict[str, list[LockEntry]]
+
 State = Literal["missing", "stale", "edited", "orphaned", "orphaned-and-edited"]
 
 
@@ -30,8 +32,16 @@ class Comparison:
     journal: bytes = b""
 
 
-def compare(files: dict[str, PlannedFile], inputs: Inputs) -> Comparison:
+def read_records(inputs: Inputs) -> Records:
+    """The lock and the journal. The files that they list are looked at now, while there is time."""
     recorded = read_lock(inputs.read(LOCK_FILE), inputs.read(JOURNAL))
+    for path in recorded:
+        if not unsafe_because(path):
+            inputs.output_digest(path)
+    return recorded
+
+
+def compare(files: dict[str, PlannedFile], recorded: Records, inputs: Inputs) -> Comparison:
     planned = [LockEntry(path, f.generator, content_hash(f.content)) for path, f in files.items()]
     comparison = Comparison()
     kept = [
@@ -43,15 +53,16 @@ def compare(files: dict[str, PlannedFile], inputs: Inputs) -> Comparison:
     renamed = {path.casefold() for path, state in comparison.states.items() if state == "orphaned"}
     known_hashes = {entry.hash for entries in recorded.values() for entry in entries}
     for entry in planned:
-        content = inputs.read(entry.path)
-        if entry.path.casefold() in renamed and not _is_listed_exactly(entry.path, inputs):
-            comparison.states[entry.path] = "missing"
-        elif content != files[entry.path].content:
-            _judge_planned(entry, content, entry.path in recorded, known_hashes, inputs, comparison)
+        path = entry.path
+        is_renamed = path.casefold() in renamed and not _is_listed_exactly(path, inputs)
+        if is_renamed or (path not in recorded and _is_in_a_new_folder(path, inputs)):
+            comparison.states[path] = "missing"
+        elif inputs.output_digest(path) != entry.hash:
+            _judge_planned(entry, path in recorded, known_hashes, inputs, comparison)
     comparison.lock = render_lock(planned + kept)
     if comparison.states:
-        earlier = (entry for entries in recorded.values() for entry in entries)
-        comparison.journal = render_lock({*planned, *earlier})
+        to_write = (entry for entry in planned if entry.path in comparison.states)
+        comparison.journal = (inputs.read(JOURNAL) or b"") + render_lock(to_write)
     return comparison
 
 
@@ -73,14 +84,13 @@ def _judge_leftover(
 
 def _judge_planned(
     wanted: LockEntry,
-    content: bytes | None,
     is_listed: bool,
     known_hashes: set[str],
     inputs: Inputs,
     comparison: Comparison,
 ) -> None:
     path = wanted.path
-    found = None if content is None else content_hash(content)
+    found = None if (content := inputs.read(path)) is None else content_hash(content)
     if found == wanted.hash:
         return
     if inputs.is_link(path):
@@ -100,15 +110,23 @@ def _judge_planned(
         comparison.states[path] = "edited"
 
 
+def _is_in_a_new_folder(path: str, inputs: Inputs) -> bool:
+    """Spares a first run thousands of questions about files whose folder is yet to be made."""
+    parts = path.split("/")
+    for depth in range(1, len(parts)):
+        if not inputs.exists(folder := "/".join(parts[:depth])):
+            return not (inputs.is_link(folder) or _in_the_way(folder, inputs))
+    return False
+
+
 def _in_the_way(path: str, inputs: Inputs) -> str | None:
     """A folder where the file should be, or a file where one of its folders should be."""
     nearest = path
     while nearest and not inputs.exists(nearest):
         nearest = nearest.rpartition("/")[0]
-    return nearest if nearest == path or not (inputs.root / nearest).is_dir() else None
+    return nearest if nearest == path or not inputs.is_folder(nearest) else None
 
 
 def _is_listed_exactly(path: str, inputs: Inputs) -> bool:
     folder, _, name = path.rpartition("/")
-    is_listed = any(entry.name == name for entry in inputs.entries(folder))
-    return is_listed and (not folder or _is_listed_exactly(folder, inputs))
+    return name in inputs.entries(folder) and (not folder or _is_listed_exactly(folder, inputs))

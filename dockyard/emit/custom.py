@@ -8,8 +8,9 @@ from pydantic import TypeAdapter, ValidationError
 from pydantic_core import from_json, to_json
 
 from dockyard.cache.inputs import Inputs
-from dockyard.child.jobs import run_jobs
-from dockyard.child.process import started
+from dockyard.child.jobs import Jobs
+from dockyard.child.places import where_it_died
+from dockyard.child.process import how_it_ended, started
 from dockyard.emit.invoke import BadOptions
 from dockyard.emit.selection import Selected
 from dockyard.plugin import Request, Response
@@ -34,20 +35,22 @@ def run_function(
         "request": to_json(request).decode(),
         "seconds": selected.timeout_seconds,
     }
-    job = "dockyard.emit.plugin_job:run_plugin"
-    [outcome] = run_jobs(inputs.root, import_paths, job, [payload])
+    with Jobs(inputs.root, "dockyard.emit.plugin_job:run_plugin") as jobs:
+        jobs.start(import_paths, [payload])
+        [outcome] = jobs.outcomes()
     if death := outcome.death:
         what = _too_slow(selected) if death.timed_out else death.how
-        raise GeneratorFailure(what, death.stderr, death.where)
+        raise GeneratorFailure(what, death.stderr, where_it_died(death.dump, inputs.root))
     [answer] = outcome.results
-    inputs.facts |= (outcome.facts or {}) | answer["facts"]
+    for facts in (*(outcome.facts or ()), answer["facts"]):
+        inputs.adopt(facts)
     inputs.is_volatile |= outcome.facts is None
     if "bad_options" in answer:
         raise BadOptions(answer["bad_options"])
     if "failure" in answer:
         where = answer["where"] and Position(**answer["where"])
         raise GeneratorFailure(answer["failure"], where=where)
-    return read_response(to_json(answer["response"]))
+    return read_response(answer["response"])
 
 
 def run_command(selected: Selected, request: Request[Any], inputs: Inputs) -> Response:
@@ -62,7 +65,7 @@ def run_command(selected: Selected, request: Request[Any], inputs: Inputs) -> Re
             if process.overran:
                 raise GeneratorFailure(f"wrote over {_LARGEST_RESPONSE_BYTES >> 20} MiB")
             if process.timed_out or status:
-                what = _too_slow(selected) if process.timed_out else process.how_it_ended()
+                what = _too_slow(selected) if process.timed_out else how_it_ended(status)
                 raise GeneratorFailure(what, stderr)
             process.stdout.seek(0)
             return read_response(process.stdout.read(), stderr)

@@ -1,11 +1,10 @@
 """Run every generator, and check all their files together before any is written."""
 
-import posixpath
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import partial
 from importlib import import_module
-from typing import Any
+from typing import Any, NamedTuple
 
 from dockyard.cache.inputs import Inputs
 from dockyard.codes import report
@@ -14,14 +13,24 @@ from dockyard.emit.invoke import BadOptions, invoke
 from dockyard.emit.paths import unsafe_because
 from dockyard.emit.selection import Selected
 from dockyard.manifest.model import Manifest
-from dockyard.plugin import Request, Response
+from dockyard.plugin import Generator, Request, Response
 from dockyard_schema.ir import App
 
 
-@dataclass(frozen=True, slots=True)
-class PlannedFile:
+class PlannedFile(NamedTuple):
     content: bytes
     generator: str
+
+
+def preload(generators: Iterable[Selected]) -> None:
+    for selected in generators:
+        if not (selected.function or selected.command):
+            _built_in(selected)
+
+
+def _built_in(selected: Selected) -> Generator:
+    generate: Generator = import_module(f"dockyard_generators.{selected.name}").generate
+    return generate
 
 
 @dataclass
@@ -33,15 +42,20 @@ class Gathering:
     files: dict[str, PlannedFile] = field(default_factory=dict)
     """By their path in the project."""
     diagnostics: list[Diagnostic] = field(default_factory=list)
+    built_in: dict[str, Selected] = field(default_factory=dict)
+    """The built-in generators that have run, by name."""
     _spellings: dict[str, tuple[str, str]] = field(default_factory=dict)
-    _folders_inside: dict[tuple[str, str], bool] = field(default_factory=dict)
+    _has_links: dict[str, bool] = field(default_factory=dict)
 
     def run(self, selected: Selected) -> None:
         if selected.function or selected.command:
             self.collect(selected, partial(self._run_custom, selected))
         else:
-            built_in = import_module(f"dockyard_generators.{selected.name}")
-            self.collect(selected, partial(invoke, built_in.generate))
+            self.built_in[selected.name] = selected
+            self.collect(selected, partial(invoke, _built_in(selected)))
+
+    def content_of(self, path: str) -> bytes | None:
+        return self.files[path].content if path in self.files else None
 
     def collect(self, selected: Selected, generate: Callable[[Request[Any]], Response]) -> None:
         try:
@@ -60,7 +74,7 @@ class Gathering:
             path = file.path if selected.out == "." else f"{selected.out}/{file.path}"
             if reason := unsafe_because(file.path) or self._escape(path, selected.out):
                 self._fault(selected, "path", f"may not write `{file.path}`: {reason}")
-            elif clash := next(self._clashes(path, selected.name), None):
+            elif clash := self._clash(path, selected.name):
                 self._fault(selected, "clash", f"writes `{path}`, which clashes with {clash}")
             else:
                 self.files[path] = PlannedFile(file.content.encode(), selected.name)
@@ -88,22 +102,27 @@ class Gathering:
             return Response(diagnostics=[report("generator/failed", message, where, hint or None)])
 
     def _escape(self, path: str, out: str) -> str | None:
-        key = posixpath.dirname(path), out
-        if key not in self._folders_inside:
-            self._folders_inside[key] = self.inputs.stays_inside(*key)
-        return None if self._folders_inside[key] else "a symbolic link leads out of its folder"
+        folder = path.rpartition("/")[0]
+        # One listing answers for all the folders in `out`, of which there may be thousands.
+        if out != "." and folder.rpartition("/")[0] == out:
+            if out not in self._has_links:
+                self._has_links[out] = self.inputs.holds_links(out)
+            if not self._has_links[out]:
+                return None
+        is_inside = self.inputs.stays_inside(folder, out)
+        return None if is_inside else "a symbolic link leads out of its folder"
 
-    def _clashes(self, path: str, generator: str) -> Iterator[str]:
+    def _clash(self, path: str, generator: str) -> str | None:
         """Files and folders are compared as a file system that ignores case would."""
         spelling = path
         while path:
             if known := self._spellings.get(path.casefold()):
-                if known[0] != spelling or not spelling.endswith("/"):
-                    yield f"`{known[0]}` from `{known[1]}`"
-                return
+                is_same_folder = known[0] == spelling and spelling.endswith("/")
+                return None if is_same_folder else f"`{known[0]}` from `{known[1]}`"
             self._spellings[path.casefold()] = spelling, generator
-            path = posixpath.dirname(path)
+            path = path.rpartition("/")[0]
             spelling = f"{path}/"
+        return None
 
     def _fault(self, selected: Selected, kind: str, what: str) -> None:
         message = f"generator `{selected.name}` {what}"

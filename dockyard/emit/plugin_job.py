@@ -10,7 +10,7 @@ from tempfile import gettempdir
 from typing import Any
 
 from pydantic import TypeAdapter
-from pydantic_core import to_jsonable_python
+from pydantic_core import to_json
 
 from dockyard.child.places import summarize, where_raised
 from dockyard.child.watch import Watch
@@ -33,10 +33,9 @@ def run_plugin(payload: dict[str, Any], watch: Watch) -> Iterator[dict[str, Any]
     watch.before_write = refuse_writes
     sys.stdout = sys.stderr
     watch.allow(payload["seconds"])
+    answer: dict[str, Any]
     try:
-        answer = {
-            "response": to_jsonable_python(invoke(resolve_name(payload["function"]), request))
-        }
+        answer = {"response": to_json(invoke(resolve_name(payload["function"]), request))}
     except BadOptions as error:
         answer = {"bad_options": error.faults}
     except BaseException as error:

@@ -115,7 +115,7 @@ class Modules:
         if module is None:
             # It may be a compiled module.
             folder, _, file = stem.removesuffix(f"/{name}").rpartition("/")
-            return any(entry.name.startswith(f"{file}.") for entry in self._inputs.entries(folder))
+            return any(entry.startswith(f"{file}.") for entry in self._inputs.entries(folder))
         return name in module.bindings or self.define(dotted_name) is not None
 
     def _load(self, name: str) -> Module | None:

@@ -3,21 +3,24 @@
 import posixpath
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from dockyard.manifest.names import dotted, python_name
-from dockyard.manifest.nodes import Node
 from dockyard_schema.basics import Position
 from dockyard_schema.problems import ValuePath
+
+if TYPE_CHECKING:
+    from dockyard.manifest.nodes import Node
 
 Entry = dict[str, Any]
 
 
-@dataclass(frozen=True)
+@dataclass
 class Manifest:
+    source: bytes
     data: Entry
-    keys: dict[ValuePath, Node]
-    nodes: dict[ValuePath, Node]
+    keys: dict[ValuePath, "Node"]
+    nodes: dict[ValuePath, "Node"]
 
     @property
     def package(self) -> str:
@@ -40,8 +43,8 @@ class Manifest:
 
     def handler_of(self, entry: Entry) -> str:
         """The handler of a tool, prompt or resource."""
-        default = f"{self.package}.handlers.{python_name(entry['name'])}"
-        return dotted(entry.get("handler", default))
+        named = entry.get("handler")
+        return dotted(named) if named else f"{self.package}.handlers.{python_name(entry['name'])}"
 
     def uri_of(self, app: Entry) -> str:
         return str(app.get("uri", f"ui://{self.data.get('name')}/{app.get('id')}/index.html"))

@@ -2,6 +2,7 @@
 
 import json
 import re
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -42,7 +43,7 @@ def _parse(source: bytes) -> Manifest:
     checker = _checker()
     reader = ValueReader(checker.schema)
     data = reader.read(compose(source), checker.schema)
-    manifest = Manifest(data, reader.keys, reader.nodes)
+    manifest = Manifest(source, data, reader.keys, reader.nodes)
     problems = checker.problems(data)
     diagnostics = reader.diagnostics + [
         _describe(problem, manifest) for problem in _without_echoes(problems)
@@ -79,7 +80,7 @@ def _without_faulty_values(manifest: Manifest, problems: list[Problem]) -> Manif
             return [{} if place in faulty else keep(item, place) for item, place in places]
         return value
 
-    return Manifest(keep(manifest.data, ()), manifest.keys, manifest.nodes) if faulty else manifest
+    return replace(manifest, data=keep(manifest.data, ())) if faulty else manifest
 
 
 def _describe(problem: Problem, manifest: Manifest) -> Diagnostic:

@@ -3,7 +3,6 @@
 import re
 
 from dockyard.cache.inputs import Inputs
-from dockyard.checks.markup import with_components
 from dockyard.manifest import MANIFEST
 from dockyard.manifest.model import Manifest
 
@@ -12,11 +11,14 @@ VIEWS_FOLDER = "web/src/apps"
 
 def undeclared_views(manifest: Manifest, inputs: Inputs) -> list[str]:
     """A file that another view imports is a component, not an App."""
-    names = (entry.name for entry in inputs.entries(VIEWS_FOLDER))
+    names = inputs.entries(VIEWS_FOLDER)
     views = [f"{VIEWS_FOLDER}/{name}" for name in names if re.fullmatch(r"[^.].*\.svelte", name)]
     declared = {app["entry"].removeprefix("./") for _, app in manifest.entries("apps")}
     if not (unknown := [view for view in views if view not in declared]):
         return []
+
+    from dockyard.checks.markup import with_components
+
     components = {
         page.path for view in {*views, *declared} for page in with_components(view, inputs)[1:]
     }

@@ -1,13 +1,12 @@
 """Where a project keeps its Python package."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from dockyard.cache.inputs import Inputs
 from dockyard.manifest.model import Manifest
 
 
-@dataclass(frozen=True)
-class Layout:
+class Layout(NamedTuple):
     package_dir: str
     import_paths: list[str]
     """The folders to import from, relative to the project. The package is in the first."""

@@ -4,13 +4,19 @@ Nothing here imports the pipeline until it is needed, which is what makes a repl
 """
 
 from dataclasses import asdict, dataclass, field
-from typing import Literal
+from functools import cached_property
+from typing import TYPE_CHECKING, Literal
 
-from dockyard.cache.code import loaded_code
 from dockyard.cache.inputs import Inputs
 from dockyard.cache.store import Cache
 from dockyard.diagnostics import Blocked, Diagnostic, has_blocker, in_order
 from dockyard.project.locate import Project
+
+if TYPE_CHECKING:
+    from dockyard.child.jobs import Jobs
+
+ALL_CONTRACTS = "all contracts"
+"""The entry that holds while no contract module has changed."""
 
 
 @dataclass
@@ -29,6 +35,12 @@ class Run:
         self.cache = Cache(self.inputs, enabled=use_cache)
         self.diagnostics: list[Diagnostic] = []
         self.ignored_codes: list[str] = []
+
+    @cached_property
+    def contract_jobs(self) -> "Jobs":
+        from dockyard.child.jobs import Jobs
+
+        return Jobs(self.project.root, "dockyard.contracts.worker:describe_modules")
 
     def note(self, *diagnostics: Diagnostic) -> None:
         self.diagnostics += diagnostics
@@ -56,17 +68,27 @@ def validate(project: Project, *, use_cache: bool = True) -> Report:
 
 
 def _replay_or_run(command: Literal["generate", "validate"], run: Run) -> Report:
-    if (remembered := run.cache.get(command, None)) is not None:
-        return Report([Diagnostic(**found) for found in remembered])
+    if (remembered := run.cache.get(command)) is not None:
+        report = Report([Diagnostic(**found) for found in remembered])
+    else:
+        report = _run(command, run)
+    run.cache.flush()
+    return report
 
-    from dockyard import pipeline
 
-    try:
-        report = pipeline.generate(run) if command == "generate" else pipeline.validate(run)
-    except Blocked as blocked:
-        run.note(*blocked.diagnostics)
-        return Report(run.findings())
+def _run(command: Literal["generate", "validate"], run: Run) -> Report:
+    with run.contract_jobs as jobs:
+        if not run.cache.holds(ALL_CONTRACTS):
+            # Pydantic takes as long to load there as the pipeline does here.
+            jobs.warm_up()
+
+        from dockyard import pipeline
+
+        try:
+            report = pipeline.generate(run) if command == "generate" else pipeline.validate(run)
+        except Blocked as blocked:
+            run.note(*blocked.diagnostics)
+            return Report(run.findings())
     if not (run.inputs.is_volatile or report.written or report.deleted):
-        facts = run.inputs.facts | loaded_code(but=set())
-        run.cache.put(command, None, [asdict(found) for found in report.diagnostics], facts)
+        run.cache.put(command, None, [asdict(d) for d in report.diagnostics], run.inputs.facts)
     return report

@@ -1,7 +1,9 @@
-"""The two types of the IR that everything uses. Building all of its classes takes time."""
+"""The little of the IR that everything uses. Building all of its classes takes time."""
 
 from dataclasses import dataclass
 from typing import Any
+
+from pydantic_core import to_json
 
 Schema = dict[str, Any]
 
@@ -13,3 +15,8 @@ class Position:
     path: str
     line: int = 1
     column: int = 1
+
+
+def json_text(value: object) -> str:
+    """Indented JSON that ends in a newline. It takes the IR's types too."""
+    return to_json(value, indent=2).decode() + "\n"

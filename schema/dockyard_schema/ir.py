@@ -8,6 +8,7 @@ from typing import Literal
 
 from dockyard_schema.basics import Position as Position  # noqa: PLC0414
 from dockyard_schema.basics import Schema as Schema  # noqa: PLC0414
+from dockyard_schema.basics import json_text
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +40,11 @@ class Contract:
     """Its entry in `app.types`."""
     schema: Schema
     """The self-contained JSON Schema 2020-12 that the server publishes."""
+
+    @property
+    def schema_text(self) -> str:
+        """`schema`, as its file holds it."""
+        return json_text(self.schema)
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,6 +1,7 @@
 """Walk a JSON Schema by position, so that a property named `type` or `$ref` is only a property."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
 from urllib.parse import quote, unquote
 
 from dockyard_schema.basics import Schema
@@ -33,25 +34,35 @@ def map_children(
     change_boolean: Callable[[str, bool], Schema | bool] = lambda keyword, value: value,
 ) -> Schema:
     """Return a copy of `schema` in which `change` has replaced each direct subschema."""
-    if _HOLDERS.isdisjoint(schema):
-        return dict(schema)
-
-    def apply(keyword: str, child: object) -> object:
-        if isinstance(child, dict):
-            return change(child)
-        return change_boolean(keyword, child) if isinstance(child, bool) else child
-
     changed = dict(schema)
-    for keyword, held in schema.items():
+    for keyword in schema:
         if keyword not in _HOLDERS:
             continue
+        held = schema[keyword]
         if keyword in _HOLD_ONE:
-            changed[keyword] = apply(keyword, held)
+            [changed[keyword]] = _changed(keyword, [held], change, change_boolean)
         elif keyword in _HOLD_LIST and isinstance(held, list):
-            changed[keyword] = [apply(keyword, child) for child in held]
+            changed[keyword] = _changed(keyword, held, change, change_boolean)
         elif keyword in _HOLD_MAP and isinstance(held, dict):
-            changed[keyword] = {name: apply(keyword, child) for name, child in held.items()}
+            children = _changed(keyword, held.values(), change, change_boolean)
+            changed[keyword] = dict(zip(held, children, strict=True))
     return changed
+
+
+def _changed(
+    keyword: str,
+    children: Iterable[object],
+    change: Callable[[Schema], Schema],
+    change_boolean: Callable[[str, bool], Schema | bool],
+) -> list[object]:
+    return [
+        change(child)
+        if isinstance(child, dict)
+        else change_boolean(keyword, child)
+        if isinstance(child, bool)
+        else child
+        for child in children
+    ]
 
 
 def walk(schema: Schema) -> Iterator[Schema]:
@@ -60,6 +71,8 @@ def walk(schema: Schema) -> Iterator[Schema]:
     while pending:
         current = pending.pop()
         yield current
+        if _HOLDERS.isdisjoint(current):
+            continue
         for keyword, held in current.items():
             if keyword not in _HOLDERS:
                 continue
@@ -70,6 +83,7 @@ def walk(schema: Schema) -> Iterator[Schema]:
             pending.extend(child for child in held if isinstance(child, dict))
 
 
+@cache
 def reference_to(name: str) -> str:
     return DEFS + quote(name, safe="")
 
@@ -99,10 +113,3 @@ def alternatives(schema: Schema, root: Schema) -> list[Schema]:
     """What `schema` may be, with references followed and nested unions flattened."""
     schema = dereference(schema, root)
     return [leaf for arm in union_arms(schema) for leaf in alternatives(arm, root)] or [schema]
-
-
-def rename_references(schema: Schema, names: Mapping[str, str]) -> Schema:
-    renamed = map_children(schema, lambda child: rename_references(child, names))
-    if (name := referenced_name(schema)) is not None:
-        renamed["$ref"] = reference_to(names[name])
-    return renamed

@@ -4,16 +4,19 @@ import posixpath
 from dataclasses import asdict, is_dataclass
 from typing import Any
 
-from dockyard.plugin import App, Prompt, Resource, Schema, Tool, UiApp
+from dockyard.plugin import App, Prompt, Resource, Tool, UiApp
 
 FORMAT_VERSION = 1
 
 
+def schema_folder(app: App, out: str) -> str | None:
+    """None if the schemas are embedded: outside the package, its wheel would lack them."""
+    schemas = app.outputs.get("jsonschema", "")
+    return _relative(schemas, out) if f"{schemas}/".startswith(f"{app.package_dir}/") else None
+
+
 def describe(app: App, out: str) -> dict[str, Any]:
-    schemas = app.outputs.get("jsonschema")
-    # Schemas outside the package would be missing from its wheel, so then they are embedded.
-    is_packaged = schemas is not None and f"{schemas}/".startswith(f"{app.package_dir}/")
-    folder = _relative(schemas, out) if schemas and is_packaged else None
+    folder = schema_folder(app, out)
     return _present(
         format=FORMAT_VERSION,
         name=app.name,
@@ -37,14 +40,12 @@ def describe(app: App, out: str) -> dict[str, Any]:
     )
 
 
-def _tool(tool: Tool, schema_folder: str | None) -> dict[str, Any]:
-    def locate(usage: str, schema: Schema) -> str | Schema:
-        return f"{schema_folder}/{tool.name}.{usage}.json" if schema_folder else schema
-
+def _tool(tool: Tool, folder: str | None) -> dict[str, Any]:
+    stem = f"{folder}/{tool.name}"
     described = _present(name=tool.name, title=tool.title, description=tool.description)
-    described["input_schema"] = locate("input", tool.input_schema)
+    described["input_schema"] = f"{stem}.input.json" if folder else tool.input_schema
     if tool.output:
-        described["output_schema"] = locate("output", tool.output.schema)
+        described["output_schema"] = f"{stem}.output.json" if folder else tool.output.schema
     return described | _present(
         ui=tool.ui,
         visibility=tool.visibility if tool.ui or len(tool.visibility) == 1 else None,

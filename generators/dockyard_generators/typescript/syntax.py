@@ -31,6 +31,8 @@ def doc_comment(text: str | None, indent: str = "", tags: Sequence[str] = ()) ->
     """A JSDoc comment on lines of its own; empty if there is nothing to say."""
     if not text and not tags:
         return ""
+    if text and not tags and text.isprintable() and "@" not in text and "*/" not in text:
+        return f"{indent}/** {text.strip()} */\n" if text.strip() else ""
     # An `@` would start a tag, or even a compiler directive.
     prose = _CONTROL.sub(" ", _TAG.sub(r"\\@", (text or "").strip()))
     lines = [line.replace("*/", r"*\/").rstrip() for line in (*prose.splitlines(), *tags)]

@@ -1,6 +1,7 @@
 """JSON Schema as TypeScript types."""
 
 import json
+from collections.abc import Iterable
 
 from dockyard.plugin import (
     NamedType,
@@ -22,6 +23,7 @@ _PRIMITIVES = {
 }
 _SHAPE_KEYWORDS = {"type", "enum", "const", "anyOf", "oneOf", "allOf", "items", "prefixItems"}
 _SHAPE_KEYWORDS |= {"properties", "required", "additionalProperties", "propertyNames"}
+_COMBINING = {"$ref", "not", "enum", "const", "anyOf", "oneOf", "allOf"}
 _NOTHING: Schema = {"not": {}}
 _LINE_WIDTH = 80
 
@@ -29,9 +31,19 @@ Union = list[str]
 """The arms of a union type. Most have one."""
 
 
+class _Definitions:
+    """Stands in for `$defs`, so that only the schemas that are looked up get unpacked."""
+
+    def __init__(self, types: Iterable[NamedType]) -> None:
+        self._types = {named.name: named for named in types}
+
+    def __getitem__(self, name: str) -> Schema:
+        return self._types[name].schema
+
+
 class TypeWriter:
-    def __init__(self, definitions: Schema) -> None:
-        self._root = definitions
+    def __init__(self, types: Iterable[NamedType]) -> None:
+        self._root: Schema = {"$defs": _Definitions(types)}
 
     def declaration(self, named: NamedType) -> str:
         schema = named.schema
@@ -51,6 +63,8 @@ class TypeWriter:
         return _grouped(self._union(schema, indent))
 
     def _union(self, schema: Schema, indent: str) -> Union:
+        if _COMBINING.isdisjoint(schema) and isinstance(name := schema.get("type"), str):
+            return self._of_type(name, schema, indent)
         if "$ref" in schema:
             name = str(referenced_name(schema))
             if _SHAPE_KEYWORDS.isdisjoint(schema):
