@@ -11,9 +11,13 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any, NoReturn
 
+from dockyard.child import CANNOT_WRITE
 from dockyard.child.watch import Watch
 
 Job = Callable[[Any, Watch], Iterator[Any]]
+
+# Kept before the watch wraps it.
+_leave = os._exit
 
 
 def main() -> NoReturn:
@@ -33,12 +37,11 @@ def main() -> NoReturn:
     for order, fork in zip(orders, forks, strict=True):
         if status := os.waitstatus_to_exitcode(os.waitpid(fork, 0)[1]):
             Path(f"{order}.status").write_bytes(b"%d" % status)
-    os._exit(0)
+    _leave(0)
 
 
 def _work(job: Job, order: Path) -> NoReturn:
     paths, payload = marshal.loads(order.read_bytes())
-    leave = os._exit
     # Whatever the user's code prints goes with its errors.
     os.dup2(2, 1)
     with open(f"{order}.out", "wb") as results, open(f"{order}.trace", "wb") as trace:
@@ -51,7 +54,11 @@ def _work(job: Job, order: Path) -> NoReturn:
             results.flush()
         marshal.dump(marshal.dumps(("facts", watch.shared_facts())), results)
     # Threads and exit hooks that the user's code left behind are not waited for.
-    leave(0)
+    _leave(0)
 
 
-main()
+try:
+    main()
+except OSError:
+    # Jobs deal with the errors of the user's code, so this one is about our own files.
+    _leave(CANNOT_WRITE)

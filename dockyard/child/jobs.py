@@ -1,5 +1,6 @@
 """The parent's side: start Python jobs, then gather what each one yielded and how it ended."""
 
+import errno
 import marshal
 import os
 import sys
@@ -10,6 +11,7 @@ from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 from dockyard.cache.facts import Facts, observe
+from dockyard.child import CANNOT_WRITE
 from dockyard.child.process import Process, how_it_ended, started
 
 _FIXED_ENVIRONMENT = {
@@ -102,6 +104,8 @@ def _outcome(order: Path, process: Process) -> Outcome:
     trace, of_fork = Path(f"{order}.trace"), Path(f"{order}.status")
     status = int(of_fork.read_bytes()) if of_fork.exists() else process.popen.returncode
     dump = trace.read_text(encoding="ascii") if trace.exists() else ""
+    if status == CANNOT_WRITE and not dump:
+        raise OSError(errno.ENOSPC, "there is no room for a temporary file", order.parents[1])
     return Outcome(results, None, Death(how_it_ended(status), dump, process.last_words()))
 
 

@@ -1,4 +1,3 @@
-import errno
 import os
 import shutil
 import subprocess
@@ -8,8 +7,6 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from dockyard.emit.lock import content_hash
-from dockyard.project import runs
-from dockyard.project.locate import Project
 from tests.support.programs import need
 
 TYPESCRIPT = "web/src/generated/contracts.ts"
@@ -162,22 +159,19 @@ def test_a_read_only_folder_changes_no_file(blank, folder):
     assert blank.files() == before
 
 
-def test_a_full_disk_changes_no_file(blank, monkeypatch):
+@pytest.mark.parametrize("room", [0, 100, 2_000, 100_000])
+def test_running_out_of_room_changes_no_file(blank, room):
     change_a_contract(blank)
     blank.append("dockyard.app.yaml", NEW_TOOL)
+    blank.append("harbour/handlers.py", "# A long file.\n" * 10_000)
     before = blank.files()
-    write_bytes = type(blank.root).write_bytes
-
-    def run_out_of_room(path, content):
-        write_bytes(path, content[:9] if "handlers" in path.name else content)
-        if "handlers" in path.name:
-            raise OSError(errno.ENOSPC, "No space left on device")
-
-    monkeypatch.setattr(type(blank.root), "write_bytes", run_out_of_room)
-    with pytest.raises(OSError, match=r"handlers\.py"):
-        runs.generate(Project(blank.root))
+    finished = blank.run("generate", under=[need("prlimit"), f"--fsize={room}"])
+    assert (finished.returncode, "Traceback" in finished.stdout + finished.stderr) == (2, False)
+    assert "[project/io]" in finished.stderr
     assert blank.files() == before
     assert not (blank.root / "fixtures/wave").exists()
+    blank.succeed("generate")
+    assert "def wave" in blank.read("harbour/handlers.py")
 
 
 KILLED_AT = """
