@@ -70,6 +70,8 @@ def _undescribed_fields(contract: Contract, named: NamedType) -> list[str]:
 
 
 def _is_untyped(schema: Schema) -> bool:
+    if schema.get("type") in ("string", "integer", "number", "boolean"):
+        return False
     if arms := union_arms(schema):
         return any(map(_is_untyped, arms))
     for keyword in ("items", "additionalProperties"):

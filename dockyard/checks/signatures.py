@@ -32,7 +32,8 @@ def review_function(
         yield fault("stub", message, function, "Write its body.")
     if need.kind == "lifespan":
         return
-    if not function.decorator_list and any(_yields(statement) for statement in function.body):
+    may_yield = not function.decorator_list and module.mentions_yield
+    if may_yield and any(_yields(statement) for statement in function.body):
         message = f"`{function.name}` yields, but a handler returns its result"
         yield fault("signature", message, function, "Report on the way with `ctx.progress`.")
     listed = ", ".join(f"{given.name}: {_short(given.annotation)}" for given in need.parameters)

@@ -25,6 +25,7 @@ from dockyard.cache.facts import Facts, digest, observe
 _LARGEST_HASHED_BYTES = 16 * 1024 * 1024
 _UNKNOWABLE = {"os.fork", "os.posix_spawn", "os.system", "socket.connect", "subprocess.Popen"}
 _CHANGES_DISK = {"os.mkdir", "os.remove", "os.rename", "os.rmdir", "os.symlink", "os.truncate"}
+_WATCHED = {"open", "os.listdir", "os.scandir", "sqlite3.connect"} | _UNKNOWABLE | _CHANGES_DISK
 
 
 class Watch:
@@ -36,7 +37,7 @@ class Watch:
     def __init__(self, root: Path, trace: IO[bytes]) -> None:
         self.root = root
         self.trees: dict[str, ast.Module] = {}
-        """The syntax tree of each of the user's modules, by its file."""
+        """The syntax tree of each of the user's modules, by its file, for a job to take."""
         self.before_write: Callable[[str], None] = lambda path: None
         self._trace = trace
         self._renewed = -math.inf
@@ -51,7 +52,13 @@ class Watch:
         self._follow_imports()
         self._follow_lookups()
         sys.meta_path.insert(0, self)
-        sys.addaudithook(self._audit)
+
+        # A plain function, since Python calls it for every `id()`, and a method costs far more.
+        def audit(event: str, arguments: tuple[Any, ...]) -> None:
+            if event in _WATCHED:
+                self._audit(event, arguments)
+
+        sys.addaudithook(audit)
 
     def allow(self, seconds: float) -> None:
         """End the process, with its stack, unless this is called again within `seconds`."""
@@ -122,7 +129,7 @@ class Watch:
             if not flags & os.O_WRONLY:
                 self._note_path("file", path)
         elif event in ("os.listdir", "os.scandir"):
-            if not _is_import_machinery(sys._getframe(1).f_code):
+            if not _is_import_machinery(sys._getframe(2).f_code):
                 self._note_path("listing", arguments[0])
         elif event in _CHANGES_DISK:
             self._announce_write(arguments[0])
@@ -169,6 +176,8 @@ class Watch:
             name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0
         ) -> Any:
             importer = globals or sys._getframe(1).f_globals
+            if importer.get("__name__") not in self._sources:
+                return import_statement(name, globals, locals, fromlist, level)
             try:
                 return import_statement(name, globals, locals, fromlist, level)
             finally:

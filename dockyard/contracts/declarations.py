@@ -4,22 +4,20 @@ import ast
 import inspect
 import sys
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cache
 from itertools import zip_longest
 from pathlib import Path
+from typing import NamedTuple
 
 from dockyard.child.places import project_path
 from dockyard.child.watch import Watch
-from dockyard_schema.basics import Position
+from dockyard.contracts.shapes import Place
 
 _BUILT_IN_BASES = {"abc", "builtins", "enum", "pydantic", "typing", "typing_extensions"}
 
 
-@dataclass(frozen=True, slots=True)
-class Declaration:
-    node: ast.stmt
-    source: Position | None
+class Declaration(NamedTuple):
+    source: Place | None
     """None outside the project."""
     docstring: str | None
 
@@ -43,7 +41,7 @@ class Declarations:
         path = getattr(sys.modules.get(module), "__file__", None) or ""
         if module.partition(".")[0] in _BUILT_IN_BASES or not path.endswith(".py"):
             return {}
-        tree = self._watch.trees.get(path) or ast.parse(Path(path).read_bytes())
+        tree = self._watch.trees.pop(path, None) or ast.parse(Path(path).read_bytes())
         return dict(_declared_in(tree.body, "", project_path(path, self._watch.root)))
 
 
@@ -60,8 +58,10 @@ def _declared_in(
 ) -> Iterator[tuple[str, Declaration]]:
     for node, following in zip_longest(body, body[1:]):
         if name := _declared_name(node):
-            source = Position(path, node.lineno, node.col_offset + 1) if path else None
-            yield prefix + name, Declaration(node, source, _docstring(following))
+            source = (path, node.lineno, node.col_offset + 1) if path else None
+            yield prefix + name, Declaration(source, _docstring(following))
+        if isinstance(node, ast.AnnAssign):
+            continue
         if isinstance(node, ast.ClassDef):
             yield from _declared_in(node.body, f"{prefix}{name}.", path)
         elif isinstance(node, ast.FunctionDef):

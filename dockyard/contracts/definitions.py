@@ -1,11 +1,11 @@
 """Turn one Python type into tidy definitions: its own, and one for each named type it reaches."""
 
 import re
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, cast
 
 from dockyard.codes import report
 from dockyard.contracts import defaults, json_forms
-from dockyard.contracts.declarations import Declarations
 from dockyard.contracts.schema_builder import (
     FAULT,
     SENT_AS_IT_IS,
@@ -14,11 +14,11 @@ from dockyard.contracts.schema_builder import (
     Origin,
     SchemaBuilder,
 )
-from dockyard.contracts.shapes import Definition, Place, Usage
+from dockyard.contracts.shapes import Definition, Place
 from dockyard.diagnostics import Diagnostic
 from dockyard_schema.basics import Position, Schema
 from dockyard_schema.core import core_schema_of
-from dockyard_schema.walk import map_children, reference_to, referenced_name, union_arms
+from dockyard_schema.walk import map_children, reference_to, referenced_name, union_arms, walk
 
 HAND_WRITTEN = "hand-written "
 """Starts the key of a definition that the user wrote under `$defs`."""
@@ -34,23 +34,35 @@ _NEEDS_NO_MENDING = _NESTS_OR_IS_PLAIN | {"title", "description", "default", "en
 
 
 class Definitions:
-    """`types` holds the result, `root` is its first key, and `diagnostics` says what is wrong."""
+    """`types` holds the result, `root` is its first key, and `diagnostics` says what is wrong.
+
+    `finished` are the definitions that earlier contracts got from the same builder.
+    """
 
     def __init__(
-        self, python_type: Any, reference: str, usage: Usage, declarations: Declarations
+        self,
+        python_type: Any,
+        reference: str,
+        builder: SchemaBuilder,
+        finished: Mapping[str, Definition],
     ) -> None:
         self.types: dict[str, Definition] = {}
         self.diagnostics: list[Diagnostic] = []
-        self._declarations = declarations
-        self._builder = builder = SchemaBuilder(usage, declarations)
+        self.has_hand_written_types = False
+        self._builder = builder
         built = builder.generate_inner(core_schema_of(python_type))
-        self._raw: dict[str, Schema] = {str(key): raw for key, raw in builder.definitions.items()}
+        self._raw = cast("dict[str, Schema]", builder.definitions)
         self._tagged_unions: list[tuple[Schema, list[str]]] = []
-        self._defaulted: list[tuple[Schema, Position | None, bool]] = []
+        self._defaulted: list[tuple[Schema, Place | None, bool]] = []
         self.root = self._name_root(built, reference)
         self._pending = [self.root]
         while self._pending:
-            if (key := self._pending.pop()) not in self.types:
+            if (key := self._pending.pop()) in self.types:
+                continue
+            if key in finished:
+                self.types[key] = finished[key]
+                self._pending += finished[key]["uses"]
+            else:
                 self._define(key)
         for union, tags in self._tagged_unions:
             self._require_tag(union, tags, set())
@@ -77,7 +89,8 @@ class Definitions:
             "label": origin.label,
             "schema": {},
             "uses": [],
-            "source": _place(self._source),
+            "size": 0,
+            "source": self._source,
             "fields": {},
         }
         self.types[key] = self._current
@@ -93,15 +106,16 @@ class Definitions:
         schema.clear()
         schema |= ordered
         self._current["schema"] = schema
+        self._current["size"] = len([*walk(schema)])
 
     def _declaration_of(self, origin: Origin) -> Any:
         name = origin.label.partition("[")[0]
         module = name.rpartition(".")[0]
         if origin.cls and name.startswith(f"{origin.cls.__module__}."):
             module = origin.cls.__module__
-        return self._declarations.of(module, name.removeprefix(f"{module}."))
+        return self._builder.declarations.of(module, name.removeprefix(f"{module}."))
 
-    def _tidy(self, raw: Schema, where: Position | None) -> Schema:
+    def _tidy(self, raw: Schema, where: Place | None) -> Schema:
         if _LEAF.issuperset(raw) and type(raw.get("description", "")) is str:
             # Most fields are of this kind, which has nothing to tidy.
             return {keyword: raw[keyword] for keyword in raw if keyword != SOURCE}
@@ -113,7 +127,7 @@ class Definitions:
             raw = self._adopt_definitions(raw)
         if isinstance(properties := raw.get("properties"), dict):
             for name, declared in properties.items():
-                if isinstance(declared, dict) and (place := _place(declared.get(SOURCE))):
+                if isinstance(declared, dict) and (place := declared.get(SOURCE)):
                     self._current["fields"].setdefault(name, place)
         schema = map_children(raw, lambda child: self._tidy(child, where), _without_booleans)
         schema.pop(SOURCE, None)
@@ -130,7 +144,7 @@ class Definitions:
             del schema["additionalProperties"]
         return schema
 
-    def _tidy_keywords(self, schema: Schema, where: Position | None) -> None:
+    def _tidy_keywords(self, schema: Schema, where: Place | None) -> None:
         for keyword in schema.keys() - _NESTS_OR_IS_PLAIN:
             try:
                 schema[keyword] = json_forms.plain(schema[keyword])
@@ -164,12 +178,13 @@ class Definitions:
             del schema["format"]
 
     def _adopt_definitions(self, raw: Schema) -> Schema:
+        self.has_hand_written_types = True
         for name, schema in raw["$defs"].items():
             self._raw[HAND_WRITTEN + name] = schema if isinstance(schema, dict) else {}
             self._builder.origins[HAND_WRITTEN + name] = Origin(name, None)
         return {keyword: value for keyword, value in raw.items() if keyword != "$defs"}
 
-    def _follow(self, schema: Schema, where: Position | None) -> None:
+    def _follow(self, schema: Schema, where: Place | None) -> None:
         written = schema["$ref"]
         hand_written = f"{HAND_WRITTEN}{referenced_name(schema)}"
         key = hand_written if hand_written in self._raw else str(written)
@@ -195,7 +210,7 @@ class Definitions:
             schema["required"] = [name for name in properties if name in required]
             properties[tag].pop("default", None)
 
-    def _settle_default(self, schema: Schema, where: Position | None, is_sent: bool) -> None:
+    def _settle_default(self, schema: Schema, where: Place | None, is_sent: bool) -> None:
         if defaults.is_secret(schema, self.types):
             del schema["default"]
         elif not defaults.fits(schema, self.types):
@@ -204,14 +219,16 @@ class Definitions:
                 message = f"the default `{default!r}` does not fit its field, so it cannot be sent"
                 self._report("default", message, where, "Correct the default, or the field's type.")
 
-    def _report_field(self, name: str, reason: str, where: Position | None) -> None:
+    def _report_field(self, name: str, reason: str, where: Place | None) -> None:
         message = f"`{_short(self._current['label'])}.{name}` has no JSON form: {explain(reason)}"
         self._report("no-json-form", message, where or self._source, NO_JSON_FORM_HINT)
 
     def _report(
-        self, kind: str, message: str, where: Position | None, hint: str | None = None
+        self, kind: str, message: str, where: Place | None, hint: str | None = None
     ) -> None:
-        self.diagnostics.append(report(f"contract/{kind}", message, where, hint))
+        self.diagnostics.append(
+            report(f"contract/{kind}", message, where and Position(*where), hint)
+        )
 
 
 def explain(reason: str) -> str:
@@ -240,7 +257,3 @@ def _flattened(arms: list[Any]) -> list[Any]:
 
 def _short(label: str) -> str:
     return re.sub(r"[\w<>]+\.", "", label)
-
-
-def _place(position: Position | None) -> Place | None:
-    return (position.path, position.line, position.column) if position else None

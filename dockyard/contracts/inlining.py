@@ -7,11 +7,12 @@ from dockyard.contracts.definitions import HAND_WRITTEN
 from dockyard.contracts.names import Naming, choose_names
 from dockyard.contracts.shapes import Definition
 from dockyard_schema.basics import Schema
-from dockyard_schema.walk import map_children, reference_to, referenced_name, walk
+from dockyard_schema.walk import map_children, reference_to, referenced_name
 
 # Past these, a repeated or deeply nested type stays in `$defs`.
 _MOST_SUBSCHEMAS = 1000
 _MOST_NESTED_TYPES = 12
+_SCALAR_TYPES = ("string", "integer", "number", "boolean", "null")
 
 
 def publish(root: str, types: dict[str, Definition]) -> Schema:
@@ -23,11 +24,13 @@ def publish(root: str, types: dict[str, Definition]) -> Schema:
     if _inlined_size(root, order, types, kept) > _MOST_SUBSCHEMAS:
         uses = Counter(used for definition in types.values() for used in definition["uses"])
         kept |= {key for key, count in uses.items() if count > 1}
-    names = _names(sorted(kept), types)
+    names = _names(sorted(kept), types) if kept else {}
 
     inlined: dict[str, Schema] = {}
 
     def inline(schema: Schema) -> Schema:
+        if schema.get("type") in _SCALAR_TYPES and len(schema) == 1 + ("description" in schema):
+            return schema
         changed = map_children(schema, inline)
         if (key := referenced_name(changed)) in kept:
             changed["$ref"] = reference_to(names[key])
@@ -79,7 +82,7 @@ def _keep_deep_types(order: list[str], types: dict[str, Definition], kept: set[s
 def _inlined_size(root: str, order: list[str], types: dict[str, Definition], kept: set[str]) -> int:
     sizes: dict[str, int] = {}
     for key in order:
-        own = sum(1 for _ in walk(types[key]["schema"]))
+        own = types[key]["size"]
         sizes[key] = own + sum(sizes[used] for used in types[key]["uses"] if used not in kept)
     return sum(sizes[key] for key in kept | {root})
 

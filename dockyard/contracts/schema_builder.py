@@ -3,8 +3,7 @@
 import inspect
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Flag
 from functools import reduce
@@ -56,13 +55,13 @@ class _Methods(dict[str, Callable[[Any], Schema]]):
 
 
 class SchemaBuilder(GenerateJsonSchema):
-    """Builds one contract, and leaves each named type in `definitions` under its label."""
+    """Builds a contract, and leaves each named type in `definitions` under its label."""
 
     def __init__(self, usage: Usage, declarations: Declarations) -> None:
         super().__init__(ref_template="{model}")
         self.is_input = usage == "input"
         self.origins: dict[str, Origin] = {}
-        self._declarations = declarations
+        self.declarations = declarations
         self._classes: dict[str, type | None] = {}
         self._label_uses: Counter[str] = Counter()
         self._owners: list[Any] = []
@@ -123,8 +122,11 @@ class SchemaBuilder(GenerateJsonSchema):
         self._field_names |= {id(field): name for name, field in schema["fields"].items()}
 
     def _class_schema(self, build: Callable[[Any], Schema], schema: Any) -> Schema:
-        with self._inside(schema):
+        self._owners.append(schema)
+        try:
             built = build(schema)
+        finally:
+            self._owners.pop()
         if "properties" in built and not schema.get("root_model"):
             if self.is_input and "extra_fields_behavior" not in schema.get("config", {}):
                 built.setdefault("additionalProperties", False)
@@ -135,14 +137,6 @@ class SchemaBuilder(GenerateJsonSchema):
         if generic and generic.__doc__:
             built.setdefault("description", inspect.cleandoc(generic.__doc__))
         return built
-
-    @contextmanager
-    def _inside(self, owner: Any) -> Iterator[None]:
-        self._owners.append(owner)
-        try:
-            yield
-        finally:
-            self._owners.pop()
 
     def field_is_present(self, field: Any) -> bool:
         return super().field_is_present(field) and not (
@@ -159,7 +153,7 @@ class SchemaBuilder(GenerateJsonSchema):
     def _field_schema(self, field: Any) -> Schema:
         owner = self._owners[-1] if self._owners else {}
         name = field.get("name") or field.get("property_name") or self._field_names[id(field)]
-        declared = self._declarations.of_field(owner["cls"], name) if owner.get("cls") else None
+        declared = self.declarations.of_field(owner["cls"], name) if owner.get("cls") else None
         try:
             if self.is_input and _is_read_by_path_only(field, owner):
                 raise PydanticInvalidForJsonSchema("its `AliasPath` gives it no single name")
@@ -181,11 +175,12 @@ class SchemaBuilder(GenerateJsonSchema):
         is_reshaped = not self.is_input and "serialization" in schema["schema"]
         if default is MISSING or is_reshaped:
             return built
-        is_validated = schema.get("validate_default", self._config.validate_default)
-        is_plain = type(default) in (str, int, float, type(None))
-        with suppress(ValueError, TypeError):
+        try:
             built = built | {"default": json_forms.plain(default)}
-            built[SENT_AS_IT_IS] = is_plain and not (self.is_input or is_validated)
+        except (ValueError, TypeError):
+            return built
+        if not self.is_input and type(default) in (str, int, float, type(None)):
+            built[SENT_AS_IT_IS] = not schema.get("validate_default", self._config.validate_default)
         return built
 
     def union_schema(self, schema: Any) -> Schema:
@@ -226,7 +221,9 @@ class SchemaBuilder(GenerateJsonSchema):
 
     def _keys(self, key: Schema) -> Schema:
         """JSON keys are strings, whatever the key type. Empty if any string will do."""
-        resolved = self.resolve_ref_schema(key)
+        resolved = key
+        while resolved.get("$ref") in self.definitions:
+            resolved = self.definitions[resolved["$ref"]]
         if arms := union_arms(resolved):
             forms = [self._keys(arm) for arm in arms]
             return {"anyOf": forms} if all(forms) else {}

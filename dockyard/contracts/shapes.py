@@ -19,6 +19,8 @@ class Definition(TypedDict):
     label: str
     schema: Schema
     uses: list[str]
+    size: int
+    """How many subschemas it has."""
     source: Place | None
     fields: dict[str, Place]
 

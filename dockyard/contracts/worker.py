@@ -19,9 +19,10 @@ from dockyard.child.places import project_path, summarize, where_raised
 from dockyard.child.watch import Watch, forget_typing_forms
 from dockyard.codes import report
 from dockyard.contracts.declarations import Declarations
-from dockyard.contracts.definitions import NO_JSON_FORM_HINT, Definitions, explain
+from dockyard.contracts.definitions import NO_JSON_FORM_HINT, explain
 from dockyard.contracts.inlining import publish
 from dockyard.contracts.packing import pack
+from dockyard.contracts.reuse import Workbench
 from dockyard.contracts.shapes import Answer, Shape, Wanted
 from dockyard.diagnostics import Blocked, Diagnostic, has_blocker
 from dockyard_schema.basics import Position, Schema
@@ -51,11 +52,14 @@ def describe_modules(payload: dict[str, Any], watch: Watch) -> Iterator[tuple[An
         except Blocked as failure:
             faults = dict.fromkeys(all_wanted, failure.diagnostics)
         else:
+            benches = {usage: Workbench(usage, declarations) for usage in dict(all_wanted)}
             for wanted in all_wanted:
                 watch.allow(payload["seconds"])
                 forget_typing_forms()
                 try:
-                    shapes[wanted], faults[wanted] = _describe(module, wanted, watch, declarations)
+                    shapes[wanted], faults[wanted] = _describe(
+                        module, wanted, watch, benches[wanted[0]]
+                    )
                 except Blocked as failure:
                     faults[wanted] = failure.diagnostics
         labels = {held["label"] for shape in shapes.values() for held in shape["types"].values()}
@@ -85,15 +89,15 @@ def _import(name: str, watch: Watch) -> ModuleType:
 
 
 def _describe(
-    module: ModuleType, wanted: Wanted, watch: Watch, declarations: Declarations
+    module: ModuleType, wanted: Wanted, watch: Watch, bench: Workbench
 ) -> tuple[Shape, list[Diagnostic]]:
     """A contract's shape, with any warnings. Raises `Blocked`."""
     usage, name = wanted
-    declared = declarations.of(module.__name__, name)
-    source = declared.source if declared else None
+    declared = bench.declarations.of(module.__name__, name)
+    source = Position(*declared.source) if declared and declared.source else None
     try:
         python_type = _find_type(module, name)
-        built = Definitions(python_type, f"{module.__name__}.{name}", usage, declarations)
+        built = bench.define(python_type, f"{module.__name__}.{name}")
     except Blocked:
         raise
     except (PydanticSchemaGenerationError, PydanticInvalidForJsonSchema) as error:
@@ -149,8 +153,8 @@ def _no_json_form(error: Exception, where: Position | None, watch: Watch) -> Dia
     """Pydantic blames the class, so look in it for the field that mentions the type."""
     reason = explain(str(error).partition("\n")[0].partition(". Set ")[0])
     culprit = re.search(r"`(\w+)`", reason)
-    tree = where and watch.trees.get(str(watch.root / where.path))
-    if culprit and where and tree:
+    if culprit and where and where.path.endswith(".py"):
+        tree = ast.parse((watch.root / where.path).read_bytes())
         fields = (
             field
             for node in ast.walk(tree)

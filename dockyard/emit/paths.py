@@ -13,7 +13,7 @@ _FORBIDDEN = re.compile(r'[\x00-\x1f\x7f\x85\u2028\u2029\ud800-\udfff<>:"|?*]')
 _LONGEST_NAME_BYTES = 230
 _LONGEST_PATH_BYTES = 800
 # Nearly every path is of this kind, which breaks no rule.
-_PLAIN = re.compile(r"(?:[\w-]{1,99}+/)*+[\w-]{1,99}+\.[a-z]{1,20}+\.json", re.ASCII)
+_PLAIN = re.compile(r"(?:[\w-]{1,99}+/){0,6}+[\w-]{1,99}+\.[a-z]{1,20}+\.json", re.ASCII)
 
 
 def unsafe_because(path: str) -> str | None:

@@ -6,6 +6,7 @@ import sys
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from importlib.util import resolve_name
 
 from dockyard.cache.inputs import Inputs
@@ -31,6 +32,10 @@ class Module:
     @property
     def package(self) -> str:
         return self.name if self.path.endswith("/__init__.py") else self.name.rpartition(".")[0]
+
+    @cached_property
+    def mentions_yield(self) -> bool:
+        return b"yield" in self.source
 
     def is_kin(self, dotted_name: str) -> bool:
         """Whether a name is in the same top-level package."""

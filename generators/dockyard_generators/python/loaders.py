@@ -35,7 +35,6 @@ class _Imports:
 class Loaders:
     def __init__(self, app: App) -> None:
         self.functions: list[str] = []
-        self.has_lifespan = app.runtime.lifespan is not None
         self._name_uses: Counter[str] = Counter()
         self._runtime_names = {"App"}
         self.sections = {
