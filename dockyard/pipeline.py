@@ -1,12 +1,12 @@
 """Parse, resolve, emit, cross-check; then write (`generate`) or compare (`validate`)."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from typing import NamedTuple
 
 from dockyard.checks import drift
-from dockyard.checks.agreement import disagreements
+from dockyard.checks.agreement import Agreement
 from dockyard.checks.gates import gates, missing_files
 from dockyard.contracts.assemble import assemble
 from dockyard.contracts.resolve import Resolution
@@ -24,6 +24,8 @@ from dockyard.project.layout import layout_of
 from dockyard.project.locate import Project
 from dockyard.project.runs import Report, Run
 from dockyard_schema.ir import App
+
+_FIRST = ("python", "jsonschema", "typescript")
 
 
 class Resolved(NamedTuple):
@@ -57,18 +59,23 @@ def resolving(run: Run, manifest: Manifest) -> Iterator[Callable[[], Resolved]]:
 
 
 def resolve(run: Run, manifest: Manifest) -> Resolved:
-    with resolving(run, manifest) as resolved:
-        return resolved()
+    with resolving(run, manifest) as result:
+        return result()
 
 
-def emit(run: Run, manifest: Manifest, resolved: Resolved) -> Gathering:
+@contextmanager
+def emitted(
+    run: Run, manifest: Manifest, resolved: Resolved
+) -> Iterator[tuple[Gathering, Agreement]]:
+    """The files, and the cross-check of their TypeScript against their schemas."""
     import_paths = layout_of(manifest, run.inputs).import_paths
-    gathering = Gathering(manifest, resolved.app, import_paths, run.inputs)
-    for generator in resolved.generators:
-        gathering.run(generator)
-    gathering.copy_html_apps()
-    run.stop_at(*gathering.diagnostics)
-    return gathering
+    planned = Gathering(manifest, resolved.app, import_paths, run.inputs)
+    planned.run(*(each for each in resolved.generators if each.name in _FIRST))
+    with closing(Agreement(planned)) as agreement:
+        planned.run(*(each for each in resolved.generators if each.name not in _FIRST))
+        planned.copy_html_apps()
+        run.stop_at(*planned.diagnostics)
+        yield planned, agreement
 
 
 def describe(project: Project, *, use_cache: bool = True) -> App:
@@ -81,23 +88,25 @@ def plan(project: Project) -> Gathering:
     """What `generate` would write. Raises `Blocked`."""
     run = Run(project)
     manifest = parse(run)
-    return emit(run, manifest, resolve(run, manifest))
+    with emitted(run, manifest, resolve(run, manifest)) as (planned, _):
+        return planned
 
 
 def validate(run: Run) -> Report:
     manifest = parse(run)
-    with resolving(run, manifest) as resolved:
+    with resolving(run, manifest) as result:
         handlers = reviewed(manifest, run)
         run.note(*handlers.diagnostics, *handlers.missing)
         recorded = read_records(run.inputs)
-        planned = emit(run, manifest, resolved())
-    app, files = planned.app, planned.files
-    comparison = compare(files, recorded, run.inputs)
-    run.note(*comparison.obstacles, *comparison.unsafe_entries)
-    run.note(*drift.staleness(comparison, files, run.inputs))
-    run.note(*drift.stray_schemas(app, files, comparison, run.inputs))
-    run.note(*disagreements(planned, on_disk=bool(comparison.states or comparison.obstacles)))
-    run.note(*gates(app, manifest, files.keys() | comparison.states.keys(), run.inputs))
+        resolved = result()
+    with emitted(run, manifest, resolved) as (planned, agreement):
+        app, files = planned.app, planned.files
+        comparison = compare(files, recorded, run.inputs)
+        run.note(*comparison.obstacles, *comparison.unsafe_entries)
+        run.note(*drift.staleness(comparison, files, run.inputs))
+        run.note(*drift.stray_schemas(app, files, comparison, run.inputs))
+        run.note(*gates(app, manifest, files.keys() | comparison.states.keys(), run.inputs))
+        run.note(*agreement.findings(on_disk=bool(comparison.states or comparison.obstacles)))
     return Report(run.findings())
 
 
@@ -106,16 +115,16 @@ def generate(run: Run) -> Report:
         manifest = parse(run)
         if discovered := with_new_views(manifest, run.inputs):
             manifest = parse(run, discovered)
-        with resolving(run, manifest) as resolved:
+        with resolving(run, manifest) as result:
             handlers = reviewed(manifest, run)
-            run.note(
-                *(d if d.code == "handler/syntax" else _eased(d) for d in handlers.diagnostics)
-            )
+            faults = handlers.diagnostics
+            run.note(*(d if d.code == "handler/syntax" else _eased(d) for d in faults))
             recorded = read_records(run.inputs)
-            planned = emit(run, manifest, resolved())
-        app, files = planned.app, planned.files
-        comparison = compare(files, recorded, run.inputs)
-        run.stop_at(*run.findings(), *comparison.obstacles, *disagreements(planned, on_disk=False))
+            resolved = result()
+        with emitted(run, manifest, resolved) as (planned, agreement):
+            app, files = planned.app, planned.files
+            comparison = compare(files, recorded, run.inputs)
+            run.stop_at(*run.findings(), *comparison.obstacles, *agreement.findings())
         report = apply(files, comparison, handlers.stubs_wanted, discovered, run.inputs)
     later = [
         *comparison.unsafe_entries,

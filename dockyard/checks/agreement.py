@@ -7,6 +7,7 @@ from typing import Any
 
 from dockyard.cache.memo import is_marked, mark
 from dockyard.checks.crosscheck import ToolSchemas, cross_check
+from dockyard.child.aside import Aside
 from dockyard.codes import report
 from dockyard.diagnostics import Diagnostic
 from dockyard.emit.gather import Gathering
@@ -14,35 +15,58 @@ from dockyard_schema.ir import App, Contract, NamedType, Schema, Tool
 from dockyard_schema.walk import referenced_name, walk
 
 _USUAL_TYPESCRIPT = "web/src/generated/contracts.ts"
+_TOOLS_WORTH_A_PROCESS = 50
 
 _Read = Callable[[str], bytes | None]
 
 
-def disagreements(planned: Gathering, *, on_disk: bool) -> list[Diagnostic]:
-    """`on_disk` is for files that may differ from the plan."""
-    app = planned.app
-    folder = app.outputs.get("typescript")
-    path = _inside(folder, "contracts.ts") if folder else _USUAL_TYPESCRIPT
-    if path not in planned.files:
-        message = f"the generator `typescript` did not write `{path}`"
-        return [report("drift/typescript-unreadable", message, path)] if folder else []
-    read = planned.inputs.read if on_disk else planned.content_of
-    if on_disk or not planned.built_in.keys() >= app.outputs.keys() & {"typescript", "jsonschema"}:
-        return _check(app, read(path), path, read)
+class Agreement:
+    """Made as soon as the two are planned, since it may work while other generators run."""
 
-    # A built-in's text for a type depends on that type alone, so an excerpt shows it as it is.
-    suspects = [t for t in app.tools if not is_marked(("agrees", t.name), t.input, t.output)]
-    if folder and len(suspects) < len(app.tools) / 2:
-        part = replace(app, tools=tuple(suspects), types=tuple(_reached(suspects, app)))
-        excerpt = Gathering(planned.manifest, part, [], planned.inputs)
-        excerpt.run(planned.built_in["typescript"])
-        is_suspect = bool(_check(part, excerpt.content_of(path), path, read))
-    else:
-        is_suspect = True
-    found = _check(app, read(path), path, read) if is_suspect else []
-    for tool in suspects if folder and not found else ():
-        mark(("agrees", tool.name), tool.input, tool.output)
-    return found
+    def __init__(self, planned: Gathering) -> None:
+        self._planned, app = planned, planned.app
+        self._folder = folder = app.outputs.get("typescript")
+        self._path = _inside(folder, "contracts.ts") if folder else _USUAL_TYPESCRIPT
+        # What a built-in writes for a type depends on that type alone, so a pass stays valid.
+        is_built_in = planned.built_in.keys() >= {"typescript", "jsonschema"} & {*app.outputs}
+        self._keeps_passes = bool(folder) and is_built_in
+        self._unproven = [
+            tool
+            for tool in app.tools
+            if not (
+                self._keeps_passes and is_marked(("agrees", tool.name), tool.input, tool.output)
+            )
+        ]
+        is_long = self._keeps_passes and len(self._unproven) >= _TOOLS_WORTH_A_PROCESS
+        self._aside = Aside(lambda: not self._of_the_plan()) if is_long else None
+
+    def close(self) -> None:
+        if self._aside:
+            self._aside.abandon()
+
+    def findings(self, *, on_disk: bool = False) -> list[Diagnostic]:
+        """`on_disk` is for files that may differ from the plan."""
+        planned, path = self._planned, self._path
+        if path not in planned.files:
+            message = f"the generator `typescript` did not write `{path}`"
+            return [report("drift/typescript-unreadable", message, path)] if self._folder else []
+        if on_disk:
+            return _check(planned.app, planned.inputs.read(path), path, planned.inputs.read)
+        found = [] if self._aside and self._aside.has_passed() else self._of_the_plan()
+        for tool in self._unproven if self._keeps_passes and not found else ():
+            mark(("agrees", tool.name), tool.input, tool.output)
+        return found
+
+    def _of_the_plan(self) -> list[Diagnostic]:
+        planned, app, path = self._planned, self._planned.app, self._path
+        if len(self._unproven) < len(app.tools) / 2:
+            types = tuple(_reached(self._unproven, app))
+            part = replace(app, tools=tuple(self._unproven), types=types)
+            excerpt = Gathering(planned.manifest, part, [], planned.inputs)
+            excerpt.run(planned.built_in["typescript"])
+            if not _check(part, excerpt.content_of(path), path, planned.content_of):
+                return []
+        return _check(app, planned.content_of(path), path, planned.content_of)
 
 
 def _check(app: App, typescript: bytes | None, path: str, read: _Read) -> list[Diagnostic]:

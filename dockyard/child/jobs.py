@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 from dockyard.cache.facts import Facts, observe
-from dockyard.child import CANNOT_WRITE
+from dockyard.child import CAN_FORK, CANNOT_WRITE
 from dockyard.child.process import Process, how_it_ended, started
 
 _FIXED_ENVIRONMENT = {
@@ -20,8 +20,6 @@ _FIXED_ENVIRONMENT = {
     # Looking for pydantic's plugins is slow, and none of them changes a schema.
     "PYDANTIC_DISABLE_PLUGINS": "__all__",
 }
-# Elsewhere it is absent or unsafe, and each payload takes a process that loads the job anew.
-_CAN_FORK = sys.platform == "linux"
 
 
 class Death(NamedTuple):
@@ -70,7 +68,8 @@ class Jobs(ExitStack):
         names = [str(index) for index in range(len(payloads))]
         for name, payload in zip(names, payloads, strict=True):
             Path(self._scratch, name).write_bytes(marshal.dumps((paths, payload)))
-        for share in [names] if _CAN_FORK else [[name] for name in names]:
+        # Forks share the cost of loading the job.
+        for share in [names] if CAN_FORK else [[name] for name in names]:
             self.warm_up()
             process, self._waiting = self._waiting, None
             assert process

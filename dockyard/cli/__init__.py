@@ -1,5 +1,8 @@
 """The `dockyard` command. Each subcommand's module is loaded only when it is used."""
 
+import ast
+import gc
+import os
 import sys
 from importlib import import_module
 
@@ -35,6 +38,18 @@ class _LazyGroup(click.Group):
         command: click.Command = import_module(f"dockyard.cli.{cmd_name}").command
         return command
 
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        """Loading every command just to list it would load most of Dockyard."""
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, _summary_of(name)) for name in _COMMANDS])
+
+
+def _summary_of(name: str) -> str:
+    with open(os.path.join(os.path.dirname(__file__), f"{name}.py"), "rb") as source:
+        functions = (n for n in ast.parse(source.read()).body if isinstance(n, ast.FunctionDef))
+    command = next(function for function in functions if function.name == "command")
+    return (ast.get_docstring(command) or "").partition("\n\n")[0]
+
 
 @click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, prog_name="dockyard")
@@ -48,4 +63,9 @@ def dockyard() -> None:
 def main() -> None:
     # A message must get through whatever the terminal's encoding.
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    dockyard(prog_name="dockyard")
+    try:
+        dockyard(prog_name="dockyard")
+    finally:
+        if not gc.isenabled():
+            # A command that turned the collector off has no use for its long last run either.
+            gc.freeze()

@@ -47,12 +47,13 @@ class Gathering:
     _spellings: dict[str, tuple[str, str]] = field(default_factory=dict)
     _has_links: dict[str, bool] = field(default_factory=dict)
 
-    def run(self, selected: Selected) -> None:
-        if selected.function or selected.command:
-            self.collect(selected, partial(self._run_custom, selected))
-        else:
-            self.built_in[selected.name] = selected
-            self.collect(selected, partial(invoke, _built_in(selected)))
+    def run(self, *generators: Selected) -> None:
+        for selected in generators:
+            if selected.function or selected.command:
+                self.collect(selected, partial(self._run_custom, selected))
+            else:
+                self.built_in[selected.name] = selected
+                self.collect(selected, partial(invoke, _built_in(selected)))
 
     def content_of(self, path: str) -> bytes | None:
         return self.files[path].content if path in self.files else None
