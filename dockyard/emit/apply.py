@@ -62,7 +62,8 @@ def apply(
     if writes:
         staged = "".join(f"staging {path}\n" for path in writes)
         write_files(root, {JOURNAL: comparison.journal + staged.encode()})
-    write_files(root, writes, deletions)
+    write_files(root, {}, comparison.to_clear)
+    write_files(root, writes, set(deletions) - set(comparison.to_clear))
     (root / JOURNAL).unlink(missing_ok=True)
     if inputs.read(EDITOR_SCHEMA) != (schema := published_schema("manifest")):
         write_files(root, {EDITOR_SCHEMA: schema})

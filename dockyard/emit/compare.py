@@ -27,6 +27,8 @@ class Comparison:
     """What `generate` may not overwrite."""
     unsafe_entries: list[Diagnostic] = field(default_factory=list)
     """Lock entries that are dropped, and whose files are never touched."""
+    to_clear: list[str] = field(default_factory=list)
+    """Orphans that must go first: a file has become a folder, or a folder a file."""
     lock: bytes = b""
     """The lock file as it should be."""
     journal: bytes = b""
@@ -98,6 +100,9 @@ def _judge_planned(
         comparison.obstacles.append(report("generator/path", message, path))
     elif found is None and not (obstacle := _in_the_way(path, inputs)):
         comparison.states[path] = "missing"
+    elif found is None and (orphans := _only_orphans_at(str(obstacle), inputs, comparison)):
+        comparison.states[path] = "missing"
+        comparison.to_clear += orphans
     elif found in known_hashes:
         # Listed or not, Dockyard wrote these bytes: the file may have moved with its package.
         comparison.states[path] = "stale"
@@ -125,6 +130,16 @@ def _in_the_way(path: str, inputs: Inputs) -> str | None:
     while nearest and not inputs.exists(nearest):
         nearest = nearest.rpartition("/")[0]
     return nearest if nearest == path or not inputs.is_folder(nearest) else None
+
+
+def _only_orphans_at(path: str, inputs: Inputs, comparison: Comparison) -> list[str]:
+    """The files at or under `path`, if Dockyard may delete them all."""
+    if comparison.states.get(path) == "orphaned":
+        return [path]
+    if inputs.is_link(path):
+        return []
+    held = [_only_orphans_at(f"{path}/{name}", inputs, comparison) for name in inputs.entries(path)]
+    return [file for files in held for file in files] if all(held) else []
 
 
 def _is_listed_exactly(path: str, inputs: Inputs) -> bool:

@@ -221,3 +221,19 @@ def test_a_package_that_imports_its_generated_code_can_be_generated_afresh(blank
     shutil.rmtree(blank.root / "harbour/generated")
     assert blank.diagnostics("generate") == []
     blank.succeed("validate")
+
+
+def test_a_generated_file_can_become_a_folder_and_back_but_never_at_the_users_cost(blank):
+    def generating(path):
+        plugin = f"from dockyard.plugin import *\ndef g(_): return Response([File({path!r}, 'x')])"
+        return blank.write({"plugin.py": plugin})
+
+    blank.append("dockyard.app.yaml", "generators: [{name: g, module: plugin.g, out: out}]\n")
+    for path in ("a", "a/b/c", "a", "a/b"):
+        generating(path).succeed("generate")
+        assert [name for name in blank.files() if name.startswith("out/")] == [f"out/{path}"]
+    blank.write({"out/a/mine.txt": "Mine."})
+    assert [found["code"] for found in generating("a").blockers("generate")] == [
+        "generator/not-ours"
+    ]
+    assert blank.read("out/a/mine.txt") == "Mine."

@@ -1,0 +1,105 @@
+"""Contracts share their work, and modules share the cores. No schema may show it."""
+
+import pytest
+
+from dockyard.project import runs
+from dockyard.project.locate import Project
+from dockyard_generators.typescript import types
+from tests.support.projects import harbour
+
+SHARED = """
+import dataclasses, enum
+from typing import *
+from pydantic import *
+
+class Colour(enum.Enum):
+    RED = "red"
+
+class Cat(BaseModel):
+    kind: Literal["cat"] = "cat"
+    colour: Colour
+    photo: bytes
+
+class Dog(BaseModel):
+    kind: Literal["dog"] = "dog"
+
+@dataclasses.dataclass
+class Tag:
+    text: str
+
+class Relabel:
+    def __get_pydantic_json_schema__(self, schema, handler):
+        built = handler(schema)
+        handler.resolve_ref_schema(built)["title"] = "Relabelled"
+        return built
+
+class Before(BaseModel):
+    cat: Cat
+    dog: Dog
+
+class Later(Before):
+    pass
+"""
+ODD_USES = {
+    "a tagged union": "pet: Annotated[Cat | Dog, Field(discriminator='kind')]",
+    "a hook on a model": "cat: Annotated[Cat, Relabel()]",
+    "a hook on an enum": "colour: Annotated[Colour, Relabel()]",
+    "a serializer": "cat: Annotated[Cat, PlainSerializer(str, return_type=str)]",
+    "a schema by hand": "cat: Annotated[Cat, WithJsonSchema({'type': 'string'})]",
+    "a description": "cats: list[Annotated[Cat, Field(description='Mine.')]]",
+    "a validator": "cat: Annotated[Cat, AfterValidator(lambda cat: cat)]",
+    "enum values": "colour: Colour\n    model_config = ConfigDict(use_enum_values=True)",
+    "inherited settings": "tag: Tag\n    model_config = ConfigDict(str_max_length=3)",
+    "a namesake": "cat: create_model('Cat', __module__=__name__, lives=(int, 9))",
+}
+
+
+def schemas(root, contracts, names):
+    project = harbour(root, {name.lower(): (name, name) for name in names}, contracts)
+    project.succeed("generate")
+    return {path: text for path, text in project.files().items() if "/schemas/" in path}
+
+
+@pytest.mark.parametrize("use", ODD_USES.values(), ids=ODD_USES)
+def test_a_schema_is_the_same_whatever_else_its_module_holds(tmp_path, use):
+    contracts = f"{SHARED}\nclass Between(BaseModel):\n    {use}\n"
+    together = schemas(tmp_path / "together", contracts, ["Before", "Between", "Later"])
+    alone = schemas(tmp_path / "odd", contracts, ["Between"])
+    alone |= schemas(tmp_path / "plain", contracts, ["Before", "Later"])
+    assert together == alone
+
+
+@pytest.fixture
+def large(tmp_path):
+    """Enough tools for two contract workers, and for a cross-check in a process of its own."""
+    tools = {f"t{m}_{n}": (f"harbour.m{m}.In{n}", None) for m in range(4) for n in range(30)}
+    models = "".join(f"class In{n}(BaseModel):\n    size: int\n" for n in range(30))
+    project = harbour(tmp_path, tools, handlers=" = ".join([*tools, "str"]))
+    return project.write(
+        {f"harbour/m{m}.py": f"from pydantic import *\n{models}" for m in range(4)}
+    )
+
+
+@pytest.mark.parametrize(
+    ("line", "said"),
+    [("import ctypes; ctypes.string_at(0)", "signal"), ("import os; os._exit(7)", "status 7")],
+)
+def test_one_workers_death_is_located_and_the_other_is_still_heard(large, line, said):
+    large.append("harbour/m3.py", f"{line}\n")
+    large.replace("harbour/m0.py", "In1(", "Other(")
+    [missing, died] = large.blockers("generate")
+    assert (died["path"], died["line"], said in died["message"]) == ("harbour/m3.py", 62, True)
+    assert missing["code"] == "contract/not-found"
+
+
+@pytest.mark.parametrize("is_an_edit", [False, True])
+def test_the_cross_check_catches_a_faulty_generator_on_every_route(large, monkeypatch, is_an_edit):
+    monkeypatch.setitem(types._PRIMITIVES, "boolean", "string")
+    if is_an_edit:
+        assert runs.generate(Project(large.root)).written
+    large.append("harbour/m2.py", "    flag: bool\n")
+    for _ in range(2):
+        report = runs.generate(Project(large.root))
+        [found] = [found for found in report.diagnostics if found.severity == "blocker"]
+        assert (found.code, report.written) == ("drift/typescript-mismatch", [])
+        assert "`t2_29`: `input.flag`" in found.message
