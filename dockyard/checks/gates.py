@@ -1,5 +1,6 @@
 """The checks that judge a project without affecting what is generated."""
 
+import sys
 from collections.abc import Collection, Iterator
 
 from dockyard.cache.inputs import Inputs
@@ -58,5 +59,8 @@ def _unusable_because(path: str, inputs: Inputs) -> str | None:
         return reason
     if not inputs.stays_inside(path):
         return "a symbolic link leads out of the project"
-    is_file = inputs.exists(path) and (inputs.root / path).is_file()
-    return None if is_file else "there is no such file in the project"
+    if inputs.exists(path) and (inputs.root / path).is_file():
+        return None
+    if not path.isascii() and (encoding := sys.getfilesystemencoding()) != "utf-8":
+        return f"no file has that name in this locale's {encoding}; set PYTHONUTF8=1"
+    return "there is no such file in the project"

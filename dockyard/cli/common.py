@@ -49,7 +49,7 @@ def reporting_failures(output_format: str, shown_root: Path) -> Iterator[None]:
         yield
     except Blocked as blocked:
         finish(in_order(blocked.diagnostics), output_format, shown_root)
-    except (CannotRun, OSError) as error:
+    except (CannotRun, OSError, UnicodeError) as error:
         if isinstance(error, BrokenPipeError):
             raise
         found = error.diagnostic if isinstance(error, CannotRun) else _io_failure(error, shown_root)
@@ -97,7 +97,10 @@ def counted(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
-def _io_failure(error: OSError, shown_root: Path) -> Diagnostic:
+def _io_failure(error: OSError | UnicodeError, shown_root: Path) -> Diagnostic:
+    if isinstance(error, UnicodeError):
+        message = f"a file's name or an argument is in another encoding than expected: {error}"
+        return report("project/io", message, None, "Use UTF-8 names, and set PYTHONUTF8=1.")
     path = error.filename and Path(os.path.abspath(error.filename))
     root = shown_root.resolve()
     inside = path.relative_to(root).as_posix() if path and path.is_relative_to(root) else None

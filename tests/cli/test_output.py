@@ -105,3 +105,18 @@ def test_a_fault_is_located_in_a_folder_with_spaces_and_accents(blank):
 def test_a_plugins_column_is_kept_within_the_line(project, column, mark):
     found = Diagnostic(code="a/b", message="M", path="a.txt", line=1, column=column)
     assert as_text([found], project.write({"a.txt": "ab"}).root).endswith(f"ab\n    {mark}\n")
+
+
+@pytest.mark.parametrize(
+    "entry",
+    [
+        "resources: [{name: a, uri: 'a://b', file: règles.md}]",
+        "generators: [{name: docs, out: aidé}]",
+    ],
+)
+def test_a_name_that_the_locale_cannot_spell_is_explained(blank, entry):
+    blank.write({"règles.md": "Rules"}).append("dockyard.app.yaml", f"{entry}\n")
+    ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    [found] = blank.blockers("generate", env=ascii_only)
+    assert "PYTHONUTF8=1" in f"{found['message']} {found['hint']}"
+    blank.succeed("generate", env=ascii_only | {"PYTHONUTF8": "1"})
