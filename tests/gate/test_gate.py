@@ -128,6 +128,33 @@ def test_spec_compliance_fails_alone(blank):
     assert (found["path"], found["message"][-17:]) == (HANDLERS, "OSError: no table")
 
 
+def test_a_prompt_is_run_with_the_arguments_that_it_requires(blank):
+    prompts = """
+        def ports(typed: str) -> list[str]:
+            return ["Leith"]
+
+        def plan(port: str, days: str) -> str:
+            raise OSError(f"no chart of {port} for {int(days)} day")
+    """
+    blank.append(HANDLERS, prompts)
+    port = "{name: port, required: true, complete: harbour.handlers.ports}"
+    arguments = f"[{port}, {{name: days, required: true}}]"
+    blank.append(MANIFEST, f"prompts: [{{name: plan, description: P., arguments: {arguments}}}]\n")
+    blank.succeed("generate")
+
+    failed, _ = run_gate(blank, "--skip", "pytest")
+
+    [found] = failed.pop("spec-compliance")
+    assert found["message"].endswith("OSError: no chart of Leith for 1 day")
+    assert failed == {}
+
+
+def test_an_unreadable_fixture_is_reported_once(blank):
+    blank.write({"fixtures/greet/empty.json": "{"})
+
+    assert only_failure(blank, "contract")["code"] == "fixtures/invalid"
+
+
 def test_questions_and_tasks_are_no_fault(blank):
     asking = """
         from pydantic import BaseModel
@@ -230,7 +257,7 @@ def test_ui_fails_alone_and_names_each_fault(with_app):
     faults = """
       const count: number = "none";
       $effect(() => {
-        if (view.state.status === "error") console.error("adrift");
+        if (view.state.status === "error") setTimeout(() => console.error("adrift"), 8000);
         if (view.state.status === "permission") fetch(`${location.origin}/tides`).catch(() => {});
       });
     </script>"""

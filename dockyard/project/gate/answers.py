@@ -15,7 +15,7 @@ from dockyard.project.dev.server import ServerProcess
 from dockyard.project.gate.probe import Crash, Fault, Probe, text_of
 from dockyard.project.gate.results import Outcome
 from dockyard.runtime.wire import codes
-from dockyard_schema.ir import App, Position, Tool
+from dockyard_schema.ir import App, Position, Prompt, Tool
 from dockyard_schema.validation import Checker
 
 _BROKEN_CONTRACT = "returned a result that breaks its contract"
@@ -37,7 +37,13 @@ class Examiner:
         app: App,
         fixtures: dict[str, list[Fixture]],
     ) -> None:
-        self._http, self._server, self._app, self._fixtures = http, server, app, fixtures
+        self._http, self._server, self._app = http, server, app
+        self._fixture_count = sum(map(len, fixtures.values()))
+        self._replayable = [
+            (tool, _replayable(tool, fixtures.get(tool.name, [])))
+            for tool in app.tools
+            if tool.annotations.get("read_only")
+        ]
         self._failed: set[str] = set()
 
     async def differences(self) -> list[Diagnostic]:
@@ -78,24 +84,18 @@ class Examiner:
         async with self._probe(Offer()) as probe:
             replays = await self._replays(probe)
             found = await self._run("test/golden", replays, "")
-        fixtures = [each for listed in self._fixtures.values() for each in listed]
-        found += (
-            Diagnostic(
-                code="test/golden", message=f"this is no fixture: {each.fault}", path=each.path
-            )
-            for each in fixtures
-            if each.fault
-        )
         found += (
             Diagnostic(
                 code="test/golden",
                 severity="warning",
                 message=f"`{tool.name}` was not run, since no fixture has a whole `input` for it",
             ).at(tool.source)
-            for tool in self._app.tools
-            if tool.annotations.get("read_only") and not self._replayable(tool)
+            for tool, fixtures in self._replayable
+            if not fixtures
         )
-        summary = f"fixtures read: {len(fixtures)}; replayed by read-only tools: {len(replays)}"
+        summary = (
+            f"fixtures read: {self._fixture_count}; replayed by read-only tools: {len(replays)}"
+        )
         return Outcome("golden", summary, found)
 
     async def protocol(self, name: str, offer: Offer) -> Outcome:
@@ -159,12 +159,7 @@ class Examiner:
                 refuses = partial(_refuses, probe, method, {"name": _UNKNOWN}, codes.INVALID_PARAMS)
                 yield f"an unknown {kind}", _WHOLE_MANIFEST, refuses
         for prompt in self._app.prompts:
-            # No value can be guessed for an argument, so a prompt that needs one must refuse.
-            params = {"name": prompt.name}
-            get: Callable[[], Awaitable[object]] = partial(probe.fetch, "prompts/get", params)
-            if any(argument.required for argument in prompt.arguments):
-                get = partial(_refuses, probe, "prompts/get", params, codes.INVALID_PARAMS)
-            yield f"the prompt `{prompt.name}`", prompt.source, get
+            yield f"the prompt `{prompt.name}`", prompt.source, partial(_get_prompt, probe, prompt)
         for resource in (each for each in self._app.resources if "{" not in each.uri):
             read = partial(probe.fetch, "resources/read", {"uri": resource.uri})
             yield f"the resource `{resource.uri}`", resource.source, read
@@ -179,16 +174,9 @@ class Examiner:
                 Position(fixture.path, 1, 1),
                 partial(_replay, probe, tool, listed[tool.name], fixture),
             )
-            for tool in self._app.tools
-            if tool.annotations.get("read_only") and tool.name in listed
-            for fixture in self._replayable(tool)
-        ]
-
-    def _replayable(self, tool: Tool) -> list[Fixture]:
-        return [
-            fixture
-            for fixture in self._fixtures.get(tool.name, ())
-            if not fixture.fault and (fixture.runs_handler or _has_whole_input(fixture, tool))
+            for tool, fixtures in self._replayable
+            if tool.name in listed
+            for fixture in fixtures
         ]
 
 
@@ -220,6 +208,24 @@ async def _replay(probe: Probe, tool: Tool, listed: Json, fixture: Fixture) -> N
         raise Fault("gave no text, so the user sees nothing")
 
 
+async def _get_prompt(probe: Probe, prompt: Prompt) -> None:
+    """It gets what its own completion offers first, or else what passes for text and a number."""
+    arguments = {}
+    for argument in (each for each in prompt.arguments if each.required):
+        offered: list[str] = []
+        if argument.complete:
+            asked = {
+                "ref": {"type": "ref/prompt", "name": prompt.name},
+                "argument": {"name": argument.name, "value": ""},
+            }
+            answer = await probe.fetch("completion/complete", asked)
+            offered = answer["completion"]["values"] if answer else []
+        arguments[argument.name] = next(iter(offered), "1")
+    if arguments:
+        await _refuses(probe, "prompts/get", {"name": prompt.name}, codes.INVALID_PARAMS)
+    await probe.fetch("prompts/get", {"name": prompt.name, "arguments": arguments})
+
+
 async def _refuses(probe: Probe, method: str, params: Json, code: int) -> None:
     try:
         await probe.ask(method, params)
@@ -236,9 +242,14 @@ async def _read_app(probe: Probe, uri: str) -> None:
         raise Fault(f"is not one document of type {APP_MIME_TYPE}")
 
 
-def _has_whole_input(fixture: Fixture, tool: Tool) -> bool:
-    given = fixture.content.get("input")
-    return given is not None and not Checker(tool.input_schema).problems(given)
+def _replayable(tool: Tool, fixtures: list[Fixture]) -> list[Fixture]:
+    """Those that run the handler, and those whose input is whole enough to."""
+    accepts = Checker(tool.input_schema).accepts
+    return [
+        fixture
+        for fixture in fixtures
+        if not fixture.fault and (fixture.runs_handler or accepts(fixture.content.get("input")))
+    ]
 
 
 def _unmatched(kind: str, declared: set[str], served: set[str]) -> Iterator[str]:

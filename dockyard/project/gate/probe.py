@@ -38,14 +38,15 @@ class Probe:
         self.check(method, result)
         return result
 
-    async def fetch(self, method: str, params: Json) -> None:
-        """A prompt or a resource, which may refuse, or need an answer or a capability."""
+    async def fetch(self, method: str, params: Json) -> Json | None:
+        """None from a handler that refuses, or needs an answer or a capability."""
         self._was_asked = False
         try:
-            await self.ask(method, params)
+            return await self.ask(method, params)
         except RpcError as error:
             if not self._was_asked and error.code not in _REFUSALS:
                 raise
+            return None
 
     def check(self, method: str, result: Json) -> None:
         if (method, self.session.version) not in SERVER_RESULTS:

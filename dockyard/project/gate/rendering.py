@@ -24,6 +24,7 @@ SCREENSHOTS = ".dockyard/screenshots"
 _BROWSERS = ("chromium", "chromium-browser", "google-chrome", "chrome", "msedge")
 _TYPE_ERROR = re.compile(r'^\d+ ERROR (".*?") (\d+):(\d+) (".*")$', re.MULTILINE)
 _DRAW_MILLIS = 30_000
+_WATCH_MILLIS = 10_000
 _STATE = "data-dy-state"
 _TWO_FRAMES = "new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))"
 
@@ -100,6 +101,7 @@ async def _draw_all(
             page.on(
                 "console", lambda said: errors.append(said.text) if said.type == "error" else None
             )
+            await page.clock.install()
             await page.goto(url)
             await page.get_by_role("tab", name="Fixtures").click()
         except Error as error:
@@ -150,6 +152,9 @@ async def _draw(
                 faults.append(f"`{_STATE}` is `{shown or ''}`, and should be `{wanted[0]}`.")
         await frame.content_frame.locator("html").evaluate(f"() => {_TWO_FRAMES}")
         await frame.screenshot(path=root / SCREENSHOTS / tool.name / f"{fixture.kind}.png")
+        # The App's timers run now, so that what they break is laid to this fixture.
+        await page.clock.run_for(_WATCH_MILLIS)
+        await frame.content_frame.locator("html").evaluate(f"() => {_TWO_FRAMES}")
     reported = await page.locator("[data-app-faults] [role=alert] p + p").all_text_contents()
     return [*(fault for text in reported for fault in text.split("\n\n")), *faults]
 
