@@ -9,9 +9,11 @@ import zipfile
 
 import pytest
 
+from tests.runtime.servers import Process
 from tests.support.programs import REPOSITORY, need
 from tests.support.projects import ScratchProject
-from tests.support.sdk import over_http, over_stdio
+from tests.support.sdk import over_command, over_http, over_stdio
+from tests.web.node import lend_packages
 
 TOOL = """  - name: depth
     description: The depth at a berth.
@@ -43,6 +45,12 @@ def run(*command, cwd=None):
     return finished.stdout
 
 
+def commit_all(folder):
+    author = ["-c", "user.name=Test", "-c", "user.email=test@example.com"]
+    for step in (["init"], ["add", "."], [*author, "commit", "-m", "All"]):
+        run(need("git"), *step, cwd=folder)
+
+
 @pytest.fixture(scope="module", autouse=True)
 def without_coverage():
     with pytest.MonkeyPatch.context() as patch:
@@ -61,19 +69,7 @@ def repository(tmp_path_factory):
     for path in filter(lambda path: (REPOSITORY / path).is_file(), listed.split("\0")):
         (copy / path).parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(REPOSITORY / path, copy / path)
-    run(git, "init", "--quiet", cwd=copy)
-    run(git, "add", ".", cwd=copy)
-    run(
-        git,
-        "-c",
-        "user.name=Test",
-        "-c",
-        "user.email=test@example.com",
-        "commit",
-        "-m",
-        "All",
-        cwd=copy,
-    )
+    commit_all(copy)
     return copy
 
 
@@ -149,3 +145,71 @@ def test_the_command_hands_over_to_the_projects_own_environment(blank, wheel):
     [packages] = programs.parent.glob("lib/*/site-packages")
     (packages / "only_here.py").write_text("")
     blank.succeed("validate")
+
+
+@pytest.fixture(scope="module")
+def installed(wheel, tmp_path_factory):
+    return install(str(wheel), tmp_path_factory.mktemp("installed") / "mes outils é")
+
+
+@pytest.mark.parametrize(("locale", "keyboard"), [("C", "utf-8"), ("fr_FR.ISO-8859-1", "latin-1")])
+def test_a_crlf_checkout_under_src_in_a_monorepo_with_accents(
+    installed, tmp_path, locale, keyboard
+):
+    settings = {"LC_ALL": locale, "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    if locale != "C":
+        run(need("localedef"), "-i", "fr_FR", "-f", "ISO-8859-1", tmp_path / locale)
+        settings["LOCPATH"] = str(tmp_path)
+    monorepo = lend_packages(tmp_path) / "mon dépôt 100% [港]"
+    project = ScratchProject(monorepo / "services/harbour")
+
+    def dockyard(*arguments):
+        typed = [argument.encode(keyboard) for argument in arguments]
+        finished = subprocess.run(
+            [installed / "dockyard", *typed],
+            cwd=project.root,
+            env=os.environ | settings,
+            capture_output=True,
+            check=False,
+        )
+        said = (finished.stdout + finished.stderr).decode(errors="replace")
+        assert finished.returncode == 0, said
+        return said
+
+    project.root.mkdir(parents=True)
+    dockyard("new", "harbour", "--here")
+    (project.root / "src").mkdir()
+    (project.root / "harbour").rename(project.root / "src/harbour")
+    project.replace("pyproject.toml", 'packages = ["harbour"]', 'packages = ["src/harbour"]')
+    project.replace("dockyard.app.yaml", "title: Harbour", "title: Hâvre 港")
+    dockyard("generate")
+    commit_all(monorepo)
+    project.write({path: text.replace(b"\n", b"\r\n") for path, text in project.files().items()})
+
+    assert dockyard("generate") == "Up to date.\n"
+    assert "Hello, Zoé!" in dockyard("call", "greet", '{"name": "Zoé"}')
+    dockyard("add", "app", "card")
+    dockyard("add", "tool", "depth", "--description", "À quai", "--ui", "card")
+    assert "description: À quai\r\n".encode() in project.files()["dockyard.app.yaml"]
+    handlers = "src/harbour/handlers.py"
+    project.replace(
+        handlers, 'raise NotImplementedError("depth")', 'return DepthOutput(result="é")'
+    )
+    project.write({"fixtures/depth/happy.json": '{"output_override": {"result": "港"}}'})
+    dockyard("test", "--skip", "ui")
+    assert "No breaking changes" in dockyard("breaking", "--against", "HEAD")
+
+    arguments = ("dev", "--no-inspector", "--addr", "127.0.0.1:0")
+    with Process(project.root, *arguments, program=installed / "dockyard", env=settings) as dev:
+        dev.said("Serving at")
+        project.replace(handlers, "é", "è")
+        dev.said("Reloaded")
+        assert "Built the Apps" not in dev.stderr
+
+    dockyard("build")
+    [built] = project.root.glob("dist/*.whl")
+    assert "Hâvre 港" in zipfile.ZipFile(built).read("harbour/ui/card/index.html").decode()
+    dockyard("install", "cursor", "--config", "mcp.json")
+    entry = project.json("mcp.json")["mcpServers"]["harbour"]
+    with over_command([entry["command"], *entry["args"]], tmp_path, {}) as session:
+        assert session.call("depth", {"query": "a"}).structured_content == {"result": "è"}

@@ -4,6 +4,7 @@ from typing import Literal
 import click
 
 from dockyard.cli.common import describe_changes, dir_option, finish, format_option, project_in
+from dockyard.os_text import as_typed
 
 _KINDS_WITH = {
     "description": ("tool", "prompt", "resource"),
@@ -35,11 +36,12 @@ def command(
     """
     from dockyard.project.add import add
 
-    given = {"description": description, "ui": ui, "uri": uri}
-    settings = {key: value for key, value in given.items() if value}
-    for key in settings:
+    options = {"description": description, "ui": ui, "uri": uri}
+    given = {key: value for key, value in options.items() if value}
+    for key in given:
         if kind not in _KINDS_WITH[key]:
             raise click.UsageError(f"--{key} does not apply to `add {kind}`.")
     with project_in(folder, output_format) as project:
+        settings = {key: as_typed(value).decode() for key, value in given.items()}
         done = add(project, kind, name, settings)
         finish(done.diagnostics, output_format, project.shown_root, success=describe_changes(done))

@@ -1,5 +1,4 @@
 import json
-import os
 import signal
 import sys
 from functools import partial
@@ -10,6 +9,7 @@ import click
 
 from dockyard.cli.common import dir_option
 from dockyard.cli.run import CannotStart, load_app, read_settings
+from dockyard.os_text import as_typed
 from dockyard.runtime import CannotServe
 from dockyard.runtime.process import log_to_stderr, take_stdio
 
@@ -27,7 +27,7 @@ class _JsonObject(click.ParamType[dict[str, Any]]):
     ) -> dict[str, Any]:
         from pydantic_core import from_json
 
-        text = sys.stdin.buffer.read() if value == "-" else os.fsencode(value)
+        text = sys.stdin.buffer.read() if value == "-" else as_typed(value)
         try:
             parsed = from_json(text, allow_inf_nan=False)
         except ValueError as error:

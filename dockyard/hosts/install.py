@@ -1,6 +1,7 @@
 """Work out the change to a host's file, and make it."""
 
 import codecs
+import os
 import shutil
 import sys
 from collections.abc import Callable
@@ -16,6 +17,7 @@ from dockyard.diagnostics import CannotRun
 from dockyard.emit.write import write_files
 from dockyard.hosts import json_config, toml_config
 from dockyard.hosts.known import Host
+from dockyard.os_text import for_programs
 from dockyard.project.serving import GeneratedServer
 
 _NOT_PYTHON = {"bunx", "deno", "node", "npx"}
@@ -25,7 +27,9 @@ def launch_command(
     server: GeneratedServer, action: str = "app.run(transport='stdio')"
 ) -> list[str]:
     """It names every path in full, and loads nothing of the toolchain."""
-    paths = f"import sys; sys.path[:0] = {server.import_paths!a}"
+    # As bytes, since the host's locale need not be this one.
+    folders = list(map(os.fsencode, server.import_paths))
+    paths = f"import os, sys; sys.path[:0] = map(os.fsdecode, {folders})"
     return [sys.executable, "-P", "-c", f"{paths}; from {server.module} import app; {action}"]
 
 
@@ -64,7 +68,7 @@ class HostFile:
 
     def settings(self, command: list[str]) -> dict[str, Any]:
         transport = {"type": "stdio"} if self._host.names_transport else {}
-        return transport | {"command": command[0], "args": command[1:]}
+        return transport | {"command": for_programs(command[0]), "args": command[1:]}
 
     def with_entry(self, command: list[str]) -> str:
         settings, path = self.settings(command), [self._host.section, self._name]

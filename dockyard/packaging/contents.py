@@ -103,7 +103,7 @@ def _served_files(root: Path, app: App, folder: str, shipped: dict[str, bytes]) 
     """All that the descriptor refers to, whatever the backend's settings and git ignore."""
     if f"{folder}/registry.py" not in shipped:
         message = f"the project's wheel lacks `{folder}/registry.py`"
-        hint = "Check which packages it includes, and that git does not ignore the generated files."
+        hint = f"List `{app.package_dir}` among its packages, and let git keep the generated files."
         raise Blocked(report("build/failed", message, PYPROJECT, hint))
     out = app.outputs["python"]
     descriptor = json.loads((root / out / "descriptor.json").read_bytes())

@@ -13,6 +13,7 @@ from filelock import FileLock
 from dockyard.codes import report
 from dockyard.diagnostics import Blocked, CannotRun, Diagnostic
 from dockyard.emit.write import write_files
+from dockyard.os_text import for_programs
 from dockyard.ui import node
 from dockyard.ui.freshness import Freshness, project_path, record_path
 from dockyard_schema.ir import App, Position, UiApp
@@ -40,6 +41,9 @@ def build_apps(root: Path, app: App, on_step: Callable[[str], None]) -> list[str
 
     if not survey()[1]:
         return []
+    if mark := next((mark for mark in "#?" if mark in str(root).removeprefix(root.drive)), None):
+        message = f"the Apps are not built, since Vite cannot work in a path that has `{mark}`"
+        raise CannotRun(report("app/build-failed", message, None, "Move or rename the folder."))
     (root / ".dockyard").mkdir(exist_ok=True)
     # A host may start several servers at once, and two runs of npm in one folder ruin it.
     with FileLock(root / ".dockyard" / "ui.lock"):
@@ -56,7 +60,7 @@ def build_apps(root: Path, app: App, on_step: Callable[[str], None]) -> list[str
 def _run_vite(
     root: Path, script: str, job: dict[str, Any], views: Sequence[UiApp], scratch: Path
 ) -> dict[str, Any]:
-    apps = [{"id": view.id, "entry": str(root / view.entry)} for view in views]
+    apps = [{"id": view.id, "entry": for_programs(root / view.entry)} for view in views]
     (scratch / "job.json").write_text(json.dumps(job | {"apps": apps}), encoding="utf-8")
     finished = node.run("node", ["--input-type=module", "-", str(scratch)], root / "web", script)
     if finished.returncode:
@@ -72,10 +76,10 @@ def _run_vite(
 def _fault(error: dict[str, Any], view: UiApp, root: Path) -> Diagnostic:
     where: Position | str = view.source
     if "file" in error:
-        where = project_path(str(root / "web" / error["file"]), root)
+        where = project_path(os.path.join(for_programs(root), "web", error["file"]), root)
         if "line" in error:
             where = Position(where, error["line"], error["column"])
-    message = error["message"].replace(f"{root.as_posix()}/", "")
+    message = error["message"].replace(f"{for_programs(root.as_posix())}/", "")
     return report("app/build-failed", f"`{view.id}` does not build: {message}", where)
 
 

@@ -7,6 +7,7 @@ from hashlib import sha256
 from pathlib import Path
 
 from dockyard.cache.inputs import Inputs
+from dockyard.os_text import from_programs
 
 _MODULES = (".svelte", ".ts", ".js")
 
@@ -53,7 +54,8 @@ def record_path(app_id: str) -> str:
 
 
 def project_path(path: str, root: Path) -> str:
-    return Path(os.path.relpath(path, root)).as_posix()
+    """`path` is absolute, and as Node gives it."""
+    return Path(os.path.relpath(from_programs(path), root)).as_posix()
 
 
 def _digest_of(content: bytes) -> str:

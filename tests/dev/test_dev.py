@@ -71,6 +71,27 @@ def test_a_package_that_is_moved_into_place_is_served(blank, tmp_path):
         eventually(lambda: dev.greet() == "Avast, Ada!")
 
 
+def test_a_data_file_is_read_again_unless_the_server_writes_it(blank):
+    data = """
+        from pathlib import Path
+
+        WORD = Path("words.csv").read_text()
+        Path("starts.txt").write_text(Path("starts.txt").read_text() + "x")
+    """
+    blank.write({"words.csv": "Ahoy", "starts.txt": ""})
+    blank.replace(HANDLERS, "Hello", "{WORD}")
+    blank.append(HANDLERS, data)
+    with Dev(blank) as dev:
+        assert dev.greet() == "Ahoy, Ada!"
+        for word in ("Avast", "Salut"):
+            blank.write({"notes.md": word, "words.csv": word})
+            eventually(lambda word=word: dev.greet() == f"{word}, Ada!")
+
+        blank.write({"fixtures/greet/happy.json": "{"})
+        dev.said("fixtures/invalid")
+    assert blank.read("starts.txt") == "xxx"
+
+
 def test_a_replaced_server_finishes_its_call_and_flushes_its_files(blank):
     slowly = "    open('begun', 'w').close()\n    time.sleep(6)\n    LOG.write('called')\n"
     blank.replace(HANDLERS, "    return", f"{slowly}    return")

@@ -105,7 +105,7 @@ def messages_in(response):
 
 
 class Process:
-    def __init__(self, root, *arguments, env=None, **pipes):
+    def __init__(self, root, *arguments, env=None, program=sys.executable, **pipes):
         self._folder = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
         self._stderr = Path(self._folder.name, "stderr")
         inherited = {
@@ -116,7 +116,7 @@ class Process:
         store = {"DOCKYARD_STORE_URL": f"sqlite:///{self._folder.name}/store.db"}
         with self._stderr.open("wb") as stderr:
             self.process = subprocess.Popen(
-                [sys.executable, *arguments],
+                [program, *arguments],
                 cwd=root,
                 env=inherited | store | (env or {}),
                 stderr=stderr,

@@ -148,3 +148,9 @@ def test_a_new_version_is_installed_and_no_network_names_the_step(with_app, monk
     assert steps == ["Installing npm packages"]
     assert "ECONNREFUSED" in raised.value.diagnostic.message
     assert "Run `npm install` in web/" in raised.value.diagnostic.hint
+
+
+def test_a_folder_that_vite_cannot_work_in_is_named_as_the_cause(with_app):
+    with_app.root = with_app.root.rename(with_app.root.with_name("C# and Python"))
+    with pytest.raises(CannotRun, match="a path that has `#`"):
+        builder(with_app)[0]()

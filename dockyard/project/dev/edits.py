@@ -1,11 +1,14 @@
 """Which of a project's files have been saved."""
 
 import asyncio
-from collections.abc import AsyncIterator, Iterable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path, PurePath
 
 from watchfiles import Change, awatch
+
+from dockyard.os_text import for_programs, from_programs
+from dockyard.project.dev.data_files import stamp
 
 _IGNORED_FOLDERS = {"node_modules", "__pycache__", "site-packages"}
 # Not logs or databases, which a running server writes to.
@@ -14,63 +17,67 @@ _QUIET_MILLIS = 20
 
 
 class Edits:
-    def __init__(self, root: Path) -> None:
-        self._root = root
+    def __init__(self, root: Path, also_counts: Callable[[str], bool]) -> None:
+        self._root, self._also_counts = root, also_counts
         self._saved: set[str] = set()
-        self._has_news = asyncio.Event()
+        self._has_news, self._stop = asyncio.Event(), asyncio.Event()
         self._own: dict[str, int | None] = {}
+        self._watcher = asyncio.create_task(self._watch())
+        self._watcher.add_done_callback(lambda _: self._has_news.set())
 
     async def next(self) -> set[str]:
         """The paths saved since the last call, relative to the project. It waits for one."""
         while True:
             await self._has_news.wait()
+            if self._watcher.done():
+                self._watcher.result()
             self._has_news.clear()
             saved, self._saved = self._saved, set()
-            if by_user := {path for path in saved if self._own.get(path, 0) != self._stamp(path)}:
+            if by_user := {p for p in saved if self._own.get(p, 0) != stamp(self._root / p)}:
                 return by_user
 
     def disregard(self, paths: Iterable[str]) -> None:
         """Dockyard has just written or deleted these, which is no edit."""
-        self._own |= {path: self._stamp(path) for path in paths}
+        self._own |= {path: stamp(self._root / path) for path in paths}
 
-    async def watch(self, stop: asyncio.Event) -> None:
+    async def close(self) -> None:
+        self._stop.set()
+        await self._watcher
+
+    async def _watch(self) -> None:
         async for changes in awatch(
-            self._root,
+            for_programs(self._root),
             watch_filter=None,
             step=_QUIET_MILLIS,
-            stop_event=stop,
+            stop_event=self._stop,
             ignore_permission_denied=True,
         ):
-            paths = (path for change in changes for path in self._touched_by(*change))
-            self._saved.update(path.as_posix() for path in paths if _is_source(path))
+            for change, where in changes:
+                for path in self._touched_by(change, Path(from_programs(where))):
+                    if _is_source(path) or self._also_counts(path.as_posix()):
+                        self._saved.add(path.as_posix())
             self._has_news.set()
 
-    def _touched_by(self, change: Change, where: str) -> Iterator[PurePath]:
-        yield (path := Path(where).relative_to(self._root))
+    def _touched_by(self, change: Change, where: Path) -> Iterator[PurePath]:
+        yield (path := where.relative_to(self._root))
         # A folder that is moved into place is one event.
         if change == Change.added and not _is_ignored(path):
             with suppress(OSError):
-                yield from (each.relative_to(self._root) for each in Path(where).rglob("*.py"))
-
-    def _stamp(self, path: str) -> int | None:
-        try:
-            return (self._root / path).stat().st_mtime_ns
-        except OSError:
-            return None
+                yield from (each.relative_to(self._root) for each in where.rglob("*.py"))
 
 
 @asynccontextmanager
-async def watching(root: Path) -> AsyncIterator[Edits]:
-    edits, stop = Edits(root), asyncio.Event()
-    watcher = asyncio.create_task(edits.watch(stop))
-    await asyncio.wait([watcher], timeout=0.01)
+async def watching(
+    root: Path, also_counts: Callable[[str], bool] = lambda path: False
+) -> AsyncIterator[Edits]:
+    """Sources always count as edits."""
+    edits = Edits(root, also_counts)
     try:
-        if watcher.done():
-            watcher.result()
+        # The watcher has to be in place before anything is read.
+        await asyncio.sleep(0.01)
         yield edits
     finally:
-        stop.set()
-        await watcher
+        await edits.close()
 
 
 def _is_ignored(path: PurePath) -> bool:

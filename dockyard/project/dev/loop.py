@@ -5,6 +5,8 @@ import time
 from collections.abc import Awaitable, Callable, Collection, Sequence
 from contextlib import AsyncExitStack
 from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from dockyard import pipeline
 from dockyard.diagnostics import Blocked, CannotRun, Diagnostic, has_blocker
@@ -12,6 +14,7 @@ from dockyard.inspector.serving import inspecting
 from dockyard.inspector.workspace import Workspace
 from dockyard.manifest import MANIFEST
 from dockyard.project import runs
+from dockyard.project.dev.data_files import DataFiles
 from dockyard.project.dev.edits import Edits, watching
 from dockyard.project.dev.relay import relaying
 from dockyard.project.dev.server import ServerProcess, development_store, serving
@@ -37,8 +40,10 @@ async def develop(
     async with AsyncExitStack() as stack:
         listener = stack.enter_context(bind(address))
         url = f"http://{address._replace(port=listener.getsockname()[1])}/mcp"
-        edits = await stack.enter_async_context(watching(project.root))
-        reloader = _Reloader(workspace, edits, url, console)
+        scratch = stack.enter_context(TemporaryDirectory(ignore_cleanup_errors=True))
+        data = DataFiles(project.root, Path(scratch, "used"))
+        edits = await stack.enter_async_context(watching(project.root, data.has_changed))
+        reloader = _Reloader(workspace, edits, data, url, console)
         stack.push_async_callback(reloader.stop)
         await stack.enter_async_context(relaying(listener, reloader.address))
         if inspector_port is not None:
@@ -78,9 +83,11 @@ async def until(stop: asyncio.Event, work: Awaitable[None]) -> None:
 
 
 class _Reloader:
-    def __init__(self, workspace: Workspace, edits: Edits, url: str, console: Console) -> None:
+    def __init__(
+        self, workspace: Workspace, edits: Edits, data: DataFiles, url: str, console: Console
+    ) -> None:
         self._workspace, self._project = workspace, workspace.project
-        self._edits, self._url, self._console = edits, url, console
+        self._edits, self._data, self._url, self._console = edits, data, url, console
         self._server: ServerProcess | None = None
         self._spare: ServerProcess | None = None
         self._leaving: set[asyncio.Task[None]] = set()
@@ -93,7 +100,8 @@ class _Reloader:
     async def follow(self, saved: Collection[str]) -> bool:
         """Whether what is served has changed."""
         started, before, built = time.monotonic(), self._server, False
-        self._is_outdated |= any(map(_is_served, saved)) or bool(before and before.has_ended)
+        self._is_outdated |= any(_is_served(path) or self._data.has_changed(path) for path in saved)
+        self._is_outdated |= bool(before and before.has_ended)
         self._spare = self._spare or await self._spawn()
         setbacks: Sequence[Diagnostic] = ()
         try:
@@ -141,7 +149,7 @@ class _Reloader:
         candidate, self._spare = self._spare or await self._spawn(), None
         unwanted: ServerProcess | None = candidate
         try:
-            await candidate.serve()
+            await candidate.serve(use_log=self._data.log)
             unwanted, self._server, self._is_outdated = self._server, candidate, False
         finally:
             self._dismiss(unwanted)

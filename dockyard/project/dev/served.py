@@ -18,6 +18,7 @@ from types import CodeType
 from typing import IO, Any
 
 from dockyard.cache.code import is_installed
+from dockyard.project.dev.data_files import log_use
 from dockyard.runtime import App
 from dockyard.runtime.caller import Principal
 from dockyard.runtime.descriptor import Auth
@@ -40,6 +41,8 @@ def main() -> None:
     if line := orders.readline():
         threading.Thread(target=_stop_at_end_of, args=(orders,), daemon=True).start()
         job = json.loads(line)
+        if job["use_log"]:
+            log_use(job["use_log"], os.getcwd())
         app = _load(job)
         app.run(
             transport="http",

@@ -61,12 +61,13 @@ class ServerProcess:
     def has_ended(self) -> bool:
         return self._process.returncode is not None
 
-    async def serve(self, *, keeps_auth: bool = True) -> None:
+    async def serve(self, *, keeps_auth: bool = True, use_log: Path | None = None) -> None:
         """Return once it answers. Raises `Blocked` or `CannotRun`."""
         server = generated_server(self._project)
         with bind(self.address) as free:
             self.address = self.address._replace(port=free.getsockname()[1])
         job = vars(server) | {"address": str(self.address), "keeps_auth": keeps_auth}
+        job["use_log"] = use_log and str(use_log)
         assert self._process.stdin
         if not self.has_ended:
             self._process.stdin.write(f"{json.dumps(job)}\n".encode())
