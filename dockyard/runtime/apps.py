@@ -3,18 +3,16 @@
 import mimetypes
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
 from urllib.parse import quote
 
 from dockyard.runtime.caller import Caller
 from dockyard.runtime.content import Json, contents_json, file_contents, present
 from dockyard.runtime.descriptor import AppEntry, Descriptor
 from dockyard.runtime.errors import NotBuilt
+from dockyard.runtime.logbook.spans import Recorder, Span
 from dockyard.runtime.threads import in_thread
-
-if TYPE_CHECKING:
-    from dockyard.runtime.service import Service
 
 APP_MIME_TYPE = "text/html;profile=mcp-app"
 
@@ -25,6 +23,9 @@ _CSP_KEYS = {
     "base_uri": "baseUriDomains",
 }
 _PERMISSION_KEYS = {"clipboard_write": "clipboardWrite"}
+
+# Python's own table, since the Windows registry may call JavaScript plain text.
+_mime_types = cache(mimetypes.MimeTypes)
 
 
 @dataclass(frozen=True)
@@ -44,9 +45,7 @@ class AppFile:
     def mime_type(self) -> str:
         if self.is_page:
             return APP_MIME_TYPE
-        # Python's own table, since the Windows registry may call JavaScript plain text.
-        known = mimetypes.MimeTypes().guess_type(self.path.name)[0]
-        return known or "application/octet-stream"
+        return _mime_types().guess_type(self.path.name)[0] or "application/octet-stream"
 
     @property
     def meta(self) -> Json | None:
@@ -75,15 +74,35 @@ def app_files(descriptor: Descriptor) -> Iterator[AppFile]:
                 yield AppFile(app, f"{app.id}/{name}", f"{uri_folder}/{quote(name)}", path)
 
 
-async def read_app_file(service: "Service", file: AppFile, caller: Caller) -> Json:
-    with service.recorder.span("app.load", file.uri, caller) as span:
-        span.start({}, app_id=file.app.id, resource_uri=file.uri, mime=file.mime_type)
-        try:
+class AppFiles:
+    """Keeps what it has read for as long as the file stays the same."""
+
+    def __init__(self, descriptor: Descriptor, recorder: Recorder) -> None:
+        self._descriptor = descriptor
+        self._recorder = recorder
+        self._read: dict[str, tuple[tuple[int, ...], int, Json]] = {}
+
+    def find(self, uri: str) -> AppFile | None:
+        files = app_files(self._descriptor) if uri.startswith("ui://") else ()
+        return next((file for file in files if file.uri == uri), None)
+
+    async def read(self, file: AppFile, caller: Caller) -> Json:
+        with Span(self._recorder, "app.load", file.uri, caller) as span:
+            span.start({"app_id": file.app.id, "resource_uri": file.uri, "mime": file.mime_type})
+            try:
+                size, contents = await self._current(file)
+            except FileNotFoundError:
+                raise NotBuilt(
+                    f"The App `{file.app.id}` has not been built. `dockyard run` builds it."
+                ) from None
+            span.payload["bytes"] = size
+            return contents
+
+    async def _current(self, file: AppFile) -> tuple[int, Json]:
+        status = file.path.stat()
+        version = (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+        if file.uri not in self._read or self._read[file.uri][0] != version:
             data = await in_thread(file.path.read_bytes)
-        except FileNotFoundError:
-            raise NotBuilt(
-                f"The App `{file.app.id}` has not been built. `dockyard run` builds it."
-            ) from None
-        span.note(bytes=len(data))
-        contents = file_contents(data, file.mime_type)
-        return contents_json(file.uri, contents, file.mime_type) | present(_meta=file.meta)
+            contents = contents_json(file.uri, file_contents(data, file.mime_type), file.mime_type)
+            self._read[file.uri] = version, len(data), contents | present(_meta=file.meta)
+        return self._read[file.uri][1:]

@@ -1,5 +1,6 @@
 """The other end of a call, as the rest of the runtime sees it whatever wire it came over."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol, get_args
@@ -21,6 +22,13 @@ class Principal:
     issuer: str | None = None
     client_id: str | None = None
     claims: Mapping[str, Any] = field(default_factory=dict, repr=False, hash=False)
+
+
+def identity_of(principal: Principal | None) -> str | None:
+    """What owns a session, a task or a waiting call. It is stored, so its form cannot change."""
+    if principal is None:
+        return None
+    return json.dumps([principal.issuer, principal.subject, principal.client_id])
 
 
 class AnswerLater(Exception):

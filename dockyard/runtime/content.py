@@ -105,9 +105,17 @@ def sendable(text: str) -> str:
     """`text` with U+FFFD for each lone surrogate, which UTF-8 cannot carry."""
     if not isinstance(text, str):
         raise TypeError(f"expected a str, not {type(text).__name__}")
-    if text.isascii():
+    if text.isascii() or not has_surrogate(text):
         return text
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def has_surrogate(text: str) -> bool:
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        return True
+    return False
 
 
 def present(**fields: Any) -> Json:

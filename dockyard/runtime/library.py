@@ -14,6 +14,7 @@ from dockyard.runtime.descriptor import PromptEntry, ResourceEntry
 from dockyard.runtime.errors import InvalidArguments, NotFound, ToolError
 from dockyard.runtime.functions import UserFunction
 from dockyard.runtime.logbook.shapes import size_of
+from dockyard.runtime.logbook.spans import Span
 from dockyard.runtime.questions import Conversation
 from dockyard.runtime.threads import in_thread
 from dockyard_schema.problems import Problem, closest
@@ -46,11 +47,11 @@ class Library:
             _check_arguments(entry, arguments)
             return messages_json(await self._run_handler(entry, arguments, context))
 
-        with self._service.recorder.span("prompt.get", entry.name, caller) as span:
-            span.start({"input": arguments}, prompt=entry.name)
+        with Span(self._service.recorder, "prompt.get", entry.name, caller) as span:
+            span.start({"prompt": entry.name}, arguments)
             call = Call(self._service, entry.name, caller, conversation, span)
             messages = await call.run(attempt)
-            span.note(messages=len(messages), bytes=size_of(messages))
+            span.payload.update(messages=len(messages), bytes=size_of(messages))
             return messages
 
     async def read_resource(
@@ -71,12 +72,13 @@ class Library:
             is_text = isinstance(contents, str)
             mime_type = entry.mime_type or ("text/plain" if is_text else "application/octet-stream")
             sent = contents_json(uri, contents, mime_type)
-            span.note(mime=mime_type, bytes=len(sent["text"].encode() if is_text else contents))
+            size = len(sent["text"].encode() if is_text else contents)
+            span.payload.update(mime=mime_type, bytes=size)
             return sent
 
         # The variables in a URI are values, so it is recorded by its template.
-        with self._service.recorder.span("resource.read", entry.uri, caller) as span:
-            span.start({"input": variables}, uri=entry.uri, mime=entry.mime_type)
+        with Span(self._service.recorder, "resource.read", entry.uri, caller) as span:
+            span.start({"uri": entry.uri, "mime": entry.mime_type}, variables)
             return await Call(self._service, entry.name, caller, conversation, span).run(attempt)
 
     async def complete(
@@ -95,7 +97,7 @@ class Library:
         if not any(known.name == argument and known.complete for known in entry.parameters):
             return []
         # Completion runs on every keystroke, so its span is never started and records nothing.
-        span = self._service.recorder.span("prompt.get", entry.name, caller)
+        span = Span(self._service.recorder, "prompt.get", entry.name, caller)
         call = Call(self._service, entry.name, caller, Conversation(), span, None, filled)
         try:
             return await call.run(attempt)

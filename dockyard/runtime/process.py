@@ -10,6 +10,9 @@ from contextlib import contextmanager
 from functools import cache
 from typing import NamedTuple
 
+_OBJECTS_BETWEEN_COLLECTIONS = 20_000
+"""At Python's 700, one large message is searched for cycles a dozen times."""
+
 
 class Stdio(NamedTuple):
     """File descriptors that only the protocol uses. Child processes do not inherit them."""
@@ -55,5 +58,6 @@ def lasting_imports() -> Iterator[None]:
     finally:
         gc.freeze()
         gc.enable()
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         # A module that is never collected never flushes the files that it holds open.
         atexit.register(gc.unfreeze)

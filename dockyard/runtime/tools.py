@@ -115,8 +115,9 @@ class Tools:
 
         with self._start(entry, arguments, caller, task_key) as span:
             result = await self._run(attempt, entry, caller, conversation, span)
-            span.note(**_measure(entry, result))
-            span.capture("output", result.output.data if result.output else result.text)
+            span.payload |= _measure(entry, result)
+            if self._service.logbook.redactor:
+                span.capture("output", result.output.data if result.output else result.text)
             return result
 
     async def admit(
@@ -144,17 +145,17 @@ class Tools:
     def _start(
         self, entry: ToolEntry, arguments: Json, caller: Caller, task_key: str | None
     ) -> Span:
-        input_shape = shape_of(arguments, entry.input, size_of(arguments))
-        span = self._service.recorder.span("tool.call", entry.name, caller)
-        span.start(
-            {"input": arguments},
-            tool=entry.name,
-            transport=self._service.settings.transport,
-            client=caller.name,
-            input_shape=input_shape,
-            **({"task_id": task_key} if task_key else {}),
-        )
-        span.note(output_shape=None, contract_ok=True, flags=[])
+        payload = {
+            "tool": entry.name,
+            "transport": self._service.settings.transport,
+            "client": caller.name,
+            "input_shape": shape_of(arguments, entry.input, size_of(arguments)),
+        }
+        if task_key:
+            payload["task_id"] = task_key
+        span = Span(self._service.recorder, "tool.call", entry.name, caller)
+        span.start(payload, arguments)
+        span.payload |= {"output_shape": None, "contract_ok": True, "flags": []}
         return span
 
     async def _run(
@@ -170,7 +171,7 @@ class Tools:
         try:
             return await call.run(attempt)
         except (InvalidArguments, InvalidResult):
-            span.note(contract_ok=False)
+            span.payload["contract_ok"] = False
             raise
 
 

@@ -126,3 +126,15 @@ def test_in_multi_file_mode_assets_are_served_and_nothing_beside_them(rebuilt, t
         assert [client.read_resource(each["uri"]) for each in (script, logo)] == ["let a", b"png"]
         with pytest.raises(ProtocolError, match="not found"):
             client.read_resource("ui://marina/chart/../secret")
+
+
+def test_a_new_build_is_served_at_once(rebuilt, tmp_path):
+    (page := tmp_path / "ui/chart/index.html").parent.mkdir(parents=True)
+    with Client(rebuilt()) as client:
+        for text in ("<p>one", "<p>two", "<p>three"):
+            (built := tmp_path / "built").write_text(text)
+            built.replace(page)
+            assert [client.read_resource(CHART) for _ in range(2)] == [text, text]
+        page.unlink()
+        with pytest.raises(ProtocolError, match="not been built"):
+            client.read_resource(CHART)

@@ -2,7 +2,16 @@ import pytest
 from fastapi import FastAPI
 from starlette.testclient import TestClient
 
-from tests.runtime.servers import ERAS, HttpClient, Process, call, headers_for, web
+from tests.runtime.servers import (
+    ERAS,
+    JSON_HEADERS,
+    HttpClient,
+    Process,
+    call,
+    headers_for,
+    initialize,
+    web,
+)
 
 HOST = """
 import uvicorn
@@ -43,6 +52,7 @@ def test_its_lifespan_can_be_the_hosts(app, capsys):
         with TestClient(api, base_url="http://localhost") as client:
             assert app.logbook.recent()[-1].payload["state"] == "ready"
             assert about(client).status_code == 200
+            assert client.post("/mcp", json=initialize(), headers=JSON_HEADERS).status_code == 200
             assert about(client, host="other.example").status_code == 421
         assert capsys.readouterr().err.count("the marina has closed") == 1
 

@@ -4,6 +4,7 @@ import asyncio
 import json
 import time
 from contextlib import closing
+from types import SimpleNamespace
 
 import jwt
 import pytest
@@ -11,7 +12,7 @@ from fastapi import FastAPI
 from starlette.testclient import TestClient
 
 from dockyard.runtime import App
-from dockyard.runtime.auth import keys
+from dockyard.runtime.auth import keys, tokens
 from dockyard.runtime.auth.keys import IssuerUnavailable
 from dockyard.runtime.auth.tokens import InvalidToken, TokenVerifier
 from dockyard.runtime.descriptor import Auth
@@ -24,6 +25,7 @@ from tests.runtime.servers import (
     call,
     events_in,
     generated_copy,
+    notification,
     request,
     text_of,
     web,
@@ -166,6 +168,18 @@ def test_a_session_and_a_waiting_call_belong_to_the_user_who_began_them(server, 
     assert text_of(signed_in(server, issuer.token()).ask(answered)) == "ada of one-client"
 
 
+def test_another_user_can_neither_answer_nor_cancel_in_a_session(server, issuer):
+    bo, session = f"Bearer {issuer.token(sub='bo')}", signed_in(server, issuer.token(), LEGACY)
+    with session.stream(message := call("sure", era=LEGACY)) as response:
+        messages = events_in(response.iter_lines())
+        answer = {"jsonrpc": "2.0", "id": next(messages)["id"]}
+        cancel = notification("cancelled", requestId=message["id"])
+        for sent in (answer | {"result": {"action": "decline"}}, cancel):
+            assert session.post(sent, authorization=bo).status_code == 404
+        session.post(answer | {"result": accept(sure=True)})
+        assert text_of(next(messages)) == "ada of one-client"
+
+
 def test_a_token_reaches_no_log_event_or_store(server, issuer, era):
     good, expired = issuer.token(), issuer.token(exp=1)
     signed_in(server, expired).post(call("list_notes"))
@@ -221,6 +235,14 @@ class TestKeys:
         issuer.keys = [Key()]
         monkeypatch.setattr(keys, "FRESH_SECONDS", 0)
         with pytest.raises(InvalidToken):
+            issuer.verify(token)
+
+    def test_a_known_token_still_expires_and_shares_no_claims(self, issuer, monkeypatch):
+        token = issuer.token(groups=["crew"])
+        issuer.verify(token).claims["groups"].append("masters")
+        assert issuer.verify(token).claims["groups"] == ["crew"]
+        monkeypatch.setattr(tokens, "time", SimpleNamespace(time=lambda: time.time() + 601))
+        with pytest.raises(InvalidToken, match="expired"):
             issuer.verify(token)
 
     def test_old_keys_bridge_an_outage_but_not_for_ever(self, issuer, monkeypatch):

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 from copy import deepcopy
 from unittest.mock import AsyncMock
 
@@ -17,6 +18,9 @@ from dockyard.runtime.wire import exchange, server
 from dockyard.runtime.wire.methods import Methods
 from dockyard.runtime.wire.stream import serve_stream
 from tests.runtime.servers import (
+    ERAS,
+    JSON_HEADERS,
+    LEGACY,
     MODERN,
     call,
     headers_for,
@@ -29,6 +33,14 @@ from tests.runtime.servers import (
 TRACE = {"traceparent": f"00-{'a' * 32}-{'b' * 16}-01"}
 CHATTY = {"progressToken": 7, "io.modelcontextprotocol/logLevel": "debug"}
 MISSING = object()
+COMPLETION = {
+    "ref": {"type": "ref/prompt", "name": "plan"},
+    "argument": {"name": "vessel", "value": "T"},
+}
+URIS = [
+    *(f"marina://{path}" for path in ("rules", "flag", "tides/1", "tides/never", "nowhere")),
+    "ui://marina/chart/index.html",
+]
 
 
 def samples(era):
@@ -46,6 +58,17 @@ def samples(era):
         call("misbehave", {"how": "raise"}, **options),
         call("chatter", era=era, meta=TRACE | CHATTY),
         call("greet", {"name": "Ada"}, state="invented", **options),
+        request("ping", **options),
+        request("server/discover", **options),
+        request("no/such-method", **options),
+        request("tasks/get", {"taskId": "none"}, **options),
+        request("prompts/list", **options),
+        request("prompts/get", {"name": "plan", "arguments": {"vessel": "Tern"}}, **options),
+        request("prompts/get", {"name": "plan", "arguments": {"day": "1"}}, **options),
+        request("prompts/get", {"name": "broken"}, **options),
+        request("completion/complete", COMPLETION, **options),
+        *[request("resources/read", {"uri": uri}, **options) for uri in URIS],
+        *([request("prompts/get", {"name": "confirm"}, **options)] if era == MODERN else []),
         *([call("haggle", {"prices": [1]}, **options)] if era == MODERN else []),
         *([call("haggle", {"prices": [1]}, capabilities={}, **options)] if era == MODERN else []),
     ]
@@ -56,8 +79,9 @@ PLACES = [
     ("id",),
     ("method",),
     ("params",),
-    *[("params", key) for key in ("name", "arguments", "cursor", "inputResponses", "_meta")],
-    ("params", "_meta", "progressToken"),
+    *[("params", key) for key in ("name", "arguments", "uri", "cursor", "inputResponses", "_meta")],
+    ("result",),
+    *[("params", "_meta", key) for key in ("progressToken", "progress_token", "tracestate")],
     *[
         ("params", "_meta", f"io.modelcontextprotocol/{key}")
         for key in ("protocolVersion", "clientCapabilities", "clientInfo", "logLevel")
@@ -78,7 +102,8 @@ def mutated(message, place, value):
 
 
 def comparable(messages):
-    """Sealed state differs each time."""
+    """Sealed state and new trace ids differ each time."""
+    messages = json.loads(re.sub(r"Trace id: \w+", "", json.dumps(messages)))
     for message in messages:
         result = message.get("result", {})
         if "requestState" in result:
@@ -88,22 +113,45 @@ def comparable(messages):
 
 def without_fast_paths(patch):
     patch.setattr(server, "READY_METHODS", frozenset())
-    patch.setattr(exchange, "READY_METHODS", frozenset())
+    patch.setattr(exchange, "_MEMBERS", frozenset())
 
 
 @pytest.fixture(scope="module")
-def post(app):
+def web(app):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("DOCKYARD_STORE_URL", "memory://")
         asgi = app.asgi()
     with TestClient(asgi, base_url="http://localhost") as client:
+        yield client
 
-        def post(message, headers):
-            response = client.post("/mcp", content=json.dumps(message), headers=headers)
-            media_type = response.headers.get("content-type")
-            return response.status_code, media_type, comparable(messages_in(response))
 
-        yield post
+@pytest.fixture(scope="module")
+def usual_headers(web):
+    """Those of a message, in its era. Older messages share one session."""
+    opened = web.post("/mcp", json=initialize(), headers=JSON_HEADERS)
+    session = {"mcp-session-id": opened.headers["mcp-session-id"], "mcp-protocol-version": LEGACY}
+    for message in (notification("initialized"), request("ping", era=LEGACY)):
+        web.post("/mcp", json=message, headers=JSON_HEADERS | session).raise_for_status()
+
+    def usual_headers(message):
+        headers = headers_for(message)
+        return headers if "mcp-protocol-version" in headers else headers | session
+
+    return usual_headers
+
+
+@pytest.fixture(scope="module")
+def post(web):
+    def post(message, headers):
+        response = web.post("/mcp", content=json.dumps(message), headers=headers)
+        session_id = response.headers.get("mcp-session-id")
+        # In a session the SDK streams every reply, and the front only one that needs it.
+        media_type = None if session_id else response.headers.get("content-type")
+        is_in_session = "mcp-session-id" in headers
+        about = (response.status_code, media_type, is_in_session and session_id)
+        return *about, comparable(messages_in(response))
+
+    return post
 
 
 def assert_alike_over_http(post, message, headers):
@@ -113,27 +161,39 @@ def assert_alike_over_http(post, message, headers):
         assert fast == post(message, headers)
 
 
+SAMPLES = [message for era in ERAS for message in samples(era)]
+
+
 @pytest.mark.parametrize(
-    "message", samples(MODERN), ids=lambda message: message["params"].get("name")
+    "message", SAMPLES, ids=lambda message: message["params"].get("name", message["method"])
 )
-def test_the_front_takes_common_requests_and_answers_as_the_sdk_does(post, message, monkeypatch):
-    served, kernel_for = [], server.Wire.kernel_for
-    monkeypatch.setattr(server.Wire, "kernel_for", lambda *a: served.append(1) or kernel_for(*a))
-    assert_alike_over_http(post, message, headers_for(message))
+def test_the_front_takes_plain_requests_and_answers_as_the_sdk_does(
+    post, usual_headers, message, monkeypatch
+):
+    served, serve = [], exchange.Exchange.serve
+    monkeypatch.setattr(exchange.Exchange, "serve", lambda *a: served.append(1) or serve(*a))
+    assert_alike_over_http(post, message, usual_headers(message))
     assert served == [1]
 
 
-@settings(max_examples=400)
-@given(st.sampled_from(samples(MODERN)[:9]), mutations)
-def test_a_malformed_request_is_answered_alike(post, message, mutation):
-    assert_alike_over_http(post, mutated(message, *mutation), headers_for(message))
+@settings(max_examples=700)
+@given(st.sampled_from(SAMPLES), mutations)
+def test_a_malformed_request_is_answered_alike_though_a_good_one_came_first(
+    post, usual_headers, message, mutation
+):
+    post(message, usual_headers(message))
+    assert_alike_over_http(post, mutated(message, *mutation), usual_headers(message))
 
 
-@pytest.mark.parametrize("name", ["accept", "mcp-protocol-version", "mcp-method", "mcp-name"])
-@pytest.mark.parametrize("values", [[], ["application/json"], ["2027-01-01"], ["greet", "greet"]])
-def test_odd_headers_are_answered_alike(post, name, values):
-    message = call("greet", {"name": "Ada"})
-    others = [line for line in headers_for(message).items() if line[0] != name]
+@pytest.mark.parametrize(
+    "name", ["accept", "mcp-protocol-version", "mcp-method", "mcp-name", "mcp-session-id"]
+)
+@pytest.mark.parametrize(
+    "values", [[], ["application/json"], ["*/*"], ["2027-01-01"], [LEGACY], ["greet", "greet"]]
+)
+def test_odd_headers_are_answered_alike(post, usual_headers, era, name, values):
+    message = call("greet", {"name": "Ada"}, era=era)
+    others = [line for line in usual_headers(message).items() if line[0] != name]
     assert_alike_over_http(
         post, message, httpx2.Headers(others + [(name, each) for each in values])
     )

@@ -4,7 +4,6 @@ from http.client import HTTPConnection
 
 import pytest
 
-from dockyard.runtime.wire import sessions
 from tests.runtime.servers import (
     ERAS,
     LEGACY,
@@ -118,23 +117,6 @@ def test_a_silent_call_becomes_a_stream_that_is_pinged(marina, tmp_path):
         assert next(lines) == ": ping"
         (tmp_path / "go").touch()
         assert [text_of(reply) for reply in events_in(lines)] == ["went"]
-
-
-def test_an_idle_session_is_forgotten_but_not_one_with_an_open_stream(monkeypatch):
-    monkeypatch.setattr(sessions, "_SWEEP_SECONDS", -1)
-    known = sessions.Sessions()
-    for session_id in ("idle", "streaming"):
-        known.open(session_id, None).log_level = "alert"
-    monkeypatch.setattr(sessions, "DEFAULT_SESSION_IDLE_TIMEOUT", 0)
-    with known.in_use("streaming"):
-        known.open("new", None)
-    assert (known.log_level("idle"), known.log_level("streaming")) == ("info", "alert")
-
-
-def test_a_deleted_session_is_gone(http_server):
-    client = http_server.client(LEGACY)
-    assert web.delete(client.url, headers=client.headers).status_code == 200
-    assert client.post(call("about", era=LEGACY)).status_code == 404
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows has no SIGTERM to catch")

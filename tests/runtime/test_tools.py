@@ -3,9 +3,11 @@ from base64 import b64decode
 from datetime import date
 
 import pytest
+from mcp import MCPError
 
 from dockyard import Principal
 from dockyard.runtime.wire import listings
+from dockyard.runtime.wire.names import Names
 from dockyard.testing import Client, ProtocolError
 from dockyard_schema.validation import Checker
 from tests.runtime.servers import LEGACY, MODERN, SECRET, eventually
@@ -155,3 +157,14 @@ def test_the_test_client_maps_aliases_bytes_and_secrets_both_ways(client):
     assert (reply.output.day, reply.output.seal) == (date(2027, 1, 2), b"\xff\xfe")
     as_dict = {"on": date(2027, 1, 2), "seal": b"\xff\xfe", "pin": "1234"}
     assert client.call("log_entry", as_dict).data == reply.data
+
+
+@pytest.mark.parametrize(
+    "typed",
+    ["fnid_berth", "find_breth", "FindBerth", "ind_berth", "find_berths", "my.find_berth"],
+)
+def test_among_many_tools_a_slip_anywhere_in_a_name_is_recognised(typed):
+    verbs, nouns = ("book", "find", "free", "list"), ("berth", "boat", "crew", "tide", "tug")
+    names = Names("tool", {f"{verb}_{noun}": None for verb in verbs for noun in nouns})
+    with pytest.raises(MCPError, match="Did you mean `find_berth`"):
+        names.find(typed)

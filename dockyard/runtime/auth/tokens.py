@@ -1,6 +1,10 @@
 """Check a JWT access token, and say who it speaks for."""
 
+import json
 import time
+from collections import OrderedDict
+from hashlib import sha256
+from typing import NamedTuple
 
 import jwt
 
@@ -17,6 +21,7 @@ ALGORITHMS = {
 """Each with its type of key. With a shared secret, whoever can check a token can forge one."""
 
 _LONGEST_TOKEN = 16 * 1024
+_MOST_REMEMBERED = 4096
 _CLOCK_SKEW_SECONDS = 60
 _EXPIRED = "The access token has expired."
 _REASONS = {
@@ -32,20 +37,38 @@ class InvalidToken(Exception):
     """The message says why in fixed words, which hold nothing of the token."""
 
 
+class _Verified(NamedTuple):
+    key_id: str | None
+    key: Json
+    claims: str
+    """As JSON, so that each request gets a copy of its own."""
+
+
 class TokenVerifier:
     def __init__(self, auth: Auth) -> None:
         self._auth = auth
         self._keys = IssuerKeys(auth.issuer)
+        self._verified: OrderedDict[bytes, _Verified] = OrderedDict()
+        """By the token's hash. Checking a signature costs more than all the rest of a call."""
 
     async def verify(self, token: str) -> Principal:
         """Raises `InvalidToken` or `IssuerUnavailable`."""
+        digest = sha256(token.encode()).digest()
+        verified = self._verified.get(digest)
+        if not verified or verified.key not in await self._keys.find(verified.key_id):
+            verified = self._verified[digest] = await self._verify_anew(token)
+            if len(self._verified) > _MOST_REMEMBERED:
+                self._verified.popitem(last=False)
+        return _principal(json.loads(verified.claims))
+
+    async def _verify_anew(self, token: str) -> _Verified:
         header = _header_of(token)
         algorithm = header.get("alg")
         if not isinstance(algorithm, str) or algorithm not in ALGORITHMS:
             raise InvalidToken("The access token is not signed with an allowed algorithm.")
         for key in await self._keys.find(header.get("kid")):
             if _may_sign(key, algorithm) and (claims := self._claims(token, key, algorithm)):
-                return _principal(claims)
+                return _Verified(header.get("kid"), key, json.dumps(claims))
         raise InvalidToken("The access token is not signed by a key of the issuer.")
 
     def _claims(self, token: str, key: Json, algorithm: str) -> Json | None:
@@ -66,9 +89,6 @@ class TokenVerifier:
             raise InvalidToken(
                 _REASONS.get(type(error), "The access token is malformed.")
             ) from None
-        # An issuer's clock may run ahead of this one, but no token outlives its expiry.
-        if not float(claims["exp"]) > time.time():
-            raise InvalidToken(_EXPIRED)
         return claims
 
 
@@ -90,6 +110,9 @@ def _may_sign(key: Json, algorithm: str) -> bool:
 
 
 def _principal(claims: Json) -> Principal:
+    # An issuer's clock may run ahead of this one, but no token outlives its expiry.
+    if not float(claims["exp"]) > time.time():
+        raise InvalidToken(_EXPIRED)
     if not claims["sub"]:
         raise InvalidToken("The access token has an empty subject.")
     granted = claims.get("scope", claims.get("scp"))

@@ -6,6 +6,7 @@ from typing import Any
 
 from pydantic_core import PydanticSerializationError, to_json
 
+from dockyard.runtime.content import has_surrogate
 from dockyard_schema.problems import Problem, ValuePath
 
 _MOST_PROBLEMS_SHOWN = 20
@@ -40,14 +41,10 @@ def unsendable(data: Any) -> Iterator[Problem]:
         path, value = pending.pop()
         if isinstance(value, float) and not math.isfinite(value):
             yield Problem(path, "constraint", "a finite number, not NaN or infinity")
-        elif isinstance(value, str) and _has_surrogate(value):
+        elif isinstance(value, str) and has_surrogate(value):
             yield Problem(path, "constraint", "valid Unicode, without a lone surrogate")
-        elif isinstance(value, dict) and any(_has_surrogate(str(key)) for key in value):
+        elif isinstance(value, dict) and any(has_surrogate(str(key)) for key in value):
             yield Problem(path, "constraint", "an object whose keys are valid Unicode")
         elif isinstance(value, dict | list):
             members = value.items() if isinstance(value, dict) else enumerate(value)
             pending += reversed([((*path, step), member) for step, member in members])
-
-
-def _has_surrogate(text: str) -> bool:
-    return not text.isascii() and text != text.encode(errors="replace").decode()

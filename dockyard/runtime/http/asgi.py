@@ -27,6 +27,7 @@ class HttpApp:
         self._settings = settings
         self._running: asyncio.Task[None] | None = None
         self._started: asyncio.Future[Routes]
+        self._stop: asyncio.Event
 
     @asynccontextmanager
     async def lifespan(self, host: object = None) -> AsyncIterator[None]:
@@ -35,7 +36,7 @@ class HttpApp:
             yield
         finally:
             if running := self._running:
-                running.cancel()
+                self._stop.set()
                 await asyncio.shield(running)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -62,18 +63,19 @@ class HttpApp:
     async def _start(self) -> Routes:
         if self._running is None or self._running.done():
             self._started = asyncio.get_running_loop().create_future()
+            self._stop = asyncio.Event()
             # The server outlives the request that starts it, and must not inherit its trace.
             self._running = asyncio.create_task(self._run(), context=Context())
         return await asyncio.shield(self._started)
 
     async def _run(self) -> None:
-        """Being cancelled, by `lifespan` or by a loop that is closing, is the order to stop."""
+        """Being cancelled, by a loop that is closing, is an order to stop too."""
         try:
             routes = Routes(Service(self._app, self._settings))
             async with routes.running():
                 self._started.set_result(routes)
                 with suppress(asyncio.CancelledError):
-                    await asyncio.Future()
+                    await self._stop.wait()
         except Exception as error:
             if self._started.done():
                 raise

@@ -73,18 +73,16 @@ class HttpRequest:
         self, status: int, body: bytes, headers: Mapping[str, str] | None = None
     ) -> None:
         lines = [(b"content-type", b"application/json"), (b"content-length", b"%d" % len(body))]
-        if headers:
-            lines += [(name.encode(), value.encode()) for name, value in headers.items()]
-        await self.send({"type": "http.response.start", "status": status, "headers": lines})
+        await self.send(_start(status, lines, headers))
         await self.send({"type": "http.response.body", "body": body})
 
-    async def start_event_stream(self) -> None:
+    async def start_event_stream(self, headers: Mapping[str, str] | None = None) -> None:
         lines = [
             (b"content-type", b"text/event-stream"),
             (b"cache-control", b"no-cache, no-transform"),
             (b"x-accel-buffering", b"no"),
         ]
-        await self.send({"type": "http.response.start", "status": 200, "headers": lines})
+        await self.send(_start(200, lines, headers))
 
     async def write(self, data: bytes, *, is_last: bool = False) -> None:
         await self.send({"type": "http.response.body", "body": data, "more_body": not is_last})
@@ -92,3 +90,11 @@ class HttpRequest:
     def allow(self, *methods: str) -> None:
         if self.method not in methods:
             raise Refusal(405, "The method is not allowed here.", {"allow": ", ".join(methods)})
+
+
+def _start(
+    status: int, lines: list[tuple[bytes, bytes]], headers: Mapping[str, str] | None
+) -> Message:
+    if headers:
+        lines += [(name.encode(), value.encode()) for name, value in headers.items()]
+    return {"type": "http.response.start", "status": status, "headers": lines}

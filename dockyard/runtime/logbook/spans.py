@@ -6,6 +6,7 @@ import re
 import time
 from collections.abc import Mapping
 from copy import deepcopy
+from functools import partial
 from hashlib import sha256
 from itertools import count
 from random import Random
@@ -41,6 +42,10 @@ _ERROR_WORDS: Mapping[type[BaseException], str] = {
     errors.TimedOut: "The handler ran past its time limit.",
     errors.Unsupported: "The client lacks a capability.",
 }
+_new_event = partial(tuple.__new__, Event)
+
+Ids = tuple[str | None, str, str, str | None]
+"""Of the session, the trace, the span and its parent."""
 
 
 def fingerprint(secret: str) -> str:
@@ -54,31 +59,33 @@ class Recorder:
     def __init__(self, logbook: Logbook, server_name: str, transport: str) -> None:
         self.logbook = logbook
         self.transport = transport
-        self._random = Random()
+        self._random_bits = Random().getrandbits
         self._instance = self.new_id(6)
         self.server_id = f"{server_name}-{self._instance}"
         self._numbers = count(1)
 
     def new_id(self, size: int) -> str:
         """These ids grant nothing, so they need not cost a system call."""
-        return self._random.randbytes(size).hex()
-
-    def span(self, kind: str, name: str, caller: Caller) -> "Span":
-        return Span(self, kind, name, caller)
+        return self._random_bits(8 * size).to_bytes(size).hex()
 
     def emit(self, kind: str, payload: Json, inside: "Span | None" = None) -> None:
         """Record something that takes no time, as a child of the call that it happened `inside`."""
         session_id, trace_id, parent_id = (
-            (inside.session_id, inside.trace_id, inside.span_id)
-            if inside
-            else (None, self.new_id(16), None)
+            inside.ids[:3] if inside else (None, self.new_id(16), None)
         )
-        self.write(session_id, trace_id, self.new_id(8), parent_id, kind, "emit", payload)
+        self.write((session_id, trace_id, self.new_id(8), parent_id), kind, "emit", payload)
 
-    def write(self, *fields: Any) -> None:
-        """Takes the fields of `Event` from `session_id` on."""
-        event_id = f"{self._instance}-{next(self._numbers)}"
-        self.logbook.write(Event(event_id, time.time(), self.server_id, *fields))
+    def write(
+        self,
+        ids: Ids,
+        kind: str,
+        phase: Phase,
+        payload: Json,
+        duration_ms: float | None = None,
+        error: Json | None = None,
+    ) -> None:
+        head = (f"{self._instance}-{next(self._numbers)}", time.time(), self.server_id)
+        self.logbook.write(_new_event(head + ids + (kind, phase, payload, duration_ms, error)))
 
 
 class Span:
@@ -89,41 +96,48 @@ class Span:
         self._kind = kind
         self._name = name
         self._caller = caller
-        self._payload: Json = {}
+        self.payload: Json = {}
+        """Of the event that ends the span."""
         self._started: float | None = None
         self._otel: OtelSpan | None = None
-        self.session_id = caller.session_id and fingerprint(caller.session_id)
-        header = caller.traceparent
-        inherited = _TRACEPARENT.fullmatch(header) if isinstance(header, str) else None
         fresh = recorder.new_id(24)
-        self.trace_id: str = inherited[1] if inherited else fresh[:32]
-        self.span_id = fresh[32:]
-        self._parent_id: str | None = inherited[2] if inherited else None
+        trace_id, parent_id = fresh[:32], None
+        if isinstance(header := caller.traceparent, str) and (
+            inherited := _TRACEPARENT.fullmatch(header)
+        ):
+            trace_id, parent_id = inherited[1], inherited[2]
+        session_id = caller.session_id and fingerprint(caller.session_id)
+        self.ids: Ids = (session_id, trace_id, fresh[32:], parent_id)
 
-    def start(self, values: Json, **payload: Any) -> None:
-        """`values` are recorded only through a redactor."""
-        self._otel = start_otel_span(self._kind, self._name, self._caller, self._recorder.transport)
+    @property
+    def trace_id(self) -> str:
+        return self.ids[1]
+
+    @property
+    def span_id(self) -> str:
+        return self.ids[2]
+
+    def start(self, payload: Json, given: object = None) -> None:
+        """What the caller has `given` is recorded only through a redactor."""
+        recorder = self._recorder
+        self._otel = start_otel_span(self._kind, self._name, self._caller, recorder.transport)
         if self._otel:
-            self.trace_id, self.span_id, self._parent_id = self._otel.ids
+            self.ids = (self.ids[0], *self._otel.ids)
         self._started = time.perf_counter()
-        self._payload = payload
-        for what, value in values.items():
-            self.capture(what, value)
-        self._write("start", self._payload.copy())
-
-    def note(self, **payload: Any) -> None:
-        """Add to the payload of the event that ends the span."""
-        self._payload.update(payload)
+        self.payload = payload
+        if recorder.logbook.redactor and given is not None:
+            self.capture("input", given)
+        recorder.write(self.ids, self._kind, "start", payload.copy())
 
     def capture(self, what: str, value: Any) -> None:
         if (redacted := self._redacted(what, value)) is not None:
-            self._payload[what] = redacted
+            self.payload[what] = redacted
 
     def progress(self, fraction: float, message: str | None) -> None:
         if self._started is not None:
-            subject = dict([next(iter(self._payload.items()))])
+            subject = dict([next(iter(self.payload.items()))])
             step = present(fraction=fraction, message=message and message[:LONGEST_TEXT])
-            self._write("progress", subject | step)
+            self._recorder.write(self.ids, self._kind, "progress", subject | step)
 
     def log(self, level: str, logger_name: str, message: str) -> None:
         payload = {"level": level, "logger": logger_name, "message": message[:LONGEST_TEXT]}
@@ -141,11 +155,11 @@ class Span:
             return
         error = None
         if isinstance(raised, AnswerLater):
-            self.note(input_required=True)
+            self.payload["input_required"] = True
         elif raised is not None:
             error = self._describe(raised)
         duration_ms = round((time.perf_counter() - self._started) * 1000, 3)
-        self._write("end", self._payload.copy(), duration_ms, error)
+        self._recorder.write(self.ids, self._kind, "end", self.payload, duration_ms, error)
         if self._otel:
             self._otel.end(error)
 
@@ -166,7 +180,3 @@ class Span:
         except Exception:
             logger.exception("The Logbook redactor raised, so the %s was left out", what)
             return None
-
-    def _write(self, phase: Phase, *rest: Any) -> None:
-        ids = (self.session_id, self.trace_id, self.span_id, self._parent_id)
-        self._recorder.write(*ids, self._kind, phase, *rest)

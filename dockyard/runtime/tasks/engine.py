@@ -1,7 +1,6 @@
 """Create, find, answer, cancel and list tasks, each only for the caller that owns it."""
 
 import asyncio
-import json
 import logging
 import secrets
 import time
@@ -10,7 +9,7 @@ from contextlib import asynccontextmanager, suppress
 from functools import partial
 from typing import TYPE_CHECKING
 
-from dockyard.runtime.caller import Caller
+from dockyard.runtime.caller import Caller, identity_of
 from dockyard.runtime.content import Json, present
 from dockyard.runtime.descriptor import TaskSettings, ToolEntry
 from dockyard.runtime.errors import NotFound, ToolError
@@ -77,8 +76,8 @@ class Engine:
 
     def owner_of(self, caller: Caller) -> str | None:
         """Whoever reaches the server through its own stdin is the one local user."""
-        if who := caller.principal:
-            return key_of(json.dumps([who.issuer, who.subject, who.client_id]))
+        if identity := identity_of(caller.principal):
+            return key_of(identity)
         return None if self._service.settings.transport == "http" else "local"
 
     async def create(
@@ -128,7 +127,7 @@ class Engine:
                 is_idempotent=entry.annotations.get("idempotent", False),
             )
             task = await self.ledger.write(partial(add, task, keep_request(arguments, caller)))
-            span.note(task_id=task.key)
+            span.payload["task_id"] = task.key
             return task
 
         return await self._service.tools.admit(entry, arguments, caller, conversation, store)
@@ -180,7 +179,7 @@ class Engine:
         payload = {"task_id": task.key, "status": task.status, "tool": task.tool} | about
         recorder = self._service.recorder
         ids = (None, task.trace_id, recorder.new_id(8), task.span_id)
-        recorder.write(*ids, "task.progress", "emit", payload)
+        recorder.write(ids, "task.progress", "emit", payload)
 
     async def _keep_up(self) -> None:
         stopping = asyncio.create_task(self._service.stopping.wait())

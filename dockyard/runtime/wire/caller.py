@@ -37,6 +37,8 @@ PRINCIPAL = "dockyard.principal"
 HEADERS = "dockyard.headers"
 """Keys of the ASGI scope, under which the HTTP guards leave what they have checked."""
 
+SESSION_HEADER = "mcp-session-id"
+
 OWN_TASK = object()
 """The lifespan value of a request that runs outside the SDK's task groups."""
 
@@ -68,7 +70,7 @@ class WireCaller:
         self.protocol_version = request.protocol_version
         self.is_modern = request.protocol_version in MODERN_PROTOCOL_VERSIONS
         self.request_id = request.request_id
-        self.session_id: str | None = None if self.is_modern else headers.get("mcp-session-id")
+        self.session_id: str | None = None if self.is_modern else headers.get(SESSION_HEADER)
         trace = self.meta if "traceparent" in self.meta else headers
         self.traceparent: object = trace.get("traceparent")
         self.tracestate: object = trace.get("tracestate")
@@ -176,10 +178,10 @@ class WireCaller:
         params = question["params"] | {"_meta": meta}
         request = request_type.model_validate(question | {"params": params})
         related = ServerMessageMetadata(related_request_id=self.request_id if in_request else None)
+        session = None if in_request else self._wire.sessions.find(self.session_id)
+        peer = session.peer if session else self._request.session
         try:
-            result = await self._request.session.send_request(
-                request, result_type, seconds, related
-            )
+            result = await peer.send_request(request, result_type, seconds, related)
         except ValidationError:
             return {}
         return result.model_dump(mode="json", by_alias=True, exclude_none=True)

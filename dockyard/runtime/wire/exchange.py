@@ -1,4 +1,4 @@
-"""Carry the commonest 2026-07-28 requests straight to the SDK's request kernel.
+"""Carry a plain request straight to the SDK's request kernel.
 
 Whatever is in the least unusual is left to the SDK's own transports, so nothing here refuses a
 request or decides what one means.
@@ -6,24 +6,36 @@ request or decides what one means.
 
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping
-from typing import Any, Self
+from typing import Any
 
 import anyio
 from mcp.server.runner import modern_error_data
-from mcp.shared.dispatcher import CallOptions
+from mcp.shared.dispatcher import CallOptions, OnRequest, coerce_request_id
 from mcp.shared.exceptions import NoBackChannelError
-from mcp.shared.inbound import InboundModernRoute, classify_inbound_request
+from mcp.shared.jsonrpc_dispatcher import cancelled_request_id_from_params
 from mcp.shared.message import ServerMessageMetadata
 from mcp.shared.transport_context import TransportContext
 from mcp_types import INTERNAL_ERROR
-from pydantic_core import to_json
 
 from dockyard.runtime.calls import GIVEN_UP
 from dockyard.runtime.content import Json
-from dockyard.runtime.wire.frames import error_frame, result_frame
-from dockyard.runtime.wire.server import READY_METHODS, Wire
+from dockyard.runtime.wire.frames import error_frame, request_frame, result_frame
 
 SendFrame = Callable[[bytes], Awaitable[None]]
+
+_MEMBERS = frozenset({"jsonrpc", "id", "method", "params"})
+_LEFT_TO_THE_SDK = ("initialize", "subscriptions/listen")
+
+
+def is_plain_request(message: Json) -> bool:
+    return (
+        message.get("jsonrpc") == "2.0"
+        and type(message.get("id")) in (int, str)
+        and type(method := message.get("method")) is str
+        and method not in _LEFT_TO_THE_SDK
+        and type(message.get("params", {})) is dict
+        and _MEMBERS.issuperset(message)
+    )
 
 
 class Exchange:
@@ -32,31 +44,28 @@ class Exchange:
     can_send_request = False
     transport = TransportContext(kind="dockyard", can_send_request=False)
 
-    def __init__(self, message: Json, route: InboundModernRoute) -> None:
+    def __init__(self, message: Json, kernel: OnRequest) -> None:
         self.request_id: str | int = message["id"]
-        self.method: str = message["method"]
-        self.params: Json = message["params"]
         self.message_metadata: ServerMessageMetadata | None = None
         self.is_cancelled = False
         self.task: asyncio.Task[Any] | None = None
-        self._route = route
+        self._message = message
+        self._kernel = kernel
         self._send: SendFrame
 
-    @classmethod
-    def accept(cls, message: Json, headers: Mapping[str, str] | None = None) -> Self | None:
-        method = message.get("method")
-        is_request = message.get("jsonrpc") == "2.0" and type(message.get("id")) in (int, str)
-        if not (is_request and isinstance(method, str) and method in READY_METHODS):
-            return None
-        name_param = "taskId" if method == "tasks/get" else None
-        route = classify_inbound_request(message, headers=headers, name_param=name_param)
-        return cls(message, route) if isinstance(route, InboundModernRoute) else None
-
-    async def serve(self, wire: Wire, send_notification: SendFrame) -> bytes:
+    async def serve(self, send: SendFrame) -> bytes:
         """The result's frame. Raises what the SDK's kernel raises."""
-        self._send = send_notification
-        result = await wire.kernel_for(self._route).on_request(self, self.method, self.params)
+        self._send, message = send, self._message
+        result = await self._kernel(self, message["method"], message.get("params"))
         return result_frame(self.request_id, result)
+
+    def is_cancelled_by(self, message: Json) -> bool:
+        match message:
+            case {"method": "notifications/cancelled", "params": dict(params)} if (
+                named := cancelled_request_id_from_params(params)
+            ) is not None:
+                return coerce_request_id(named) == coerce_request_id(self.request_id)
+        return False
 
     def cancel(self) -> None:
         if self.task and not self.is_cancelled:
@@ -80,7 +89,7 @@ class Exchange:
         self, method: str, params: Mapping[str, Any] | None, opts: CallOptions | None = None
     ) -> None:
         if not self.is_cancelled:
-            await self._send(to_json({"jsonrpc": "2.0", "method": method, "params": params}))
+            await self._send(request_frame(method, params))
 
     async def progress(
         self, progress: float, total: float | None = None, message: str | None = None

@@ -1,13 +1,15 @@
 """Parse a message within the limits, on either transport, before the SDK sees it."""
 
+import gc
 import json
 import re
+from collections.abc import Mapping
 from typing import Any
 
 from mcp_types import INVALID_REQUEST, PARSE_ERROR
 from pydantic_core import from_json, to_json
 
-from dockyard.runtime.content import Json
+from dockyard.runtime.content import Json, present
 
 MOST_LEVELS = 128
 EDGE_BYTES = 4096
@@ -54,6 +56,13 @@ def parse_frame(frame: bytes) -> Json:
     return message
 
 
+def request_frame(
+    method: str, params: Mapping[str, Any] | None, request_id: int | None = None
+) -> bytes:
+    """Without an id, it is a notification."""
+    return to_json(present(jsonrpc="2.0", id=request_id, method=method, params=params or None))
+
+
 def result_frame(request_id: str | int, result: Json) -> bytes:
     return to_json({"jsonrpc": "2.0", "id": request_id, "result": result})
 
@@ -63,15 +72,12 @@ def error_frame(request_id: str | int | None, error: Json) -> bytes:
 
 
 def _is_too_deep(message: Any) -> bool:
-    level = [message] if isinstance(message, dict | list) else []
+    level = [message]
     for _ in range(MOST_LEVELS):
-        level = [
-            member
-            for holder in level
-            for member in (holder.values() if type(holder) is dict else holder)
-            if type(member) is dict or type(member) is list
-        ]
-    return bool(level)
+        # The members of every list and dict, far faster than a loop finds them.
+        if not (level := gc.get_referents(*level)):
+            return False
+    return any(isinstance(member, dict | list) for member in level)
 
 
 def _find_id(head: bytes, tail: bytes) -> str | int | None:

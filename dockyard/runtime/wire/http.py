@@ -1,27 +1,26 @@
-"""The `/mcp` endpoint: the SDK's Streamable HTTP transport, behind a front for common requests."""
+"""The `/mcp` endpoint: the SDK's Streamable HTTP transport, behind a front for plain requests."""
 
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from functools import cache
+from functools import lru_cache
 
-from mcp.server.auth.middleware.bearer_auth import AuthenticatedUser
-from mcp.server.auth.provider import AccessToken
+from mcp.server.streamable_http import check_accept_headers
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
-from mcp.shared.inbound import ERROR_CODE_HTTP_STATUS, x_mcp_header_map
-from mcp.shared.message import ServerMessageMetadata
-from mcp_types import INVALID_PARAMS
-from pydantic import ValidationError
+from mcp_types.version import HANDSHAKE_PROTOCOL_VERSIONS
+from starlette.requests import Request
 from starlette.types import Message
 
 from dockyard.runtime.caller import Principal
 from dockyard.runtime.content import Json
-from dockyard.runtime.http.request import PING, PING_SECONDS, HttpRequest
-from dockyard.runtime.wire.caller import HEADERS, PRINCIPAL
-from dockyard.runtime.wire.exchange import Exchange
+from dockyard.runtime.http.request import HttpRequest
+from dockyard.runtime.wire.admission import Admission
+from dockyard.runtime.wire.caller import HEADERS, PRINCIPAL, SESSION_HEADER
+from dockyard.runtime.wire.exchange import Exchange, is_plain_request
+from dockyard.runtime.wire.http_reply import Reply, SessionReply
+from dockyard.runtime.wire.http_sessions import HttpSession, HttpSessions, as_sdk_user
 from dockyard.runtime.wire.server import Wire
 
-_USUAL_ACCEPT = ("application/json, text/event-stream", "application/json,text/event-stream")
 _WATCH_SECONDS = 0.05
 """Calls in flight get a watcher for disconnects this often, so that quick ones need none."""
 
@@ -29,20 +28,27 @@ _WATCH_SECONDS = 0.05
 class Endpoint:
     def __init__(self, wire: Wire) -> None:
         self._wire = wire
+        # The SDK does not see a session's plain requests, so it cannot tell which one is idle.
         self._sdk = StreamableHTTPSessionManager(
-            wire.server, max_request_body_size=wire.service.descriptor.max_request_bytes
+            wire.server,
+            max_request_body_size=wire.service.descriptor.max_request_bytes,
+            session_idle_timeout=None,
+            max_sessions=None,
         )
-        self._replies: set[_Reply] = set()
+        self._sessions = HttpSessions(wire, self._sdk.handle_request)
+        self._replies: set[Reply] = set()
         self._timer: asyncio.TimerHandle | None = None
-        self._mirrors_headers = cache(lambda tool: bool(x_mcp_header_map(wire.input_schema(tool))))
+        self._admission = Admission(wire)
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
         """Leaving ends every session and stream."""
         async with self._sdk.run():
+            sweeping = asyncio.create_task(self._sessions.keep_sweeping())
             try:
                 yield
             finally:
+                sweeping.cancel()
                 self._wire.sessions.listen.close()
 
     def give_up(self) -> None:
@@ -53,113 +59,68 @@ class Endpoint:
         self, request: HttpRequest, message: Json | None, principal: Principal | None
     ) -> None:
         """`message` is the parsed body of a POST."""
-        request.scope |= {HEADERS: request.headers, PRINCIPAL: principal}
-        exchange = self._accept(request, message) if message else None
-        if not exchange or not await self._serve_directly(_Reply(request, exchange)):
-            await self._serve_by_sdk(request, principal)
-
-    async def _serve_directly(self, reply: "_Reply") -> bool:
-        self._replies.add(reply)
-        self._timer = self._timer or self._wire.loop.call_later(_WATCH_SECONDS, self._watch_all)
+        request.scope[HEADERS], request.scope[PRINCIPAL] = request.headers, principal
+        version = request.headers.get("mcp-protocol-version")
+        is_handshake = version is None or version in HANDSHAKE_PROTOCOL_VERSIONS
+        session = self._sessions.take_up(request, principal) if is_handshake else None
+        reply = None
         try:
-            return await reply.serve(self._wire)
+            if message and (reply := self._accept(request, message, session)):
+                self._replies.add(reply)
+                if not self._timer:
+                    self._timer = self._wire.loop.call_later(_WATCH_SECONDS, self._watch_all)
+                await reply.serve()
+            else:
+                if session and message:
+                    session.overhear(message)
+                await self._serve_by_sdk(request, principal, session)
         finally:
             self._replies.discard(reply)
+            if session:
+                session.release(request)
+
+    def _accept(
+        self, request: HttpRequest, message: Json, session: HttpSession | None
+    ) -> Reply | None:
+        is_usual = not request.has_repeated_headers and _takes_both(request.headers.get("accept"))
+        if not (is_usual and is_plain_request(message)):
+            return None
+        if session:
+            kernel = session.kernel()
+            return SessionReply(request, session, message, kernel) if kernel else None
+        kernel = self._admission.admit(message, request.headers)
+        return Reply(request, Exchange(message, kernel)) if kernel else None
 
     def _watch_all(self) -> None:
         self._timer = None
         for reply in self._replies:
             reply.watch()
 
-    def _accept(self, request: HttpRequest, message: Json) -> Exchange | None:
-        if request.has_repeated_headers or request.headers.get("accept") not in _USUAL_ACCEPT:
-            return None
-        exchange = Exchange.accept(message, request.headers)
-        tool = exchange and exchange.params.get("name")
-        is_known = isinstance(tool, str) and tool in self._wire.service.descriptor.tools
-        return None if is_known and self._mirrors_headers(tool) else exchange
-
-    async def _serve_by_sdk(self, request: HttpRequest, principal: Principal | None) -> None:
-        session_id = request.headers.get("mcp-session-id", "")
+    async def _serve_by_sdk(
+        self, request: HttpRequest, principal: Principal | None, session: HttpSession | None
+    ) -> None:
+        opened: list[HttpSession] = []
 
         async def send(message: Message) -> None:
-            if request.method == "DELETE" and message.get("status") == 200:
-                self._wire.sessions.forget(session_id)
+            if message.get("status") == 200:
+                session_id = dict(message["headers"]).get(SESSION_HEADER.encode())
+                if session and request.method == "DELETE":
+                    self._sessions.forget(session)
+                elif session_id and SESSION_HEADER not in request.headers:
+                    opened.append(self._sessions.add(session_id.decode(), principal, request))
             await request.send(message)
 
-        scope = {**request.scope, "user": principal and _session_owner(principal)}
-        with self._wire.sessions.in_use(session_id):
-            await self._sdk.handle_request(scope, request.replay(), send)
-
-
-class _Reply:
-    """Plain JSON, unless a notification or a long silence comes first. Then it is a stream."""
-
-    def __init__(self, request: HttpRequest, exchange: Exchange) -> None:
-        self._request = request
-        self.exchange = exchange
-        self._is_streaming = False
-        self._is_answered = False
-        self._watching: asyncio.Task[None] | None = None
-        exchange.message_metadata = ServerMessageMetadata(request_context=request)
-        exchange.task = asyncio.current_task()
-
-    async def serve(self, wire: Wire) -> bool:
-        """False if the params are malformed. Nothing has run then, and the SDK will say why."""
-        exchange = self.exchange
+        scope = {**request.scope, "user": as_sdk_user(principal)}
         try:
-            status, frame = 200, await exchange.serve(wire, self._send_event)
-        except asyncio.CancelledError:
-            if not (exchange.is_cancelled and exchange.task):
-                raise
-            exchange.task.uncancel()
-            status, frame = 503, exchange.given_up()
-        except ValidationError:
-            return False
-        except Exception as error:
-            code, frame = exchange.failure(error)
-            status = 200 if code == INVALID_PARAMS else ERROR_CODE_HTTP_STATUS.get(code, 200)
+            await self._sdk.handle_request(scope, request.replay(), send)
         finally:
-            self._is_answered = True
-            if self._watching:
-                self._watching.cancel()
-        if self._is_streaming:
-            await self._request.write(_event(frame), is_last=True)
-        else:
-            await self._request.respond(status, frame)
-        return True
-
-    def watch(self) -> None:
-        async def watch() -> None:
-            while not await self._request.disconnects_within(PING_SECONDS):
-                await self._stream(PING)
-            self.exchange.cancel()
-
-        if not self._is_answered and not self._watching:
-            self._watching = asyncio.create_task(watch())
-
-    async def _send_event(self, frame: bytes) -> None:
-        await self._stream(_event(frame))
-
-    async def _stream(self, data: bytes) -> None:
-        if not self._is_streaming:
-            self._is_streaming = True
-            await self._request.start_event_stream()
-        await self._request.write(data)
+            for each in opened:
+                each.release(request)
+        if opened:
+            await self._sessions.sweep()
 
 
-def _event(frame: bytes) -> bytes:
-    return b"event: message\r\ndata: %b\r\n\r\n" % frame
-
-
-def _session_owner(principal: Principal) -> AuthenticatedUser:
-    """By this the SDK keeps a session to the user who opened it. It is never given the token."""
-    return AuthenticatedUser(
-        AccessToken(
-            token="",
-            client_id=principal.client_id or "",
-            scopes=[],
-            subject=principal.subject,
-            claims={"iss": principal.issuer},
-        )
-    )
+@lru_cache(maxsize=64)
+def _takes_both(accept: str | None) -> bool:
+    headers = [(b"accept", (accept or "").encode("latin-1"))]
+    return all(check_accept_headers(Request({"type": "http", "headers": headers})))

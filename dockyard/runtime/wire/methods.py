@@ -2,13 +2,13 @@
 
 from collections.abc import Awaitable, Callable, Mapping
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import mcp_types as types
 from mcp import MCPError, UriTemplate
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
-from dockyard.runtime.apps import AppFile, app_files, read_app_file
+from dockyard.runtime.apps import AppFiles
 from dockyard.runtime.caller import AnswerLater
 from dockyard.runtime.content import Json, present, sendable
 from dockyard.runtime.descriptor import PromptEntry, ResourceEntry
@@ -16,16 +16,15 @@ from dockyard.runtime.errors import Crashed, NotBuilt, NotFound, ToolError, Unsu
 from dockyard.runtime.questions import Conversation
 from dockyard.runtime.wire.caller import Request, WireCaller, missing_capability
 from dockyard.runtime.wire.listings import Listings
+from dockyard.runtime.wire.names import Names
 from dockyard.runtime.wire.results import block_for, tool_error, tool_result
 from dockyard.runtime.wire.sessions import Session
-from dockyard_schema.problems import closest
 
 if TYPE_CHECKING:
     from dockyard.runtime.wire.server import Wire
 
 Method = Callable[[Request, Mapping[str, Any]], Awaitable[Json]]
 
-_Entry = TypeVar("_Entry")
 _MOST_COMPLETIONS = 100
 _RESOURCE_NOT_FOUND_BEFORE_2026 = -32002
 
@@ -37,7 +36,12 @@ class Methods:
         self._wire = wire
         self._service = wire.service
         self._descriptor = wire.service.descriptor
+        self._app_files = AppFiles(self._descriptor, self._service.recorder)
         self._listings = Listings(self._descriptor)
+        self._resources_by_uri = {entry.uri: entry for entry in self._descriptor.resources.values()}
+        self._tools = Names("tool", self._descriptor.tools)
+        self._prompts = Names("prompt", self._descriptor.prompts)
+        self._resources = Names("resource", self._resources_by_uri)
 
     def served(self) -> dict[str, Method]:
         """The SDK derives the server's capabilities from which methods are here."""
@@ -66,10 +70,10 @@ class Methods:
     async def _list(self, name: str, request: Request, params: Mapping[str, Any]) -> Json:
         is_modern = request.protocol_version in MODERN_PROTOCOL_VERSIONS
         page = self._listings.page(name, params.get("cursor"), is_modern)
-        return page | _cache_hint({}) if is_modern else page
+        return page | _cache_hint(request, {})
 
     async def _call_tool(self, request: Request, params: Mapping[str, Any]) -> Json:
-        entry = _named("tool", params["name"], self._descriptor.tools)
+        entry = self._tools.find(params["name"])
         arguments = params.get("arguments") or {}
 
         async def call(caller: WireCaller, conversation: Conversation) -> Json:
@@ -84,7 +88,7 @@ class Methods:
             return tool_error(entry, error)
 
     async def _get_prompt(self, request: Request, params: Mapping[str, Any]) -> Json:
-        entry = _named("prompt", params["name"], self._descriptor.prompts)
+        entry = self._prompts.find(params["name"])
         arguments = params.get("arguments") or {}
 
         async def get(caller: WireCaller, conversation: Conversation) -> Json:
@@ -102,15 +106,15 @@ class Methods:
         uri = params["uri"]
 
         async def read(caller: WireCaller, conversation: Conversation) -> Json:
-            if file := self._app_file(uri):
-                contents = await read_app_file(self._service, file, caller)
-                return {"contents": [contents]} | _cache_hint({})
+            if file := self._app_files.find(uri):
+                contents = await self._app_files.read(file, caller)
+                return {"contents": [contents]} | _cache_hint(request, {})
             entry, variables = self._match(uri)
             library = self._service.library
             contents = await library.read_resource(entry, uri, variables, caller, conversation)
             # What depends on a user's answers must not be served to the next reader from a cache.
             was_asked = "requestState" in params or "inputResponses" in params
-            return {"contents": [contents]} | _cache_hint({} if was_asked else entry.cache)
+            return {"contents": [contents]} | _cache_hint(request, {} if was_asked else entry.cache)
 
         try:
             return await self._converse(request, params, read)
@@ -124,9 +128,9 @@ class Methods:
         filled = (params.get("context") or {}).get("arguments") or {}
         entry: PromptEntry | ResourceEntry
         if reference["type"] == "ref/prompt":
-            entry = _named("prompt", reference["name"], self._descriptor.prompts)
+            entry = self._prompts.find(reference["name"])
         else:
-            entry = _named("resource", reference["uri"], self._resources_by_uri)
+            entry = self._resources.find(reference["uri"])
         caller = WireCaller(self._wire, request)
         try:
             values = await self._service.library.complete(
@@ -146,7 +150,7 @@ class Methods:
 
     async def _subscribe(self, request: Request, params: Mapping[str, Any]) -> Json:
         try:
-            _ = self._app_file(params["uri"]) or self._match(params["uri"])
+            _ = self._app_files.find(params["uri"]) or self._match(params["uri"])
         except NotFound as error:
             raise _not_found(request, params["uri"], error) from None
         self.session_of(request).subscribe(params["uri"])
@@ -189,10 +193,6 @@ class Methods:
         finally:
             caller.close()
 
-    def _app_file(self, uri: str) -> AppFile | None:
-        files = app_files(self._descriptor) if uri.startswith("ui://") else ()
-        return next((file for file in files if file.uri == uri), None)
-
     def _match(self, uri: str) -> tuple[ResourceEntry, Mapping[str, str | list[str]]]:
         """A fixed URI wins over a template, and an earlier template over a later one."""
         if (entry := self._resources_by_uri.get(uri)) and not entry.parameters:
@@ -203,24 +203,14 @@ class Methods:
         raise NotFound
 
     @cached_property
-    def _resources_by_uri(self) -> dict[str, ResourceEntry]:
-        return {entry.uri: entry for entry in self._descriptor.resources.values()}
-
-    @cached_property
     def _templates(self) -> list[tuple[UriTemplate, ResourceEntry]]:
         entries = self._descriptor.resources.values()
         return [(UriTemplate.parse(entry.uri), entry) for entry in entries if entry.parameters]
 
 
-def _named(kind: str, name: str, entries: Mapping[str, _Entry]) -> _Entry:
-    if name in entries:
-        return entries[name]
-    meant = closest(name, entries)
-    hint = f" Did you mean `{meant}`?" if meant else ""
-    raise MCPError(types.INVALID_PARAMS, f"Unknown {kind} `{name[:200]}`.{hint}")
-
-
-def _cache_hint(cache: Json) -> Json:
+def _cache_hint(request: Request, cache: Json) -> Json:
+    if request.protocol_version not in MODERN_PROTOCOL_VERSIONS:
+        return {}
     return {"ttlMs": cache.get("ttl_millis", 0), "cacheScope": cache.get("scope", "private")}
 
 

@@ -1,8 +1,8 @@
 """Seal a waiting call's state to its caller, its target and its arguments, for an hour."""
 
 import asyncio
-import json
 import secrets
+from typing import cast
 
 from mcp.server.context import CallNext, HandlerResult
 from mcp.server.request_state import (
@@ -11,6 +11,7 @@ from mcp.server.request_state import (
     RequestStateSecurity,
 )
 
+from dockyard.runtime.caller import identity_of
 from dockyard.runtime.content import Json
 from dockyard.runtime.questions import WAIT_SECONDS
 from dockyard.runtime.service import Service
@@ -32,9 +33,9 @@ class Sealing:
             await self.load_key()
         return await self._boundary(ctx, call_next)
 
-    async def seal_result(self, request: Request, result: Json) -> HandlerResult:
+    async def seal_result(self, request: Request, result: Json) -> Json:
         """For a result that did not come through the middleware."""
-        return await self._boundary(request, lambda _: asyncio.sleep(0, result))
+        return cast(Json, await self._boundary(request, lambda _: asyncio.sleep(0, result)))
 
     async def load_key(self) -> None:
         if self._codec is None:
@@ -59,5 +60,4 @@ def _stored_key(transaction: Transaction) -> str:
 
 
 def _identity(request: Request) -> str | None:
-    who = request.request and request.request.scope.get(PRINCIPAL)
-    return json.dumps([who.issuer, who.subject, who.client_id]) if who else None
+    return identity_of(request.request and request.request.scope.get(PRINCIPAL))

@@ -2,21 +2,16 @@
 
 import asyncio
 import logging
-from collections import deque
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
-from copy import deepcopy
 from functools import partial
 from typing import TYPE_CHECKING, Any, cast
 
 import mcp
 import mcp_types as types
 from mcp.server import NotificationOptions, Server
-from mcp.server.connection import Connection
 from mcp.server.context import CallNext, HandlerResult
 from mcp.server.models import InitializationOptions
-from mcp.server.runner import ServerRunner
-from mcp.shared.inbound import InboundModernRoute
 from mcp_types.methods import validate_client_request
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 from pydantic import BaseModel
@@ -24,7 +19,7 @@ from pydantic import BaseModel
 from dockyard.runtime.content import Json
 from dockyard.runtime.service import Service
 from dockyard.runtime.store import STORE_IS_DOWN, StoreError
-from dockyard.runtime.wire.caller import EXTENSIONS, OWN_TASK, Request
+from dockyard.runtime.wire.caller import EXTENSIONS, Request
 from dockyard.runtime.wire.methods import Method, Methods
 from dockyard.runtime.wire.sealing import Sealing
 from dockyard.runtime.wire.sessions import Sessions
@@ -34,11 +29,12 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger("dockyard")
 
-READY_METHODS = frozenset({"tools/call", "tools/list", "tasks/get"})
+READY_METHODS = frozenset(
+    {"prompts/get", "resources/read", "tasks/get", "tools/call", "tools/list"}
+)
 """Methods whose results are checked and complete, so the SDK need not serialise them again."""
 
-
-_NAMED_BY_TASK_ID = ("tasks/get", "tasks/update", "tasks/cancel")
+NAMED_BY_TASK_ID = ("tasks/get", "tasks/update", "tasks/cancel")
 
 
 class _TaskParams(types.RequestParams):
@@ -73,7 +69,6 @@ class Wire:
         self._methods = Methods(self)
         self._served = self._methods.served()
         self.server = self._build_server()
-        self._kernels: deque[tuple[InboundModernRoute, ServerRunner[Any]]] = deque(maxlen=4)
         self._stamp = {types.SERVER_INFO_META_KEY: self.server.server_info_stamp}
 
     @asynccontextmanager
@@ -81,21 +76,18 @@ class Wire:
         async with self.sessions.delivering(self.service.changes), self.service.running():
             yield
 
-    def kernel_for(self, route: InboundModernRoute) -> ServerRunner[Any]:
-        """What the SDK's `serve_one` builds for every request, kept while clients declare the same.
+    def is_ready(self, method: str, params: Mapping[str, Any]) -> bool:
+        return method in READY_METHODS and method in self._served and "requestState" not in params
 
-        It holds only what was declared, and building it is a fifth of the cost of a small call.
-        """
-        for known, kernel in self._kernels:
-            if known == route:
-                return kernel
-        declared = deepcopy(route)
-        connection = Connection.from_envelope(
-            declared.protocol_version, declared.client_info, declared.client_capabilities
-        )
-        kernel = ServerRunner(self.server, connection, OWN_TASK)
-        self._kernels.appendleft((declared, kernel))
-        return kernel
+    async def answer(self, request: Request) -> Json:
+        """For a request that `is_ready`, once its params are checked."""
+        result = await _handle(self._served[request.method], request)
+        if request.protocol_version not in MODERN_PROTOCOL_VERSIONS:
+            return result
+        result["_meta"] = self._stamp | result["_meta"] if "_meta" in result else self._stamp
+        if "requestState" in result:
+            return await self.sealing.seal_result(request, result)
+        return result
 
     def input_schema(self, tool: str) -> Json | None:
         entry = self.service.descriptor.tools.get(tool)
@@ -120,7 +112,7 @@ class Wire:
             server.extensions[EXTENSIONS["tasks"]] = {}
             server.tasks_capability = self.tasks.older_capability()
         for name, method in self._served.items():
-            if name in _NAMED_BY_TASK_ID:
+            if name in NAMED_BY_TASK_ID:
                 # Only for a method that is declared does the SDK check the `Mcp-Name` header.
                 declared = mcp.Method(name, _TaskParams, _AnyResult, name_param="taskId")
                 server.add_method(declared, cast(Any, partial(_handle, method)))
@@ -142,18 +134,17 @@ class Wire:
         is_modern = ctx.protocol_version in MODERN_PROTOCOL_VERSIONS
         is_initialized = is_modern or ctx.session.client_params is not None
         is_well_formed = ctx.request_id is not None and (ctx.meta is None) != ("_meta" in params)
-        is_ready = ctx.method in READY_METHODS and "requestState" not in params
-        if not (is_ready and is_initialized and is_well_formed and ctx.method in self._served):
+        if not (is_initialized and is_well_formed and self.is_ready(ctx.method, params)):
             return await call_next(ctx)
-        if ctx.method in _NAMED_BY_TASK_ID:
-            _TaskParams.model_validate(params, by_name=False)
-        else:
-            validate_client_request(ctx.method, ctx.protocol_version, ctx.params)
-        result = await _handle(self._served[ctx.method], ctx)
-        if not is_modern:
-            return result
-        result["_meta"] = self._stamp | result.get("_meta", {})
-        return await self.sealing.seal_result(ctx, result) if "requestState" in result else result
+        check_params(ctx.method, ctx.protocol_version, ctx.params)
+        return await self.answer(ctx)
+
+
+def check_params(method: str, version: str, params: Mapping[str, Any] | None) -> None:
+    if method in NAMED_BY_TASK_ID:
+        _TaskParams.model_validate(params or {}, by_name=False)
+    else:
+        validate_client_request(method, version, params)
 
 
 async def _handle(method: Method, request: Request, typed_params: object = None) -> Json:

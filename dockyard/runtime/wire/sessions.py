@@ -1,13 +1,11 @@
 """Deliver changes on both eras, and keep what a handshake session has asked for."""
 
 import asyncio
-import time
-from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, contextmanager
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 
 from mcp import MCPError, ServerSession
-from mcp.server.streamable_http_manager import DEFAULT_SESSION_IDLE_TIMEOUT
 from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler
 from mcp.shared import subscriptions as events
 from mcp_types import INVALID_PARAMS
@@ -16,7 +14,6 @@ from dockyard.runtime.caller import LogLevel
 from dockyard.runtime.changes import Change, Changes
 
 _MOST_SUBSCRIPTIONS = 1024
-_SWEEP_SECONDS = 60
 _LIST_EVENTS: dict[str, events.ServerEvent] = {
     "tools": events.ToolsListChanged(),
     "prompts": events.PromptsListChanged(),
@@ -32,8 +29,6 @@ class Session:
     questions_seen: dict[str, float] = field(default_factory=dict)
     """When this session first saw each task waiting for an answer."""
     task_askers: dict[str, asyncio.Future[None]] = field(default_factory=dict)
-    open_requests: int = 0
-    last_seen: float = field(default_factory=time.monotonic)
     _unsent: dict[events.ServerEvent, None] = field(default_factory=dict)
     _sending: asyncio.Task[None] | None = None
 
@@ -63,12 +58,10 @@ class Sessions:
     def __init__(self) -> None:
         self._bus = InMemorySubscriptionBus()
         self._sessions: dict[str | None, Session] = {}
-        self._next_sweep = 0.0
         self.listen = ListenHandler(self._bus)
 
     def open(self, session_id: str | None, peer: ServerSession) -> Session:
         if session_id not in self._sessions:
-            self._sweep()
             self._sessions[session_id] = Session(peer)
         return self._sessions[session_id]
 
@@ -81,18 +74,6 @@ class Sessions:
     def log_level(self, session_id: str | None) -> LogLevel:
         session = self._sessions.get(session_id)
         return session.log_level if session else Session.log_level
-
-    @contextmanager
-    def in_use(self, session_id: str) -> Iterator[None]:
-        session = self._sessions.get(session_id)
-        if session:
-            session.open_requests += 1
-        try:
-            yield
-        finally:
-            if session:
-                session.open_requests -= 1
-                session.last_seen = time.monotonic()
 
     @asynccontextmanager
     async def delivering(self, changes: Changes) -> AsyncIterator[None]:
@@ -110,13 +91,3 @@ class Sessions:
             for session in self._sessions.values():
                 session.deliver(event)
             await self._bus.publish(event)
-
-    def _sweep(self) -> None:
-        """The SDK does not say when it ends an idle session, so the same rule is applied here."""
-        if (now := time.monotonic()) > self._next_sweep:
-            self._next_sweep = now + _SWEEP_SECONDS
-            self._sessions = {
-                session_id: session
-                for session_id, session in self._sessions.items()
-                if session.open_requests or now - session.last_seen < DEFAULT_SESSION_IDLE_TIMEOUT
-            }

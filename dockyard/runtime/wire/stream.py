@@ -11,14 +11,13 @@ from typing import Any, Protocol, Self
 import anyio
 import mcp_types as types
 from mcp.server.runner import serve_dual_era_loop
-from mcp.shared.dispatcher import coerce_request_id
-from mcp.shared.jsonrpc_dispatcher import cancelled_request_id_from_params
 from mcp.shared.message import ServerMessageMetadata, SessionMessage
 from pydantic import ValidationError
 
 from dockyard.runtime.content import Json
 from dockyard.runtime.pipes import Read
-from dockyard.runtime.wire.exchange import Exchange
+from dockyard.runtime.wire.admission import Admission
+from dockyard.runtime.wire.exchange import Exchange, is_plain_request
 from dockyard.runtime.wire.frames import EDGE_BYTES, BadFrame, parse_frame, too_large
 from dockyard.runtime.wire.server import Wire
 
@@ -88,6 +87,7 @@ class _Stream:
 
     def __init__(self, wire: Wire, writer: Writer) -> None:
         self._wire = wire
+        self._admission = Admission(wire)
         self._writer = writer
         self._to_sdk, self.inbox = anyio.create_memory_object_stream[Any](math.inf)
         self._is_modern: bool | None = None
@@ -124,7 +124,9 @@ class _Stream:
         if isinstance(line, BadFrame):
             raise line
         message = parse_frame(line)
-        if self._is_modern and (exchange := Exchange.accept(message)):
+        is_plain = self._is_modern and is_plain_request(message)
+        if is_plain and (kernel := self._admission.admit(message)):
+            exchange = Exchange(message, kernel)
             task = exchange.task = self._wire.service.spawn(self._serve(exchange))
             self._exchanges[task] = exchange
             task.add_done_callback(self._settle_exchange)
@@ -139,23 +141,19 @@ class _Stream:
                 metadata = ServerMessageMetadata(
                     on_request_unanswered=partial(self._settle_request, parsed.id)
                 )
-        elif message.get("method") == "notifications/cancelled":
-            self._cancel(cancelled_request_id_from_params(message.get("params")))
+        else:
+            for exchange in self._exchanges.values():
+                if exchange.is_cancelled_by(message):
+                    exchange.cancel()
         self._to_sdk.send_nowait(SessionMessage(parsed, metadata))
 
     async def _serve(self, exchange: Exchange) -> None:
         try:
-            frame = await exchange.serve(self._wire, self._send_frame)
+            frame = await exchange.serve(self._send_frame)
         except Exception as error:
             _, frame = exchange.failure(error)
         if not exchange.is_cancelled:
             self._writer.write(frame + b"\n")
-
-    def _cancel(self, request_id: str | int | None) -> None:
-        wanted = None if request_id is None else coerce_request_id(request_id)
-        for exchange in self._exchanges.values():
-            if coerce_request_id(exchange.request_id) == wanted:
-                exchange.cancel()
 
     def _settle_exchange(self, task: asyncio.Task[None]) -> None:
         del self._exchanges[task]
