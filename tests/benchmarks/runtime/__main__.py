@@ -1,23 +1,20 @@
-"""Print the runtime's table: server CPU a request, beside its peers, measured in turn."""
+"""Print the runtime's tables: server CPU a request, beside its peers, measured in turn."""
 
 import argparse
 import platform
 import tempfile
-import time
-from contextlib import ExitStack
 from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
-from statistics import median
 
-from tests.benchmarks.runtime.peers import HttpPeer, StdioPeer
+from tests.benchmarks.runtime.shapes import print_many_tools, print_shapes
 from tests.benchmarks.runtime.tables import header, row
 from tests.benchmarks.runtime.tasks import print_tasks
-from tests.benchmarks.runtime.workload import TOOLS, write_servers
+from tests.benchmarks.runtime.turns import TRANSPORTS, measure, measure_start, started
+from tests.benchmarks.runtime.workload import MODULES, TOOLS, write_servers
 from tests.runtime.servers import ERAS, MODERN, call, request
 
-ROUNDS = 3
-TRANSPORTS = {"HTTP": HttpPeer, "stdio": StdioPeer}
+SPAWNS = 5
 
 
 def workloads(transport, era):
@@ -43,37 +40,13 @@ def check_alike(peers, message):
             assert first["content"][0]["text"] == other["content"][0]["text"]
 
 
-def measure(peers, message, seconds):
-    """For each peer: microseconds of its CPU a request, and requests a second."""
-    totals = [[0, 0.0, 0.0] for _ in peers]
-    for _ in range(ROUNDS):
-        for peer, total in zip(peers, totals, strict=True):
-            send, cpu, start = peer.sender(message), peer.cpu_seconds(), time.perf_counter()
-            while time.perf_counter() - start < seconds / ROUNDS:
-                send()
-                total[0] += 1
-            total[1] += peer.cpu_seconds() - cpu
-            total[2] += time.perf_counter() - start
-    return [(cpu / count * 1e6, count / wall) for count, cpu, wall in totals]
-
-
-def first_answer(root, module):
-    start = time.perf_counter()
-    with StdioPeer(root, module) as peer:
-        assert peer.result(call("greet", {"name": "Ada"}))["structuredContent"]
-        return (time.perf_counter() - start) * 1000, peer.megabytes()
-
-
 def print_requests(root, modules, seconds):
     _, *theirs = modules
     titles = [f"{name} µs" for name in modules] + [f"vs {name}" for name in theirs]
     header("Request", "Over", "Protocol", *titles, "Target", f"Calls/s: {', '.join(modules)}")
     for era in ERAS:
-        for transport, start in TRANSPORTS.items():
-            with ExitStack() as stack:
-                peers = [stack.enter_context(start(root, module)) for module in modules.values()]
-                for peer in peers if era != MODERN else ():
-                    peer.open_session()
+        for transport in TRANSPORTS:
+            with started(root, modules.values(), transport, era) as peers:
                 for name, message, target in workloads(transport, era):
                     check_alike(peers, message)
                     costs, rates = zip(*measure(peers, message, seconds), strict=True)
@@ -88,29 +61,37 @@ def print_requests(root, modules, seconds):
 
 def print_start(root, modules):
     header(f"Spawn to first answer, {TOOLS} tools", "ms", "MB", "Dockyard is faster by (target 2x)")
-    runs = [[first_answer(root, module) for module in modules.values()] for _ in range(1 + ROUNDS)]
-    # The first run compiles the bytecode.
-    medians = [
-        [median(each) for each in zip(*own, strict=True)] for own in zip(*runs[1:], strict=True)
-    ]
+    # This compiles the bytecode.
+    measure_start(root, modules.values(), rounds=1)
+    medians = measure_start(root, modules.values(), SPAWNS)
     for name, (milliseconds, megabytes) in zip(modules, medians, strict=True):
         ratio = "" if name == "Dockyard" else f"{milliseconds / medians[0][0]:.1f}x"
         row(name, f"{milliseconds:,.0f}", f"{megabytes:.0f}", ratio)
 
 
 def main():
+    modules = {
+        name: module
+        for name, module in MODULES.items()
+        if name != "FastMCP" or find_spec("fastmcp")
+    }
+    tables = {
+        "requests": lambda root, seconds: print_requests(root, modules, seconds),
+        "start": lambda root, _: print_start(root, modules),
+        "shapes": lambda root, seconds: print_shapes(root, seconds * 0.6),
+        "many-tools": lambda root, seconds: print_many_tools(root / "many", seconds),
+        "tasks": lambda root, _: print_tasks(root / "tasks"),
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=float, default=1.5, help="for each server in each row")
-    seconds = parser.parse_args().seconds
+    parser.add_argument("--only", choices=tables, nargs="+", default=tables)
+    options = parser.parse_args()
+    fastmcp = f"FastMCP {version('fastmcp')}" if "FastMCP" in modules else "FastMCP is missing"
+    print(f"Python {platform.python_version()}, mcp {version('mcp')}, {fastmcp}")
     with tempfile.TemporaryDirectory() as folder:
-        modules = write_servers(Path(folder))
-        if not find_spec("fastmcp"):
-            del modules["FastMCP"]
-        fastmcp = f"FastMCP {version('fastmcp')}" if "FastMCP" in modules else "FastMCP is missing"
-        print(f"Python {platform.python_version()}, mcp {version('mcp')}, {fastmcp}")
-        print_requests(Path(folder), modules, seconds)
-        print_start(Path(folder), modules)
-        print_tasks(Path(folder, "tasks"))
+        write_servers(Path(folder))
+        for name in options.only:
+            tables[name](Path(folder), options.seconds)
 
 
 if __name__ == "__main__":

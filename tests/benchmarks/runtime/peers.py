@@ -21,6 +21,10 @@ from tests.runtime.servers import (
 
 
 class Peer(Process):
+    def __init__(self, root, module, env, **pipes):
+        with_bytecode = {"PYTHONDONTWRITEBYTECODE": ""}
+        super().__init__(root, "-m", module, env=with_bytecode | env, **pipes)
+
     def open_session(self):
         self.sender(initialize({}))()
         self.notify(notification("initialized"))
@@ -31,16 +35,19 @@ class Peer(Process):
     def megabytes(self):
         return psutil.Process(self.process.pid).memory_info().rss / 1e6
 
+    def messages(self, message):
+        """The reply, after any notifications."""
+        lines = self.sender(message)().decode().splitlines()
+        return list(map(json.loads, lines) if lines[0].startswith("{") else events_in(lines))
+
     def result(self, message):
-        reply = self.sender(message)().decode()
-        parsed = json.loads(reply) if reply.startswith("{") else next(events_in(reply.splitlines()))
-        return parsed["result"]
+        return self.messages(message)[-1]["result"]
 
 
 class StdioPeer(Peer):
-    def __init__(self, root, module):
-        env = {"DOCKYARD_TRANSPORT": "stdio"}
-        super().__init__(root, "-m", module, env=env, stdin=PIPE, stdout=PIPE, bufsize=1 << 20)
+    def __init__(self, root, module, env=None):
+        env = {"DOCKYARD_TRANSPORT": "stdio"} | (env or {})
+        super().__init__(root, module, env, stdin=PIPE, stdout=PIPE, bufsize=1 << 20)
 
     def notify(self, message):
         self._write(f"{json.dumps(message)}\n".encode())
@@ -50,7 +57,10 @@ class StdioPeer(Peer):
 
         def send():
             self._write(frame)
-            return self.process.stdout.readline()
+            lines = [self.process.stdout.readline()]
+            while b'"method":"notifications/' in lines[-1][:50]:
+                lines.append(self.process.stdout.readline())
+            return b"".join(lines)
 
         return send
 
@@ -69,9 +79,10 @@ class HttpPeer(Peer):
         with socket.create_server(("127.0.0.1", 0)) as spare:
             port = spare.getsockname()[1]
         http = {"DOCKYARD_TRANSPORT": "http", "DOCKYARD_HTTP_ADDR": f"127.0.0.1:{port}"}
-        super().__init__(root, "-m", module, env=http | (env or {}))
+        super().__init__(root, module, http | (env or {}))
         self._connection = HTTPConnection("127.0.0.1", port)
         self._session = {}
+        self.headers = {}
         eventually(self._connect)
 
     def another(self):
@@ -84,7 +95,7 @@ class HttpPeer(Peer):
         self.sender(message)()
 
     def sender(self, message):
-        body, headers = json.dumps(message).encode(), headers_for(message)
+        body, headers = json.dumps(message).encode(), headers_for(message) | self.headers
         if headers.get("mcp-protocol-version") != MODERN and message["method"] != "initialize":
             headers |= self._session | {"mcp-protocol-version": LEGACY}
 

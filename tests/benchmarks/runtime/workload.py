@@ -1,12 +1,18 @@
-"""One set of 200 tools, written as a Dockyard project and as a server for each peer."""
+"""One set of tools, written as a Dockyard project and as a server for each peer."""
 
 from tests.support.projects import ScratchProject
 
 TOOLS = 200
 TOOLS_A_MODULE = 10
+MODULES = {"Dockyard": "bench", "SDK": "on_sdk", "FastMCP": "on_fastmcp"}
+"""What starts each server."""
 
 MEASURED = """
 from pydantic import BaseModel
+
+class Tree(BaseModel):
+    name: str
+    children: list["Tree"] = []
 
 class Greet(BaseModel):
     name: str
@@ -37,6 +43,11 @@ ROWS = Rows(rows=[
     for n in range(1000)
 ])
 
+"""
+HANDLERS = """
+from bench.measured import ROWS, Greet, Greeting, Rows, Tree
+from dockyard import Context, ToolError
+
 async def greet(request: Greet) -> Greeting:
     return greet_sync(request)
 
@@ -45,7 +56,50 @@ def greet_sync(request: Greet) -> Greeting:
 
 async def rows() -> Rows:
     return ROWS
+
+async def count(request: Rows) -> Greeting:
+    return Greeting(greeting=f"{len(request.rows)} rows")
+
+async def echo(request: Tree) -> Tree:
+    return request
+
+async def refuse() -> Greeting:
+    raise ToolError("No berth is free.")
+
+async def steps(ctx: Context) -> Greeting:
+    for step in (1, 2, 3):
+        ctx.progress(step / 4, "Working")
+    return Greeting(greeting="Done")
+
+async def plan(vessel: str) -> str:
+    return f"Plan for {vessel}."
+
+async def tides(day: str) -> str:
+    return f"High at noon on {day}."
 """
+CONTRACTS = {
+    "greet": ("Greet", "Greeting"),
+    "greet_sync": ("Greet", "Greeting"),
+    "rows": (None, "Rows"),
+    "count": ("Rows", "Greeting"),
+    "echo": ("Tree", "Tree"),
+    "refuse": (None, "Greeting"),
+    "steps": (None, "Greeting"),
+}
+MANIFEST = """
+name: bench
+version: 1.0.0
+apps: [{id: view, entry: view.html, uri: "ui://bench/view"}]
+prompts:
+  - name: plan
+    description: A prompt.
+    arguments: [{name: vessel, description: A vessel., required: true}]
+resources: [{name: tides, description: A template., uri: "bench://tides/{day}"}]
+"""
+PAGE = (
+    "<!doctype html><title>View</title>\n"
+    + '<p class="row">Berth 4 is free \N{ANCHOR}</p>\n' * 8000
+)
 
 FIELDS = [
     "name: str",
@@ -65,11 +119,32 @@ from bench.measured import Position
 
 # Its default text copy is indented JSON, so the SDK is handed the compact one that the others send.
 SDK = """
+import os
 from typing import Annotated
 from mcp.server import MCPServer
+from mcp.server.mcpserver import Context
+from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import CallToolResult, TextContent
 
-server = MCPServer("bench", log_level="WARNING")
+def protection(issuer, resource):
+    import jwt
+    from mcp.server.auth.provider import AccessToken
+    from mcp.server.auth.settings import AuthSettings
+
+    key = jwt.PyJWKClient(f"{issuer}/keys").get_signing_keys()[0]
+
+    class Verifier:
+        async def verify_token(self, token):
+            claims = jwt.decode(token, key, [key.algorithm_name], audience=resource, issuer=issuer)
+            return AccessToken(token=token, client_id=claims["client_id"], subject=claims["sub"],
+                               scopes=claims["scope"].split(), resource=resource)
+
+    settings = AuthSettings(issuer_url=issuer, resource_server_url=resource,
+                            validate_token_resource=True)
+    return {"auth": settings, "token_verifier": Verifier()}
+
+auth = os.environ.get("BENCH_AUTH", "").split()
+server = MCPServer("bench", log_level="CRITICAL", **(protection(*auth) if auth else {}))
 
 def sent(output):
     copy = TextContent(text=output.model_dump_json())
@@ -79,13 +154,15 @@ def returns(model):
     return Annotated[CallToolResult, model]
 
 def asgi():
-    return server.streamable_http_app(json_response=True, stateless_http=True)
+    is_plain = "BENCH_STREAMS" not in os.environ
+    return server.streamable_http_app(json_response=is_plain, stateless_http=is_plain)
 
 def stdio():
     return server.run_stdio_async()
 """
 FASTMCP = """
-from fastmcp import FastMCP
+from fastmcp import Context, FastMCP
+from fastmcp.exceptions import ToolError
 
 server = FastMCP("bench")
 
@@ -104,7 +181,7 @@ def stdio():
 PEER_TOOLS = """
 import os
 from typing import Literal
-from bench.measured import ROWS, Greeting, Position, Rows
+from bench.measured import ROWS, Greeting, Position, Row, Rows, Tree
 
 @server.tool(description="A tool.")
 async def greet(name: str, times: int = 1) -> returns(Greeting):
@@ -117,6 +194,39 @@ def greet_sync(name: str, times: int = 1) -> returns(Greeting):
 @server.tool(description="A tool.")
 async def rows() -> returns(Rows):
     return sent(ROWS)
+
+@server.tool(description="A tool.")
+async def count(rows: list[Row]) -> returns(Greeting):
+    return sent(Greeting(greeting=f"{len(rows)} rows"))
+
+@server.tool(description="A tool.")
+async def echo(name: str, children: list[Tree]) -> returns(Tree):
+    return sent(Tree(name=name, children=children))
+
+@server.tool(description="A tool.")
+async def refuse() -> returns(Greeting):
+    raise ToolError("No berth is free.")
+
+@server.tool(description="A tool.")
+async def steps(ctx: Context) -> returns(Greeting):
+    for step in (1, 2, 3):
+        await ctx.report_progress(step / 4, 1, "Working")
+    return sent(Greeting(greeting="Done"))
+
+@server.prompt(description="A prompt.")
+async def plan(vessel: str) -> str:
+    return f"Plan for {vessel}."
+
+@server.resource("bench://tides/{day}")
+async def tides(day: str) -> str:
+    return f"High at noon on {day}."
+
+with open("view.html", encoding="utf-8") as file:
+    PAGE = file.read()
+
+@server.resource("ui://bench/view", mime_type="text/html;profile=mcp-app")
+async def view() -> str:
+    return PAGE
 """
 PEER_MAIN = """
 import uvloop
@@ -132,22 +242,21 @@ else:
 """
 
 
-def write_servers(root):
-    """Gives the module that starts each server."""
+def write_servers(root, tools=TOOLS, more_manifest=""):
     files = {
         "bench/__init__.py": "",
         "bench/__main__.py": "from bench.generated import app\n\napp.run()\n",
         "bench/measured.py": MEASURED,
+        "bench/handlers.py": HANDLERS,
+        "view.html": PAGE,
     }
-    entries = [
-        _entry("greet", "measured", "Greet", "Greeting"),
-        _entry("greet_sync", "measured", "Greet", "Greeting"),
-        _entry("rows", "measured", None, "Rows"),
-    ]
+    entries = [_entry(name, "handlers", "measured", *types) for name, types in CONTRACTS.items()]
     peer_tools = PEER_TOOLS
-    for number in range(len(entries), TOOLS):
+    for number in range(len(entries), tools):
         module = f"tools_{number // TOOLS_A_MODULE}"
-        entries.append(_entry(f"tool_{number}", module, f"Input{number}", f"Output{number}"))
+        entries.append(
+            _entry(f"tool_{number}", module, module, f"Input{number}", f"Output{number}")
+        )
         files.setdefault(f"bench/{module}.py", IMPORTS)
         files[f"bench/{module}.py"] += (
             f"{_model(f'Input{number}')}{_model(f'Output{number}')}"
@@ -159,18 +268,17 @@ def write_servers(root):
             f"async def tool_{number}({', '.join(FIELDS)}) -> Output{number}:\n"
             f"    return Output{number}(**locals())\n"
         )
-    files["dockyard.app.yaml"] = f"name: bench\nversion: 1.0.0\ntools:\n{''.join(entries)}"
+    files["dockyard.app.yaml"] = f"{MANIFEST}{more_manifest}\ntools:\n{''.join(entries)}"
     files["on_sdk.py"] = f"{SDK}from pydantic import BaseModel\n{peer_tools}{PEER_MAIN}"
     files["on_fastmcp.py"] = f"{FASTMCP}from pydantic import BaseModel\n{peer_tools}{PEER_MAIN}"
     ScratchProject(root).write(files).succeed("generate")
-    return {"Dockyard": "bench", "SDK": "on_sdk", "FastMCP": "on_fastmcp"}
 
 
 def _model(name):
     return f"class {name}(BaseModel):\n" + "".join(f"    {field}\n" for field in FIELDS)
 
 
-def _entry(name, module, takes, gives):
-    references = {"input": takes, "output": gives, "handler": name}
-    listed = "".join(f"    {key}: bench.{module}.{to}\n" for key, to in references.items() if to)
+def _entry(name, handlers, contracts, takes, gives):
+    listed = f"    handler: bench.{handlers}.{name}\n    output: bench.{contracts}.{gives}\n"
+    listed += f"    input: bench.{contracts}.{takes}\n" if takes else ""
     return f"  - name: {name}\n    description: A tool.\n{listed}"
