@@ -58,12 +58,18 @@ def _listing(path: str) -> str:
     return "/".join([kinds[name] + name for name in sorted(kinds) if name != "__pycache__"])
 
 
+def _packages(path: str) -> str:
+    """The distributions that are installed in a folder."""
+    return "/".join(entry for entry in _listing(path).split("/") if entry.endswith("-info"))
+
+
 _OBSERVERS: dict[str, Callable[[str], str | None]] = {
     "file": _content,
     "listing": _listing,
     # The same two, for the generated files and their folders, where the ledger may answer.
     "output": _content,
     "entries": _listing,
+    "packages": _packages,
     "signature": _signature,
     "type": _file_type,
     "link": lambda path: os.readlink(path) and os.path.realpath(path),

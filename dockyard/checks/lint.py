@@ -36,7 +36,7 @@ def _size_if_large(contract: Contract) -> int:
     """Without its indents. Most are small even with them."""
     if len(contract.schema_text.encode()) <= _LARGE_SCHEMA_BYTES:
         return 0
-    size = len(to_json(contract.schema))
+    size = remembered("size", lambda contract: len(to_json(contract.schema)), contract)
     return size if size > _LARGE_SCHEMA_BYTES else 0
 
 

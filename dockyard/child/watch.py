@@ -129,7 +129,11 @@ class Watch:
             if not flags & os.O_WRONLY:
                 self._note_path("file", path)
         elif event in ("os.listdir", "os.scandir"):
-            if not _is_import_machinery(sys._getframe(2).f_code):
+            caller = sys._getframe(2).f_globals.get("__name__", "")
+            if caller in ("importlib.metadata", "importlib_metadata"):
+                # Asking for a package's version lists the project's own folder too.
+                self._note_path("packages", arguments[0])
+            elif caller not in ("importlib._bootstrap_external", "_frozen_importlib_external"):
                 self._note_path("listing", arguments[0])
         elif event in _CHANGES_DISK:
             self._announce_write(arguments[0])
@@ -228,7 +232,3 @@ def _announced(function: Callable[..., Any], announce: Callable[..., None]) -> C
         return function(*arguments, **options)
 
     return wrapper
-
-
-def _is_import_machinery(code: CodeType) -> bool:
-    return code.co_filename.startswith("<frozen importlib")

@@ -110,6 +110,15 @@ def test_only_the_modules_that_an_edit_reaches_are_imported(project):
     assert imported(project, "validate", "--no-cache") == ["a", "b", "c"]
 
 
+def test_asking_for_a_packages_version_does_not_tie_a_module_to_unrelated_files(project):
+    project.append("harbour/c.py", "import importlib.metadata; importlib.metadata.version('mcp')\n")
+    project.succeed("validate")
+    project.write({"notes.txt": ""})
+    assert imported(project, "validate") == []
+    project.write({"mcp-0.1.dist-info/METADATA": "Name: mcp\nVersion: 0.1\n"})
+    assert imported(project, "validate") == ["c"]
+
+
 def test_a_replay_loads_none_of_the_pipeline(blank):
     blank.succeed("validate")
     loaded = blank.succeed("validate", env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr

@@ -49,6 +49,7 @@ class _SchemaReader:
     def __init__(self, root: object, inlined: dict[str, Shape]) -> None:
         self._root = root
         self._inlined = inlined
+        self._referring: dict[str, Shape] = {}
         self._followed: dict[str, Shape | None] = {}
         self._intersections = Intersections()
 
@@ -74,12 +75,11 @@ class _SchemaReader:
 
     def _read_member(self, schema: object) -> Shape:
         text = repr(schema)
-        if (shape := self._inlined.get(text)) is None:
-            shape = self._read(schema)
-            # A reference means something else in another schema.
-            if "$ref" not in text:
-                self._inlined[text] = shape
-        return shape
+        # A reference means something else in another schema.
+        known = self._referring if "$ref" in text else self._inlined
+        if text not in known:
+            known[text] = self._read(schema)
+        return known[text]
 
     def _read(self, schema: object) -> Shape:
         if not isinstance(schema, dict):

@@ -45,6 +45,7 @@ class _CrossCheck:
         self._path = path
         self._graph = Graph()
         self._inlined: dict[str, Shape] = {}
+        self._shapes: dict[int, Shape] = {}
         self._sides: list[tuple[str, str, Slot, Shape]] = []
 
     def run(self, tools: Mapping[str, ToolSchemas]) -> None:
@@ -79,14 +80,18 @@ class _CrossCheck:
             elif self._from_typescript(partial(self._reach, sides[side].shape)):
                 try:
                     is_absent = side == "output" and schema is None
-                    wanted = (
-                        UNDEFINED if is_absent else self._reach(read_schema(schema, self._inlined))
-                    )
+                    wanted = UNDEFINED if is_absent else self._shape_of(schema)
                 except (Unreadable, RecursionError) as error:
                     message = f"tool `{name}`: its {side} schema is malformed: {_reason(error)}"
                     self._report(_MISMATCH, message, sides[side].offset)
                 else:
                     self._sides.append((name, side, sides[side], wanted))
+
+    def _shape_of(self, schema: Schema | None) -> Shape:
+        """Tools that share a contract share its schema."""
+        if id(schema) not in self._shapes:
+            self._shapes[id(schema)] = self._reach(read_schema(schema, self._inlined))
+        return self._shapes[id(schema)]
 
     def _reach(self, shape: Shape) -> Shape:
         self._graph.add(shape)
