@@ -44,6 +44,7 @@ class CannotRun(Exception):
     def __init__(self, diagnostic: Diagnostic) -> None:
         super().__init__(diagnostic.message)
         self.diagnostic = diagnostic
+        self.diagnostics = (diagnostic,)
 
 
 class Blocked(Exception):

@@ -3,7 +3,7 @@
 import json
 import re
 from dataclasses import replace
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from dockyard.codes import report
@@ -27,6 +27,8 @@ _MISHAPS = {
 }
 
 
+# An edit is read back, and the commands that serve ask for the same bytes again and again.
+@lru_cache(maxsize=2)
 def parse_manifest(source: bytes) -> Manifest:
     """Raises `Blocked`, with every fault that can be found in one pass."""
     try:
