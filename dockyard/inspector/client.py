@@ -9,6 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import count
 from typing import Any, Literal, Self
+from urllib.parse import quote
 
 import httpx2
 import mcp_types as types
@@ -69,10 +70,11 @@ class Offer:
         return declared | ({"extensions": extensions} if extensions else {})
 
 
-def http_client() -> httpx2.AsyncClient:
+def http_client(*, keeps_connections: bool = False) -> httpx2.AsyncClient:
     """It takes no proxy and no credentials from the environment, and follows no redirect."""
     # A connection that is kept would outlive a restart of the server.
-    limits = httpx2.Limits(max_connections=None, max_keepalive_connections=0)
+    kept = None if keeps_connections else 0
+    limits = httpx2.Limits(max_connections=None, max_keepalive_connections=kept, keepalive_expiry=1)
     return httpx2.AsyncClient(trust_env=False, timeout=None, limits=limits)
 
 
@@ -118,7 +120,10 @@ class Session:
             # Anything but an object goes as it is, for the server to refuse.
             if isinstance(meta := params.get("_meta", {}), dict):
                 params["_meta"] = meta | self._envelope()
-            headers = _routing_headers(method, params, input_schema)
+            try:
+                headers = _routing_headers(method, params, input_schema)
+            except UnicodeEncodeError:
+                raise NoAnswer("No header can carry half of a surrogate pair.") from None
         request_id = next(_request_ids)
         self._unanswered.add(request_id)
         reply = await self._post({"id": request_id, "method": method, "params": params}, headers)
@@ -146,7 +151,7 @@ class Session:
             raise
         except (RpcError, NoAnswer):
             return False
-        return MODERN in self.greeting.get("supportedVersions", ())
+        return self._greeting_has("supportedVersions", MODERN)
 
     async def _initialize(self) -> None:
         self.version = LEGACY
@@ -155,11 +160,14 @@ class Session:
         params = {"protocolVersion": LEGACY, "capabilities": capabilities, "clientInfo": _CLIENT}
         self.greeting = await self.request("initialize", params)
         self.version = str(self.greeting.get("protocolVersion", LEGACY))
-        self._headers["mcp-protocol-version"] = inbound.encode_header_value(self.version)
+        self._headers["mcp-protocol-version"] = quote(self.version, errors="replace")
         await self.send({"method": "notifications/initialized"})
-        if self._offer.logging and "logging" in self.greeting.get("capabilities", {}):
+        if self._offer.logging and self._greeting_has("capabilities", "logging"):
             with suppress(RpcError):
                 await self.request("logging/setLevel", {"level": "debug"})
+
+    def _greeting_has(self, key: str, member: str) -> bool:
+        return isinstance(held := self.greeting.get(key), list | dict) and member in held
 
     def _envelope(self) -> Json:
         return {

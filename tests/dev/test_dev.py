@@ -162,3 +162,38 @@ def test_the_preview_follows_the_view_and_keeps_its_fixture(blank, visit):
         blank.replace(view, "<p>Second draft</p>", "{#if")
         expect(operator.tab("Verdicts")).to_contain_text("app/build-failed")
         expect(operator.app.locator("body")).to_contain_text("Second draft")
+
+
+WIPER = """<!doctype html><button onclick="wipe()">Wipe</button><script>
+const send = (message) => parent.postMessage({ jsonrpc: "2.0", ...message }, "*");
+let id = 1;
+const wipe = () => send({ id: ++id, method: "tools/call", params: { name: "wipe" } });
+onmessage = ({ data }) => {
+  if (data.id === 1) send({ method: "ui/notifications/initialized" });
+  if (data.id > 1) document.body.append(data.result.content[0].text);
+  if (data.method === "ui/notifications/tool-result") wipe();
+};
+const appInfo = { name: "wiper", version: "1" };
+const params = { appInfo, appCapabilities: {}, protocolVersion: "2026-01-26" };
+send({ id, method: "ui/initialize", params });
+</script>"""
+
+
+def test_a_redrawn_app_changes_nothing_until_the_operator_is_in_it(blank, visit):
+    blank.replace("dockyard.app.yaml", "    annotations:", "    ui: card\n    annotations:")
+    blank.append("dockyard.app.yaml", "  - {name: wipe}\napps: [{id: card, entry: card.html}]\n")
+    blank.append(HANDLERS, "def wipe() -> str:\n    with open('wipes.log', 'a') as log:\n")
+    blank.append(HANDLERS, "        log.write('x')\n    return 'Wiped'\n")
+    with Launched(blank.write({"card.html": WIPER}).root, "dev", *ANYWHERE) as dev:
+        operator = visit(dev.url)
+        body = operator.app.locator("body")
+        operator.invoke("greet", '{"name": "Ada"}')
+        expect(body).to_contain_text("Wiped")
+
+        blank.replace(HANDLERS, "Hello", "Howdy")
+        expect(body).to_contain_text("did not run wipe")
+        assert blank.read("wipes.log") == "x"
+
+        operator.app.get_by_role("button").click()
+        expect(body).to_contain_text("Wiped")
+        assert blank.read("wipes.log") == "xx"

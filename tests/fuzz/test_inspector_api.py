@@ -1,9 +1,13 @@
-"""Whatever the page sends, the inspector answers with a value or a reason."""
+"""Whatever the page or a server sends, the inspector answers with a value or a reason."""
 
+import asyncio
 import json
+from contextlib import suppress
 
+import httpx2
 import pytest
 
+from dockyard.inspector.client import LEGACY, MODERN, NoAnswer, Offer, RpcError, Session
 from tests.fuzz.mutations import damaged_json, fuzz
 from tests.inspector.harness import Launched
 from tests.runtime.servers import generated_copy, web
@@ -70,3 +74,24 @@ def test_a_damaged_request_gets_a_value_or_a_reason(inspector, random):
     assert [fixture["fault"] for fixture in listed if fixture["fault"]] == []
     assert inspector.files.items() <= inspector.project.files().items()
     assert "Traceback" not in inspector.stderr[printed:], inspector.stderr[printed:][-600:]
+
+
+@fuzz(300)
+def test_a_damaged_answer_gives_a_result_or_a_reason(random):
+    greeting = {"supportedVersions": [random.choice([MODERN, LEGACY])], "protocolVersion": LEGACY}
+    sound = {"jsonrpc": "2.0", "id": 1, "result": greeting | {"capabilities": {"logging": {}}}}
+
+    def answer(request):
+        body = damaged_json(random, sound) if random.random() < 0.5 else json.dumps(sound).encode()
+        if random.random() < 0.5:
+            return httpx2.Response(200, headers={"content-type": "application/json"}, content=body)
+        event = b"data: " + body.replace(b"\n", b"") + b"\n\n"
+        return httpx2.Response(200, headers={"content-type": "text/event-stream"}, content=event)
+
+    async def talk():
+        async with httpx2.AsyncClient(transport=httpx2.MockTransport(answer)) as http:
+            with suppress(NoAnswer, RpcError):
+                async with Session(http, "http://127.0.0.1/mcp", Offer()) as session:
+                    assert isinstance(await session.request("tools/list"), dict)
+
+    asyncio.run(talk())

@@ -8,13 +8,18 @@ from tests.runtime.servers import eventually, generated_copy
 from tests.support.programs import REPOSITORY
 from tests.support.projects import ScratchProject
 
+CONTRACTS = "from pydantic import BaseModel\n\nclass Count(BaseModel):\n    value: int\n"
 HANDLERS = """
 import asyncio
 
 from dockyard import Context, Result
+from harbour.contracts import Count
 
 async def quiet() -> Result[None]:
     return Result(None, text="done")
+
+async def huge() -> Count:
+    return Count(value=2**53 + 1)
 
 async def flood(ctx: Context) -> Result[None]:
     for number in range(10_000):
@@ -34,16 +39,22 @@ async def wait(ctx: Context) -> Result[None]:
 
 @pytest.fixture(scope="module")
 def inspector(tmp_path_factory):
-    handlers = {f"tool_{n}": "quiet" for n in range(998)} | {"flood": "flood", "wait": "wait"}
+    handlers = {f"tool_{n}": "quiet" for n in range(997)} | {"flood": "flood", "wait": "wait"}
     tools = "".join(
         f"  - {{name: {name}, description: A tool., handler: harbour.handlers.{handler}}}\n"
         for name, handler in handlers.items()
     )
+    tools += "  - {name: huge, description: A tool., output: harbour.contracts.Count}\n"
     manifest = f"name: harbour\nversion: 0.1.0\ntools:\n{tools}"
-    files = {"dockyard.app.yaml": manifest, "harbour/__init__.py": ""}
+    files = {
+        "dockyard.app.yaml": manifest,
+        "harbour/__init__.py": "",
+        "harbour/contracts.py": CONTRACTS,
+    }
     project = ScratchProject(tmp_path_factory.mktemp("large")).write(files)
     project.write({"harbour/handlers.py": HANDLERS}).succeed("generate")
     with Launched(project.root, "inspect") as inspector:
+        inspector.project = project
         yield inspector
 
 
@@ -79,8 +90,28 @@ def test_a_thousand_tools_and_fifty_thousand_events_make_a_small_page(inspector,
     assert operator.page.locator("*").count() < 1000
     operator.panel.get_by_role("searchbox").fill("line 9999")
     expect(operator.panel.locator("tbody tr").first).to_contain_text("line 9999")
-    operator.invoke("tool_997")
+    operator.invoke("tool_996")
     expect(operator.last_call).to_contain_text("done")
+
+
+def test_an_integer_that_the_page_has_rounded_is_not_saved(inspector, visit):
+    operator = visit(inspector.url)
+    operator.invoke("huge")
+
+    operator.press("Save as fixture")
+
+    expect(operator.last_call).to_contain_text('Not saved: "value" is above 2^53')
+    assert not (inspector.project.root / "fixtures/huge/happy.json").exists()
+
+
+def test_a_text_result_is_saved_as_a_fixture_that_runs_the_handler(inspector, visit):
+    operator = visit(inspector.url)
+    operator.invoke("tool_0")
+
+    operator.press("Save as fixture")
+
+    expect(operator.last_call).to_contain_text("holds no text result, so it runs the handler")
+    assert inspector.project.json("fixtures/tool_0/happy.json") == {"input": {}}
 
 
 def test_a_server_that_cannot_start_is_a_located_diagnostic(blank):

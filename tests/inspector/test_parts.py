@@ -1,9 +1,12 @@
+import asyncio
 import json
 from hashlib import sha256
 
+import httpx2
 import pytest
 
 from dockyard.inspector.address import server_url
+from dockyard.inspector.client import NoAnswer, Offer, Session
 from dockyard.inspector.workspace import Workspace
 from dockyard.project.locate import Project
 from tests.support.programs import REPOSITORY
@@ -78,3 +81,22 @@ def test_a_broken_fixture_is_listed_with_its_fault(blank):
 
     faulty = [(each.kind, bool(each.fault)) for each in listed]
     assert faulty == [("happy", False), ("empty", True), ("slow", True)]
+
+
+@pytest.mark.parametrize("odd", [5, None, "\ud800"], ids=ascii)
+def test_an_odd_greeting_or_request_is_no_crash(odd):
+    greeting = dict.fromkeys(["supportedVersions", "capabilities", "protocolVersion"], odd)
+    body = json.dumps({"result": greeting})
+    headers = {"content-type": "application/json"}
+    server = httpx2.MockTransport(lambda _: httpx2.Response(200, headers=headers, content=body))
+
+    async def talk():
+        async with httpx2.AsyncClient(transport=server) as http:
+            session = Session(http, "http://127.0.0.1/mcp", Offer())
+            assert await session.request("tools/call", {"_meta": odd}) == greeting
+            with pytest.raises(NoAnswer, match="surrogate"):
+                await session.request("tools/call", {"name": "\ud800"})
+            await session.open()
+            assert session.version == str(odd)
+
+    asyncio.run(talk())
