@@ -6,9 +6,6 @@ from collections.abc import Iterator
 from itertools import count
 from typing import NamedTuple
 
-_STRING = r'"[^"\\]*(?:\\.[^"\\]*)*"'
-_COMMENT = re.compile(rf"{_STRING}|(//[^\r\n]*|/\*.*?\*/)", re.DOTALL)
-_TRAILING_COMMA = re.compile(rf"{_STRING}|[\[{{]\s*,|(,)(?=\s*[\]}}])")
 _SEPARATORS = re.compile(r"[\s,:]*")
 
 
@@ -17,19 +14,6 @@ class Member(NamedTuple):
     start: int
     value_start: int
     end: int
-
-
-def without_comments(text: str) -> str:
-    """Comments become spaces, so that every offset still holds."""
-    return _COMMENT.sub(_blank, text)
-
-
-def without_trailing_commas(text: str) -> str:
-    return _TRAILING_COMMA.sub(_blank, text)
-
-
-def _blank(match: re.Match[str]) -> str:
-    return re.sub(r"[^\r\n]", " ", match[0]) if match[1] else match[0]
 
 
 def skip_separators(text: str, offset: int) -> int:

@@ -41,9 +41,14 @@ def command(
     if cross_compile and kind != "pex":
         raise click.UsageError("--cross-compile is for --format pex; the others run anywhere.")
     with project_in(folder) as project:
-        for step in (runs.generate, runs.validate):
-            if has_blocker(found := step(project, use_cache=False).diagnostics):
-                raise Blocked(*found)
+        # Validating without the cache also proves what was generated with it.
+        for use_cache in (True, False):
+            if not has_blocker(found := runs.generate(project, use_cache=use_cache).diagnostics):
+                found = runs.validate(project, use_cache=False).diagnostics
+            if not has_blocker(found):
+                break
+        else:
+            raise Blocked(*found)
         build_ui(project)
         contents = gather(project, pipeline.describe(project))
         for path in contents.left_out:

@@ -13,7 +13,7 @@ from dockyard.project.locate import Project
 from dockyard.runtime import CannotServe
 
 if TYPE_CHECKING:
-    from dockyard.project.dev.loop import Console
+    from dockyard.project.dev.reloader import Console
 
 port_option = click.option(
     "--port",
@@ -55,7 +55,8 @@ def run_until_interrupted(
     import threading
     import webbrowser
 
-    from dockyard.project.dev.loop import Console, until
+    from dockyard.project.dev.loop import until
+    from dockyard.project.dev.reloader import Console
     from dockyard.runtime.loop import run_until_stopped
 
     def inspector_ready(url: str) -> None:

@@ -53,6 +53,5 @@ def _generate_and_build(project: Project) -> list[Diagnostic]:
         build_ui(project)
     except (Blocked, CannotRun) as stop:
         # The project is whole without its bundles, and the message names the step that is left.
-        faults = stop.diagnostics if isinstance(stop, Blocked) else [stop.diagnostic]
-        return [replace(fault, severity="warning") for fault in faults]
+        return [replace(fault, severity="warning") for fault in stop.diagnostics]
     return []

@@ -4,30 +4,27 @@ import json
 import re
 from typing import Any
 
-from dockyard.json_spans import (
-    Member,
-    members,
-    skip_separators,
-    without_comments,
-    without_trailing_commas,
-)
+from dockyard.json_spans import Member, members, skip_separators
 from dockyard.strict_json import distinct_keys
 
+_STRING = r'"[^"\\]*(?:\\.[^"\\]*)*"'
+_COMMENT = re.compile(rf"{_STRING}|(//[^\r\n]*|/\*.*?\*/)", re.DOTALL)
+_TRAILING_COMMA = re.compile(rf"{_STRING}|[\[{{]\s*,|(,)(?=\s*[\]}}])")
 _BLANK = " \t\r\n"
 
 
 def read(text: str) -> Any:
     """As lenient as JavaScript, which writes these files and may split a surrogate pair."""
-    plain = without_trailing_commas(without_comments(text))
+    plain = _without_trailing_commas(_without_comments(text))
     return json.loads(plain, object_pairs_hook=distinct_keys) if plain.strip(_BLANK) else {}
 
 
 def put(text: str, path: list[str], value: Any) -> str:
     newline = "\r\n" if "\r\n" in text else "\n"
-    if not without_comments(text).strip(_BLANK):
+    if not _without_comments(text).strip(_BLANK):
         text = f"{text}{newline * bool(text.rpartition(newline)[2])}{{}}{newline}"
-    bare = without_comments(text)
-    plain = without_trailing_commas(bare)
+    bare = _without_comments(text)
+    plain = _without_trailing_commas(bare)
     start = skip_separators(plain, 0)
     unit = _indent_at(text, first.start) if (first := next(members(plain, start), None)) else ""
 
@@ -60,8 +57,8 @@ def put(text: str, path: list[str], value: Any) -> str:
 
 
 def remove(text: str, path: list[str]) -> str:
-    bare = without_comments(text)
-    plain = without_trailing_commas(bare)
+    bare = _without_comments(text)
+    plain = _without_trailing_commas(bare)
     found = Member("", 0, skip_separators(plain, 0), 0)
     for key in path:
         siblings = list(members(plain, found.value_start))
@@ -84,3 +81,16 @@ def _indent_at(text: str, offset: int, *, must_lead: bool = False) -> str:
     before = text[text.rfind("\n", 0, offset) + 1 : offset]
     indent = before[: len(before) - len(before.lstrip(" \t"))]
     return "" if must_lead and indent != before else indent
+
+
+def _without_comments(text: str) -> str:
+    """Comments become spaces, so that every offset still holds."""
+    return _COMMENT.sub(_as_spaces, text)
+
+
+def _without_trailing_commas(text: str) -> str:
+    return _TRAILING_COMMA.sub(_as_spaces, text)
+
+
+def _as_spaces(match: re.Match[str]) -> str:
+    return re.sub(r"[^\r\n]", " ", match[0]) if match[1] else match[0]

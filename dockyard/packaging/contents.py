@@ -16,8 +16,9 @@ from packaging.requirements import Requirement
 
 from dockyard.codes import report
 from dockyard.diagnostics import Blocked
+from dockyard.packaging.own_modules import require_own_modules
 from dockyard.packaging.programs import run_module
-from dockyard.packaging.requirements import PYPROJECT, require_own_modules, requirements_of
+from dockyard.packaging.requirements import PYPROJECT, requirements_of
 from dockyard.plugin import json_text
 from dockyard.project.locate import Project
 from dockyard.project.serving import generated_server

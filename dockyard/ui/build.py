@@ -10,6 +10,7 @@ from typing import Any
 
 from filelock import FileLock
 
+from dockyard.cache.store import state_folder
 from dockyard.codes import report
 from dockyard.diagnostics import Blocked, CannotRun, Diagnostic
 from dockyard.emit.write import write_files
@@ -44,9 +45,8 @@ def build_apps(root: Path, app: App, on_step: Callable[[str], None]) -> list[str
     if mark := next((mark for mark in "#?" if mark in str(root).removeprefix(root.drive)), None):
         message = f"the Apps are not built, since Vite cannot work in a path that has `{mark}`"
         raise CannotRun(report("app/build-failed", message, None, "Move or rename the folder."))
-    (root / ".dockyard").mkdir(exist_ok=True)
     # A host may start several servers at once, and two runs of npm in one folder ruin it.
-    with FileLock(root / ".dockyard" / "ui.lock"):
+    with FileLock(state_folder(root) / "ui.lock"):
         node.install_packages(root / "web", on_step)
         freshness, stale = survey()
         if stale:

@@ -3,10 +3,11 @@
 import json
 import os
 from collections.abc import Iterable, Mapping
-from hashlib import sha256
 from pathlib import Path
 
+from dockyard.cache.facts import digest
 from dockyard.cache.inputs import Inputs
+from dockyard.cache.store import STATE_FOLDER
 from dockyard.os_text import from_programs
 
 _MODULES = (".svelte", ".ts", ".js")
@@ -22,17 +23,17 @@ class Freshness:
         # Vite names the modules that an App imports, but not the styles, images and settings that
         # it reads. And a file that comes or goes can change what an import means.
         shared = {
-            path: None if path.endswith(_MODULES) and path.count("/") > 1 else digest
-            for path, digest in digests.items()
+            path: None if path.endswith(_MODULES) and path.count("/") > 1 else hashed
+            for path, hashed in digests.items()
         }
-        self._shared = _digest_of(json.dumps([settings, shared]).encode())
+        self._shared = digest(json.dumps([settings, shared]).encode())
 
     def holds(self, app_id: str) -> bool:
         try:
             record = json.loads(self._inputs.read(record_path(app_id)) or b"")
             files = record["files"].items()
             return record["shared"] == self._shared and all(
-                self._digest(path) == digest for path, digest in files
+                self._digest(path) == hashed for path, hashed in files
             )
         except (ValueError, TypeError, KeyError, AttributeError):
             return False
@@ -41,22 +42,18 @@ class Freshness:
         """`read` are absolute paths."""
         paths = sorted(project_path(path, self._inputs.root) for path in read)
         files = {path: self._digest(path) for path in paths}
-        files |= {path: _digest_of(content) for path, content in written.items()}
+        files |= {path: digest(content) for path, content in written.items()}
         return json.dumps({"shared": self._shared, "files": files}).encode()
 
     def _digest(self, path: str) -> str | None:
         content = self._inputs.read(path)
-        return None if content is None else _digest_of(content)
+        return None if content is None else digest(content)
 
 
 def record_path(app_id: str) -> str:
-    return f".dockyard/ui/{app_id}.json"
+    return f"{STATE_FOLDER}/ui/{app_id}.json"
 
 
 def project_path(path: str, root: Path) -> str:
     """`path` is absolute, and as Node gives it."""
     return Path(os.path.relpath(from_programs(path), root)).as_posix()
-
-
-def _digest_of(content: bytes) -> str:
-    return sha256(content).hexdigest()

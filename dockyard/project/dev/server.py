@@ -12,6 +12,7 @@ from pathlib import Path
 from subprocess import PIPE, STDOUT
 from typing import Self
 
+from dockyard.cache.store import state_folder
 from dockyard.child.process import kill_group
 from dockyard.diagnostics import Blocked, Diagnostic
 from dockyard.project.dev.served import STOP_SECONDS
@@ -145,6 +146,5 @@ async def serving(
 
 def development_store(project: Project) -> str:
     """A store of its own, so that trying things out leaves the real one alone."""
-    (project.root / ".dockyard").mkdir(exist_ok=True)
-    own = f"sqlite:///{(project.root / '.dockyard' / 'dev.db').as_posix()}"
+    own = f"sqlite:///{(state_folder(project.root) / 'dev.db').as_posix()}"
     return os.environ.get("DOCKYARD_STORE_URL") or own

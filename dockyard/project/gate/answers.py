@@ -12,6 +12,7 @@ from dockyard.inspector.client import APP_MIME_TYPE, MODERN, Json, NoAnswer, Off
 from dockyard.inspector.workspace import Fixture
 from dockyard.manifest import MANIFEST
 from dockyard.project.dev.server import ServerProcess
+from dockyard.project.gate.listing import listing_differences
 from dockyard.project.gate.probe import Crash, Fault, Probe, text_of
 from dockyard.project.gate.results import Outcome
 from dockyard.runtime.wire import codes
@@ -47,38 +48,8 @@ class Examiner:
         self._failed: set[str] = set()
 
     async def differences(self) -> list[Diagnostic]:
-        """Between what the server lists and what the manifest declares."""
-        app = self._app
         async with self._probe(Offer()) as probe:
-            tools = {tool["name"]: tool for tool in await probe.listed("tools/list", "tools")}
-            prompts = await probe.listed("prompts/list", "prompts")
-            resources = await probe.listed("resources/list", "resources")
-            templates = await probe.listed("resources/templates/list", "resourceTemplates")
-        uris = {each.get("uri") or each["uriTemplate"] for each in resources + templates}
-        # The files beside a multi-file App are resources too.
-        beside = tuple(view.uri.rpartition("/")[0] + "/" for view in app.apps)
-        declared_uris = {each.uri for each in app.resources} | {view.uri for view in app.apps}
-        uris = {uri for uri in uris if uri in declared_uris or not uri.startswith(beside)}
-        messages = [
-            *_unmatched("tool", {tool.name for tool in app.tools}, set(tools)),
-            *_unmatched("prompt", {p.name for p in app.prompts}, {p["name"] for p in prompts}),
-            *_unmatched("resource", declared_uris, uris),
-        ]
-        for tool in (tool for tool in app.tools if tool.name in tools):
-            declared = {
-                "description": tool.description,
-                "inputSchema": tool.input_schema,
-                "outputSchema": tool.output and tool.output.schema,
-            }
-            messages += (
-                f"the server lists `{tool.name}` with another `{key}` than the project declares"
-                for key, value in declared.items()
-                if _bare(tools[tool.name].get(key)) != _bare(value)
-            )
-        hint = "Run `dockyard generate`, and look for code that changes `app` as it is imported."
-        return [
-            Diagnostic(code="test/listing", message=m, path=MANIFEST, hint=hint) for m in messages
-        ]
+            return await listing_differences(probe, self._app)
 
     async def golden(self) -> Outcome:
         async with self._probe(Offer()) as probe:
@@ -250,15 +221,3 @@ def _replayable(tool: Tool, fixtures: list[Fixture]) -> list[Fixture]:
         for fixture in fixtures
         if not fixture.fault and (fixture.runs_handler or accepts(fixture.content.get("input")))
     ]
-
-
-def _unmatched(kind: str, declared: set[str], served: set[str]) -> Iterator[str]:
-    for name in sorted(declared - served):
-        yield f"the server does not list the {kind} `{name}`"
-    for name in sorted(served - declared):
-        yield f"the server lists the {kind} `{name}`, which the manifest lacks"
-
-
-def _bare(value: object) -> object:
-    """A schema means the same whether or not it names its dialect."""
-    return {k: v for k, v in value.items() if k != "$schema"} if isinstance(value, dict) else value

@@ -1,4 +1,4 @@
-"""The `ui` category: type-check the Apps, and draw each fixture in the inspector's host."""
+"""The `ui` category: while the Apps are type-checked, draw each fixture in the inspector's host."""
 
 import asyncio
 import json
@@ -13,7 +13,7 @@ from dockyard.diagnostics import Diagnostic
 from dockyard.inspector.serving import inspecting
 from dockyard.inspector.workspace import Fixture, Workspace
 from dockyard.project.gate.results import Outcome
-from dockyard.ui import node
+from dockyard.project.gate.type_check import type_errors
 from dockyard_schema.ir import App, Tool
 
 if TYPE_CHECKING:
@@ -22,7 +22,6 @@ if TYPE_CHECKING:
 SCREENSHOTS = ".dockyard/screenshots"
 
 _BROWSERS = ("chromium", "chromium-browser", "google-chrome", "chrome", "msedge")
-_TYPE_ERROR = re.compile(r'^\d+ ERROR (".*?") (\d+):(\d+) (".*")$', re.MULTILINE)
 _DRAW_MILLIS = 30_000
 _WATCH_MILLIS = 10_000
 _STATE = "data-dy-state"
@@ -30,22 +29,30 @@ _TWO_FRAMES = "new Promise((done) => requestAnimationFrame(() => requestAnimatio
 
 
 async def check_ui(workspace: Workspace, app: App, server_url: str) -> Outcome:
+    drawing = _draw_apps(workspace, app, server_url)
+    if not any(view.entry.endswith(".svelte") for view in app.apps):
+        return await drawing
+    checking = asyncio.get_running_loop().run_in_executor(None, type_errors, workspace.project.root)
+    outcome = await drawing
+    outcome.diagnostics[:0] = await checking
+    return outcome
+
+
+async def _draw_apps(workspace: Workspace, app: App, server_url: str) -> Outcome:
     root = workspace.project.root
-    has_svelte = any(view.entry.endswith(".svelte") for view in app.apps)
-    found = await asyncio.to_thread(_type_errors, root) if has_svelte else []
     chromium = os.environ.get("DOCKYARD_CHROMIUM") or next(filter(shutil.which, _BROWSERS), "")
     if not (find_spec("playwright") and (chromium := shutil.which(chromium) or "")):
         message = "drawing the Apps needs Dockyard's `browser` extra, and Chromium on PATH"
         hint = "Install both, name the browser in DOCKYARD_CHROMIUM, or pass `--skip ui`."
-        found.append(Diagnostic(code="test/cannot-run", message=message, hint=hint))
-        return Outcome("ui", "it could not run", found)
+        missing = Diagnostic(code="test/cannot-run", message=message, hint=hint)
+        return Outcome("ui", "it could not run", [missing])
     fixtures = workspace.all_fixtures()
     cases = [(tool, each) for tool in app.tools if tool.ui for each in fixtures[tool.name]]
     cases = [(tool, each) for tool, each in cases if not each.fault]
     safe = [(t, f) for t, f in cases if t.annotations.get("read_only") or not f.runs_handler]
     shutil.rmtree(root / SCREENSHOTS, ignore_errors=True)
     async with inspecting(server_url, workspace) as inspector:
-        found += await _draw_all(chromium, inspector.url, app, safe, root)
+        found = await _draw_all(chromium, inspector.url, app, safe, root)
     summary = f"fixtures drawn: {len(safe)}, in {SCREENSHOTS}"
     if left := len(cases) - len(safe):
         summary += f"; left out, since they would run a tool that is not read-only: {left}"
@@ -61,24 +68,6 @@ async def check_ui(workspace: Workspace, app: App, server_url: str) -> Outcome:
         if view.id not in drawn
     )
     return Outcome("ui", summary, found, is_skipped=not safe)
-
-
-def _type_errors(root: Path) -> list[Diagnostic]:
-    finished = node.run("npm", ["run", "check", "--", "--output", "machine"], root / "web")
-    found = [
-        Diagnostic(
-            code="test/types",
-            message=json.loads(message),
-            path=f"web/{json.loads(path)}".replace("\\", "/"),
-            line=int(line),
-            column=int(column),
-        )
-        for path, line, column, message in _TYPE_ERROR.findall(finished.stdout)
-    ]
-    if finished.returncode and not found:
-        message = f"`npm run check` failed: {node.gist(finished.stdout)}"
-        return [Diagnostic(code="test/types", message=message, path=node.PACKAGE_JSON)]
-    return found
 
 
 async def _draw_all(

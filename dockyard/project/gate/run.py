@@ -40,7 +40,7 @@ async def run_gate(
                 found = Diagnostic(code="test/cannot-run", message=message)
                 outcome = Outcome(name, "it could not finish", [found])
             except (Blocked, CannotRun) as error:
-                outcome = Outcome(name, "it could not finish", _diagnostics_of(error))
+                outcome = Outcome(name, "it could not finish", list(error.diagnostics))
             outcome.seconds = time.monotonic() - started
             yield outcome
 
@@ -61,7 +61,7 @@ class _Gate:
             self._app = pipeline.describe(self._project)
             build_apps(self._project.root, self._app, on_step)
         except (Blocked, CannotRun) as error:
-            (self._build_faults if self._app else self._verdicts).extend(_diagnostics_of(error))
+            (self._build_faults if self._app else self._verdicts).extend(error.diagnostics)
 
     async def run(self, name: str) -> Outcome:
         if name == "pytest":
@@ -86,14 +86,14 @@ class _Gate:
                 found += await self._start(self._app)
                 summary += "; compared the server's lists with the manifest"
         except (Blocked, CannotRun) as error:
-            found += _diagnostics_of(error)
+            found += error.diagnostics
             summary += "; the server did not start"
         return Outcome("contract", summary, in_order(found))
 
     async def _start(self, app: App) -> list[Diagnostic]:
         own = serving(self._project, self._store("server"), lambda _: None, keeps_auth=False)
         server = await self._stack.enter_async_context(own)
-        http = await self._stack.enter_async_context(http_client())
+        http = await self._stack.enter_async_context(http_client(keeps_connections=True))
         self._url = server.url
         self._examiner = Examiner(http, server, app, self._workspace.all_fixtures())
         return await self._examiner.differences()
@@ -111,7 +111,3 @@ class _Gate:
 
 def _skip(name: str, reason: str) -> Outcome:
     return Outcome(name, reason, is_skipped=True)
-
-
-def _diagnostics_of(error: Blocked | CannotRun) -> list[Diagnostic]:
-    return list(error.diagnostics) if isinstance(error, Blocked) else [error.diagnostic]
