@@ -100,12 +100,16 @@ def _outcome(order: Path, process: Process) -> Outcome:
             if kind == "facts":
                 return Outcome(results, value and [_as_the_parent_sees(f) for f in value], None)
             results.append(value)
-    trace, of_fork = Path(f"{order}.trace"), Path(f"{order}.status")
-    status = int(of_fork.read_bytes()) if of_fork.exists() else process.popen.returncode
-    dump = trace.read_text(encoding="ascii") if trace.exists() else ""
+    dump = _note(f"{order}.trace")
+    status = int(_note(f"{order}.status") or process.popen.returncode)
     if status == CANNOT_WRITE and not dump:
         raise OSError(errno.ENOSPC, "there is no room for a temporary file", order.parents[1])
     return Outcome(results, None, Death(how_it_ended(status), dump, process.last_words()))
+
+
+def _note(path: str) -> str:
+    """Empty if the child had nothing to say there, or no room."""
+    return Path(path).read_text(encoding="ascii") if os.path.exists(path) else ""
 
 
 def _as_the_parent_sees(facts: Facts) -> Facts:

@@ -5,6 +5,7 @@ import pytest
 from dockyard.project import runs
 from dockyard.project.locate import Project
 from dockyard_generators.typescript import types
+from tests.support.programs import need
 from tests.support.projects import harbour
 
 SHARED = """
@@ -90,6 +91,11 @@ def test_one_workers_death_is_located_and_the_other_is_still_heard(large, line, 
     [missing, died] = large.blockers("generate")
     assert (died["path"], died["line"], said in died["message"]) == ("harbour/m3.py", 62, True)
     assert missing["code"] == "contract/not-found"
+
+
+def test_workers_without_room_for_their_results_are_no_fault_of_the_contracts(large):
+    finished = large.run("generate", under=[need("prlimit"), "--fsize=3000"])
+    assert (finished.returncode, "no room" in finished.stderr) == (2, True)
 
 
 @pytest.mark.parametrize("is_an_edit", [False, True])
