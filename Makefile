@@ -31,6 +31,7 @@ bench: setup tests/benchmarks/node_modules/.installed
 	$(INSTALL) --group bench
 	$(BIN)/python -m tests.benchmarks.toolchain
 	$(BIN)/python -m tests.benchmarks.runtime
+	$(BIN)/python -m tests.benchmarks.soak
 
 setup: $(VENV)/.installed-dev $(NODE_FOLDERS:%=%/node_modules/.installed)
 

@@ -10,8 +10,9 @@ from contextlib import contextmanager
 from functools import cache
 from typing import NamedTuple
 
-_OBJECTS_BETWEEN_COLLECTIONS = 20_000
-"""At Python's 700, one large message is searched for cycles a dozen times."""
+_COLLECTOR_THRESHOLDS = (20_000, 1, 1)
+"""At Python's own, one large message is searched for cycles a dozen times. Old objects are
+searched about as often as before."""
 
 
 class Stdio(NamedTuple):
@@ -58,6 +59,6 @@ def lasting_imports() -> Iterator[None]:
     finally:
         gc.freeze()
         gc.enable()
-        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+        gc.set_threshold(*_COLLECTOR_THRESHOLDS)
         # A module that is never collected never flushes the files that it holds open.
         atexit.register(gc.unfreeze)

@@ -1,9 +1,13 @@
 """Handshake sessions over HTTP: what each route does with a call in flight, and when one ends."""
 
+import asyncio
 from concurrent.futures import ThreadPoolExecutor
+from unittest.mock import AsyncMock
 
 import pytest
 
+from dockyard.runtime.changes import Changes
+from dockyard.runtime.wire.sessions import Sessions
 from tests.runtime.servers import (
     LEGACY,
     HttpServer,
@@ -145,3 +149,20 @@ def test_a_session_whose_client_has_gone_ends_with_its_call(marina, tmp_path):
             eventually((tmp_path / "started").exists)
         eventually((tmp_path / "cancelled").exists)
         assert web.delete(client.url, headers=client.headers).status_code == 404
+
+
+def test_a_change_costs_nothing_for_a_session_that_has_no_stream():
+    async def announce():
+        sessions, changes = Sessions(), Changes()
+        peers = {name: AsyncMock() for name in ("abandoned", "hung up", "listening")}
+        for name, peer in peers.items():
+            sessions.open(name, peer)
+        with sessions.streaming("listening"):
+            with sessions.streaming("hung up"), sessions.streaming("listening"):
+                pass
+            async with sessions.delivering(changes):
+                changes.list_changed("tools")
+                await asyncio.to_thread(eventually, lambda: peers["listening"].mock_calls)
+        return [name for name, peer in peers.items() if peer.mock_calls]
+
+    assert asyncio.run(announce()) == ["listening"]

@@ -70,6 +70,9 @@ class Endpoint:
                 if not self._timer:
                     self._timer = self._wire.loop.call_later(_WATCH_SECONDS, self._watch_all)
                 await reply.serve()
+            elif session and request.method == "GET":
+                with self._wire.sessions.streaming(session.id):
+                    await self._serve_by_sdk(request, principal, session)
             else:
                 if session and message:
                     session.overhear(message)

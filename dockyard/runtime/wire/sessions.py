@@ -1,8 +1,9 @@
 """Deliver changes on both eras, and keep what a handshake session has asked for."""
 
 import asyncio
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from collections import Counter
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass, field
 
 from mcp import MCPError, ServerSession
@@ -58,6 +59,7 @@ class Sessions:
     def __init__(self) -> None:
         self._bus = InMemorySubscriptionBus()
         self._sessions: dict[str | None, Session] = {}
+        self._streams = Counter[str | None]([None])
         self.listen = ListenHandler(self._bus)
 
     def open(self, session_id: str | None, peer: ServerSession) -> Session:
@@ -75,6 +77,17 @@ class Sessions:
         session = self._sessions.get(session_id)
         return session.log_level if session else Session.log_level
 
+    @contextmanager
+    def streaming(self, session_id: str) -> Iterator[None]:
+        """Over HTTP, a change can reach a session only while its own stream is open."""
+        self._streams[session_id] += 1
+        try:
+            yield
+        finally:
+            self._streams[session_id] -= 1
+            if not self._streams[session_id]:
+                del self._streams[session_id]
+
     @asynccontextmanager
     async def delivering(self, changes: Changes) -> AsyncIterator[None]:
         loop, queue = asyncio.get_running_loop(), asyncio.Queue[Change]()
@@ -88,6 +101,6 @@ class Sessions:
     async def _deliver_each(self, queue: asyncio.Queue[Change]) -> None:
         while change := await queue.get():
             event = _LIST_EVENTS.get(change.subject) or events.ResourceUpdated(change.uri)
-            for session in self._sessions.values():
+            for session in filter(None, map(self.find, self._streams)):
                 session.deliver(event)
             await self._bus.publish(event)

@@ -1,0 +1,1 @@
+"""Many connections to one server for a while: no error, and flat memory."""

@@ -1,0 +1,104 @@
+"""Soak one server on loopback. Exits with 1 if a request fails or its memory grows."""
+
+import argparse
+import random
+import sys
+import tempfile
+import threading
+import time
+import traceback
+from collections import Counter
+from contextlib import contextmanager
+from pathlib import Path
+from statistics import median
+
+import psutil
+
+from dockyard.runtime.wire.http_sessions import MOST_IDLE
+from tests.benchmarks.runtime.tables import header, row
+from tests.benchmarks.soak.project import FILES
+from tests.benchmarks.soak.visits import WEIGHTS, Visitor
+from tests.runtime.servers import HttpServer
+from tests.support.projects import ScratchProject
+
+PERIODS = 4
+MOST_GROWTH = 0.03
+
+
+@contextmanager
+def visiting(visitors, failures):
+    stop = threading.Event()
+
+    def visit_until_stopped(visitor, chance):
+        while not stop.is_set():
+            (visit,) = chance.choices(list(WEIGHTS), list(WEIGHTS.values()))
+            visitor.session = {}
+            try:
+                visit(visitor)
+            except Exception:
+                failures.append(traceback.format_exc())
+                return
+
+    threads = [
+        threading.Thread(target=visit_until_stopped, args=(visitor, random.Random(seed)))
+        for seed, visitor in enumerate(visitors)
+    ]
+    for thread in threads:
+        thread.start()
+    try:
+        yield
+    finally:
+        stop.set()
+        for thread in threads:
+            thread.join()
+
+
+def soak(server, connections, seconds):
+    """Gives what went wrong."""
+    process, start = psutil.Process(server.process.pid), time.monotonic()
+    visitors, failures, megabytes = [Visitor(server.port) for _ in range(connections)], [], []
+
+    def left_open():
+        return sum(visitor.sessions_left_open for visitor in visitors)
+
+    def sample():
+        time.sleep(0.25)
+        return process.memory_info().rss / 1e6
+
+    header("Seconds", "Requests", "Sessions abandoned", "Errors", "Server CPU, s", "Server MB")
+    with visiting(visitors, failures):
+        # Until there are that many, each abandoned session is rightly kept.
+        while left_open() < MOST_IDLE * 1.2 and not failures:
+            sample()
+        for _ in range(PERIODS):
+            end, samples = time.monotonic() + seconds / PERIODS, []
+            while time.monotonic() < end:
+                samples.append(sample())
+            megabytes.append(median(samples))
+            requests = sum(visitor.requests for visitor in visitors)
+            cpu = sum(process.cpu_times()[:2])
+            figures = (time.monotonic() - start, requests, left_open(), len(failures))
+            row(*(f"{figure:,.0f}" for figure in (*figures, cpu, megabytes[-1])))
+    if megabytes[-1] > megabytes[0] * (1 + MOST_GROWTH):
+        failures.append(f"Memory grew from {megabytes[0]:.0f} to {megabytes[-1]:.0f} MB.")
+    if (status := server.stop()) != 0:
+        failures.append(f"The server exited with {status}.")
+    return failures + [line for line in server.stderr.splitlines() if "http://" not in line]
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--connections", type=int, default=500)
+    parser.add_argument("--seconds", type=float, default=40, help="after the warm-up")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        ScratchProject(Path(folder)).write(FILES).succeed("generate")
+        with HttpServer(folder, "-m", "soak") as server:
+            failures = soak(server, options.connections, options.seconds)
+    for failure, count in Counter(failures).most_common(40):
+        print(f"{count} x {failure}")
+    sys.exit(bool(failures))
+
+
+if __name__ == "__main__":
+    main()
