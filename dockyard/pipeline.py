@@ -10,7 +10,7 @@ from dockyard.checks.agreement import Agreement
 from dockyard.checks.gates import gates, missing_files
 from dockyard.contracts.assemble import assemble
 from dockyard.contracts.resolve import Resolution
-from dockyard.diagnostics import Diagnostic
+from dockyard.diagnostics import Diagnostic, has_blocker
 from dockyard.emit.apply import apply, exclusively
 from dockyard.emit.compare import compare, read_records
 from dockyard.emit.gather import Gathering, preload
@@ -124,8 +124,15 @@ def generate(run: Run) -> Report:
         with emitted(run, manifest, resolved) as (planned, agreement):
             app, files = planned.app, planned.files
             comparison = compare(files, recorded, run.inputs)
-            run.stop_at(*run.findings(), *comparison.obstacles, *agreement.findings())
-        report = apply(files, comparison, handlers.stubs_wanted, discovered, run.inputs)
+            run.note(*comparison.obstacles)
+
+            def cross_check() -> None:
+                run.stop_at(*run.findings(), *agreement.findings())
+
+            if has_blocker(run.findings()):
+                cross_check()
+            stubs = handlers.stubs_wanted
+            report = apply(files, comparison, stubs, discovered, run.inputs, cross_check)
     later = [
         *comparison.unsafe_entries,
         *drift.kept_orphans(comparison),

@@ -1,7 +1,7 @@
 """Bring a project's files in line with the plan."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,7 +13,7 @@ from dockyard.diagnostics import CannotRun
 from dockyard.emit.compare import JOURNAL, Comparison
 from dockyard.emit.gather import PlannedFile
 from dockyard.emit.paths import LOCK_FILE, unsafe_because
-from dockyard.emit.write import remove_temporaries, write_files
+from dockyard.emit.write import remove_temporaries, staged, write_files
 from dockyard.manifest import MANIFEST
 from dockyard.project.runs import Report
 from dockyard_schema import published_schema
@@ -42,16 +42,13 @@ def apply(
     stubs_wanted: list[tuple["Need", "Module"]],
     manifest: bytes | None,
     inputs: Inputs,
+    last_check: Callable[[], None],
 ) -> Report:
-    """`manifest` is its new content, if it is to change."""
+    """`manifest` is its new content, if it is to change. `last_check` can call it all off."""
     root, states = inputs.root, comparison.states
     generated = {path: files[path].content for path in states if path in files}
     deletions = [path for path, state in states.items() if state == "orphaned"]
     edited = _stubbed_modules(stubs_wanted) | ({MANIFEST: manifest} if manifest else {})
-    for path in edited:
-        if Inputs(root).read(path) != inputs.read(path):
-            message = f"`{path}` changed while Dockyard was running, so nothing was written"
-            raise CannotRun(report("project/io", message, path, "Run the command again."))
     # The lock goes last: until then, the journal vouches for what was written.
     writes = generated | edited
     if (inputs.read(LOCK_FILE) or b"").replace(b"\r\n", b"\n") != comparison.lock:
@@ -60,10 +57,17 @@ def apply(
     staged_before = _STAGED.findall((inputs.read(JOURNAL) or b"").decode(errors="replace"))
     remove_temporaries(root, (path for path in staged_before if _is_inside(path, inputs)))
     if writes:
-        staged = "".join(f"staging {path}\n" for path in writes)
-        write_files(root, {JOURNAL: comparison.journal + staged.encode()})
-    write_files(root, {}, comparison.to_clear)
-    write_files(root, writes, set(deletions) - set(comparison.to_clear))
+        intended = "".join(f"staging {path}\n" for path in writes)
+        write_files(root, {JOURNAL: comparison.journal + intended.encode()})
+    if comparison.to_clear:
+        last_check()
+        write_files(root, {}, comparison.to_clear)
+    with staged(root, writes, set(deletions) - set(comparison.to_clear)):
+        last_check()
+        for path in edited:
+            if Inputs(root).read(path) != inputs.read(path):
+                message = f"`{path}` changed while Dockyard was running, so nothing was written"
+                raise CannotRun(report("project/io", message, path, "Run the command again."))
     (root / JOURNAL).unlink(missing_ok=True)
     if inputs.read(EDITOR_SCHEMA) != (schema := published_schema("manifest")):
         write_files(root, {EDITOR_SCHEMA: schema})

@@ -12,7 +12,7 @@ from dockyard.emit.lock import LockEntry, content_hash, read_lock, render_lock
 from dockyard.emit.paths import LOCK_FILE, unsafe_because
 
 JOURNAL = f"{STATE_FOLDER}/pending.lock"
-"""What a run was about to write. It outlives only a run that was killed."""
+"""What a run was about to write. It outlives only a run that failed or was killed."""
 
 Records = dict[str, list[LockEntry]]
 
@@ -36,7 +36,16 @@ class Comparison:
 
 def read_records(inputs: Inputs) -> Records:
     """The lock and the journal. The files that they list are looked at now, while there is time."""
-    recorded = read_lock(inputs.read(LOCK_FILE), inputs.read(JOURNAL))
+    recorded = read_lock(inputs.read(LOCK_FILE))
+    for path, intended in read_lock(inputs.read(JOURNAL)).items():
+        # What was never written vouches for nothing: the user may have put a file there since.
+        content = (
+            None if unsafe_because(path) or not inputs.stays_inside(path) else inputs.read(path)
+        )
+        if written := [
+            e for e in intended if content is not None and e.hash == content_hash(content)
+        ]:
+            recorded[path] = recorded.get(path, []) + written
     for path in recorded:
         if not unsafe_because(path):
             inputs.output_digest(path)

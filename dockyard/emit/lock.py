@@ -31,9 +31,9 @@ def content_hash(content: bytes) -> str:
     return digest(content.replace(b"\r\n", b"\n"))
 
 
-def read_lock(*contents: bytes | None) -> dict[str, list[LockEntry]]:
+def read_lock(content: bytes | None) -> dict[str, list[LockEntry]]:
     """Every entry that can be read, by path. A path has several after a merge conflict."""
-    text = b"\n".join(filter(None, contents)).decode(errors="replace")
+    text = (content or b"").decode(errors="replace")
     if (newest := max(map(int, _FORMAT.findall(text)), default=0)) > FORMAT_VERSION:
         message = f"the lock file has format {newest}, and this Dockyard reads {FORMAT_VERSION}"
         raise CannotRun(report("project/newer", message, LOCK_FILE, "Upgrade Dockyard."))

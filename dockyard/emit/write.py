@@ -3,17 +3,27 @@
 import errno
 import os
 import stat
-from collections.abc import Collection, Iterable, Mapping
-from contextlib import suppress
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 
 def write_files(root: Path, writes: Mapping[str, bytes], deletions: Collection[str] = ()) -> None:
-    """Everything is first written beside its place, which is the step that can run out of room."""
+    with staged(root, writes, deletions):
+        pass
+
+
+@contextmanager
+def staged(root: Path, writes: Mapping[str, bytes], deletions: Collection[str]) -> Iterator[None]:
+    """Write everything beside its place, which is the step that can run out of room.
+
+    It takes effect when the block ends without an error.
+    """
     staging = _Staging()
     try:
         for path, content in writes.items():
             staging.add(os.path.join(root, path), content)
+        yield
         for path in deletions:
             _require_writable((root / path).parent)
         for path in deletions:
@@ -33,7 +43,7 @@ def remove_temporaries(root: Path, paths: Iterable[str]) -> None:
     """Clear up after a run that was killed while it wrote `paths`."""
     for path in paths:
         with suppress(OSError):
-            os.unlink(_temporary(os.path.join(root, path)))
+            os.unlink(_temporary(*os.path.split(root / path)))
 
 
 class _Staging:
@@ -45,14 +55,16 @@ class _Staging:
 
     def add(self, target: str, content: bytes) -> None:
         mode = None
-        if not self._make_folder(os.path.dirname(target)):
-            target = os.path.realpath(target) if os.path.islink(target) else target
-            self._make_folder(os.path.dirname(target))
+        folder, name = os.path.split(target)
+        if not self._make_folder(folder):
+            if os.path.islink(target):
+                folder, name = os.path.split(target := os.path.realpath(target))
+                self._make_folder(folder)
             with suppress(FileNotFoundError):
                 mode = stat.S_IMODE(os.stat(target).st_mode)
             with suppress(OSError):
-                os.unlink(_temporary(target))
-        temporary = _temporary(target)
+                os.unlink(_temporary(folder, name))
+        temporary = _temporary(folder, name)
         self.targets[temporary] = target
         try:
             with open(temporary, "xb", opener=None if mode is None else _privately) as file:
@@ -85,9 +97,8 @@ def _privately(path: str, flags: int) -> int:
     return os.open(path, flags, 0o600)
 
 
-def _temporary(target: str) -> str:
-    folder, name = os.path.split(target)
-    return os.path.join(folder, f".{name}.dockyard-tmp")
+def _temporary(folder: str, name: str) -> str:
+    return f"{folder or '.'}/.{name}.dockyard-tmp"
 
 
 def _require_writable(folder: Path) -> None:

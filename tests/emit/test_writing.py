@@ -237,3 +237,13 @@ def test_a_generated_file_can_become_a_folder_and_back_but_never_at_the_users_co
         "generator/not-ours"
     ]
     assert blank.read("out/a/mine.txt") == "Mine."
+
+
+def test_a_killed_run_gives_no_right_to_a_file_that_the_user_makes_afterwards(blank):
+    blank.append("dockyard.app.yaml", NEW_TOOL)
+    subprocess.run([sys.executable, "-c", KILLED_AT.format(step=1)], cwd=blank.root, check=False)
+    mine = "fixtures/wave/happy.generated.json"
+    assert mine in blank.read(".dockyard/pending.lock")
+    blank.write({mine: "Mine."})
+    assert [found["code"] for found in blank.blockers("generate")] == ["generator/not-ours"]
+    assert blank.read(mine) == "Mine."
