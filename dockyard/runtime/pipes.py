@@ -39,7 +39,7 @@ class Output:
         self._is_watched = _can_be_watched(descriptor)
         self._unwritten = bytearray()
         self._flushing: asyncio.Task[None] | None = None
-        if self._is_watched:
+        if sys.platform != "win32" and self._is_watched:
             os.set_blocking(descriptor, False)
 
     @property

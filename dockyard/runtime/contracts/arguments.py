@@ -7,8 +7,9 @@ from typing import Any
 
 from pydantic_core import SchemaValidator, ValidationError, from_json
 
-from dockyard.runtime.contracts.core_schema import rewrite
+from dockyard.runtime.contracts.core_schema import HOLDERS, rewrite
 from dockyard.runtime.contracts.decoding import with_json_forms
+from dockyard.runtime.contracts.defaults import with_marked_defaults
 from dockyard.runtime.contracts.violations import ContractViolation, encode
 from dockyard_schema.core import Node, core_schema_of
 from dockyard_schema.ir import Schema
@@ -25,7 +26,9 @@ _FROM_USER_VALIDATORS = {"assertion_error", "value_error"}
 class ArgumentsReader:
     def __init__(self, python_type: Any, schema: Schema) -> None:
         self._checker = Checker(schema, _LEFT_TO_PYDANTIC)
-        self._core_schema: Any = None if python_type is None else core_schema_of(python_type)
+        self._core_schema: Any = None
+        if python_type is not None:
+            self._core_schema = with_marked_defaults(core_schema_of(python_type))
 
     def read(self, arguments: dict[str, Any]) -> Any:
         """The validated input, or None for a tool without one."""
@@ -116,7 +119,7 @@ def _describe(error: ValidationError) -> list[str]:
 
 
 def _close(node: Node) -> Node:
-    if node["type"] in ("model", "dataclass", "typed-dict"):
+    if node["type"] in HOLDERS:
         is_reshaped = node.get("schema", {}).get("type") == "function-before"
         if not is_reshaped:
             node["config"] = {"extra_fields_behavior": "forbid"} | node.get("config", {})

@@ -1,9 +1,13 @@
 """Adjusted copies of pydantic's core schemas. The user's own classes are never changed."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterator
 from typing import Any
 
 from dockyard_schema.core import Node, encodes_its_own_bytes
+
+CLASSES = ("model", "dataclass")
+HOLDERS = (*CLASSES, "typed-dict")
+"""The kinds of node that have fields, and a config for them."""
 
 _CHILDREN = frozenset(
     {
@@ -28,7 +32,7 @@ _CHILDREN = frozenset(
 )
 
 
-def rewrite(root: Node, change: Callable[[Node], Node]) -> Any:
+def rewrite(root: Node, change: Callable[[Node], Node]) -> Node:
     """Copy `root`, then pass each copied node through `change`, children before their parents.
 
     It does not recurse, since a long chain of models would overflow the stack.
@@ -45,7 +49,7 @@ def rewrite(root: Node, change: Callable[[Node], Node]) -> Any:
             if isinstance(held, tuple):
                 copied.append((parent, key, tuple))
         elif isinstance(held, dict):
-            is_node = isinstance(held.get("type"), str)
+            is_node = _is_node(held)
             if is_node and encodes_its_own_bytes(held):
                 continue
             parent[key] = copy = dict(held)
@@ -55,3 +59,22 @@ def rewrite(root: Node, change: Callable[[Node], Node]) -> Any:
     for parent, key, finish in reversed(copied):
         parent[key] = finish(parent[key])
     return holder[0]
+
+
+def nodes_in(root: Any, stop_at: Collection[str] = ()) -> Iterator[Node]:
+    """`root` and what it holds, except inside the kinds `stop_at`. References are not followed."""
+    pending = [root]
+    while pending:
+        held = pending.pop()
+        if isinstance(held, list | tuple):
+            pending += held
+        elif isinstance(held, dict) and not _is_node(held):
+            pending += held.values()
+        elif isinstance(held, dict):
+            yield held
+            if held["type"] not in stop_at:
+                pending += (held[name] for name in _CHILDREN & held.keys())
+
+
+def _is_node(held: dict[Any, Any]) -> bool:
+    return isinstance(held.get("type"), str)

@@ -7,6 +7,7 @@ from typing import Any
 
 from pydantic_core import to_json
 
+from dockyard.runtime.contracts.defaults import IS_IN_DEFAULT
 from dockyard_schema.core import Node
 
 
@@ -50,4 +51,5 @@ def _preceded_by(decode: Callable[[Any], Any], node: Node) -> Node:
 
 
 def _from_base64(value: Any) -> Any:
-    return b64decode(value, validate=True) if isinstance(value, str) else value
+    is_sent = isinstance(value, str) and not IS_IN_DEFAULT.get()
+    return b64decode(value, validate=True) if is_sent else value

@@ -11,7 +11,8 @@ from typing import Any, NamedTuple, get_origin
 from pydantic import BaseModel
 from pydantic_core import PydanticSerializationError, SchemaSerializer
 
-from dockyard.runtime.contracts.core_schema import rewrite
+from dockyard.runtime.contracts.core_schema import HOLDERS, rewrite
+from dockyard.runtime.contracts.unions import with_exact_unions
 from dockyard.runtime.contracts.violations import ContractViolation, encode, unsendable
 from dockyard_schema.core import Node, core_schema_of
 from dockyard_schema.ir import Schema
@@ -97,7 +98,7 @@ def _class_dumper(cls: type) -> partial[Any]:
 
 
 def _dumper(python_type: Any) -> partial[Any]:
-    schema = rewrite(core_schema_of(python_type), _adjust)
+    schema = with_exact_unions(rewrite(core_schema_of(python_type), _adjust))
     serializer = SchemaSerializer(schema, _KEEP_NAN, _use_prebuilt=False)
     return partial(
         serializer.to_python, mode="json", by_alias=True, polymorphic_serialization=False
@@ -106,7 +107,7 @@ def _dumper(python_type: Any) -> partial[Any]:
 
 def _adjust(node: Node) -> Node:
     kind = node["type"]
-    if kind in ("model", "dataclass", "typed-dict"):
+    if kind in HOLDERS:
         node["config"] = node.get("config", {}) | _KEEP_NAN
         fields = node.get("schema", node)
         if node["config"].get("extra_fields_behavior") == "allow" and "fields" in fields:

@@ -1,0 +1,121 @@
+"""Values that pydantic, left to itself, would change on their way in or out."""
+
+import dataclasses
+from itertools import permutations
+from typing import Annotated, Any, Generic, TypeVar, Union
+
+import pytest
+from pydantic import BaseModel, BeforeValidator, Field, PlainSerializer, Tag, model_serializer
+from typing_extensions import TypedDict
+
+from dockyard.runtime.contracts import ArgumentsReader, ResultWriter
+
+Item = TypeVar("Item")
+
+
+class Vessel(BaseModel):
+    name: str = "Tern"
+
+
+class Yacht(Vessel):
+    masts: int = 2
+
+
+class Racer(Yacht):
+    sponsor: str = "private"
+
+
+class Named(Vessel):
+    @model_serializer
+    def as_name(self) -> str:
+        return self.name
+
+
+class Tagged(Named):
+    pass
+
+
+class Boxed(BaseModel, Generic[Item]):
+    item: Item
+
+    @model_serializer
+    def unboxed(self) -> Any:
+        return self.item
+
+
+@dataclasses.dataclass
+class Berth:
+    number: int = 4
+
+
+@dataclasses.dataclass
+class Slip(Berth):
+    depth: int = 3
+
+
+@dataclasses.dataclass
+class PrivateSlip(Slip):
+    owner: str = "private"
+
+
+YACHT = {"name": "Tern", "masts": 2}
+AS_TEXT = Annotated[int, PlainSerializer(str)]
+LABELLED = Annotated[AS_TEXT, Tag("number")]
+
+
+def written(python_type, value):
+    return ResultWriter(python_type, {}).write(value).data
+
+
+@pytest.mark.parametrize(
+    ("arms", "value", "sent"),
+    [
+        *[
+            ((other, Yacht), value, YACHT)
+            for other in (Vessel, Named, Tagged, Boxed[int], bytes, AS_TEXT, LABELLED)
+            for value in (Yacht(), Racer())
+        ],
+        ((Vessel, Yacht, Named), Vessel(), {"name": "Tern"}),
+        ((Vessel, Yacht, Named), Tagged(), "Tern"),
+        ((Boxed[int], Yacht), Boxed(item=7), 7),
+        ((bytes, Yacht), b"\xff", "/w=="),
+        ((AS_TEXT, Yacht), 7, "7"),
+        ((Berth, Slip), PrivateSlip(), {"number": 4, "depth": 3}),
+        ((list[Vessel], list[Yacht]), [Yacht(), Racer()], [YACHT, YACHT]),
+        ((list[Tagged], list[Yacht]), [Yacht()], [YACHT]),
+    ],
+)
+def test_a_union_sends_a_value_as_its_nearest_class_in_any_order(arms, value, sent):
+    for order in permutations(arms):
+        union = Union[order]  # noqa: UP007
+        assert written(union, value) == sent
+        # Pydantic refers by name to a class that is used twice.
+        assert written(tuple[union, union], (value, value)) == [sent, sent]
+
+
+class Seal(BaseModel):
+    stamp: bytes
+
+
+class Label(TypedDict):
+    stamp: Annotated[bytes, Field("abcd", validate_default=True)]
+
+
+class Parcel(BaseModel, validate_default=True):
+    plain: bytes = "abcd"
+    listed: list[bytes] = ["hi"]
+    made: bytes = Field(default_factory=lambda: "abcd")
+    derived: bytes = Field(default_factory=lambda data: data["plain"].decode())
+    trimmed: Annotated[bytes, BeforeValidator(str.strip)] | None = " abcd "
+    unchecked: bytes = Field("abcd", validate_default=False)
+    seal: Seal = {"stamp": "abcd"}
+    spare: Seal | None = None
+    label: Label = {}
+
+
+def test_a_default_for_bytes_is_never_taken_for_base64():
+    read = ArgumentsReader(Parcel, {}).read
+    assert read({}) == Parcel()
+    assert read({}).listed is not read({}).listed
+    given = read({"plain": "aGk=", "spare": {"stamp": "aGk="}, "label": {}})
+    assert given == Parcel(plain=b"hi", spare=Seal(stamp=b"hi"))
