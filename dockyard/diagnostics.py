@@ -115,8 +115,9 @@ def as_sarif(diagnostics: Sequence[Diagnostic], root: Path) -> str:
     def locations(found: Diagnostic) -> list[object]:
         if not (path := _shown_path(found, root)):
             return []
+        uri = quote(path, errors="surrogateescape")
         region = {"startLine": found.line or 1, "startColumn": found.column or 1}
-        return [{"physicalLocation": {"artifactLocation": {"uri": quote(path)}, "region": region}}]
+        return [{"physicalLocation": {"artifactLocation": {"uri": uri}, "region": region}}]
 
     rules = [{"id": code} for code in sorted({found.code for found in diagnostics})]
     run = {

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from dockyard.diagnostics import Diagnostic, as_github, as_text
+from dockyard.diagnostics import Diagnostic, as_github, as_sarif, as_text
 from tests.support.projects import dockyard
 
 
@@ -120,3 +120,8 @@ def test_a_name_that_the_locale_cannot_spell_is_explained(blank, entry):
     [found] = blank.blockers("generate", env=ascii_only)
     assert "PYTHONUTF8=1" in f"{found['message']} {found['hint']}"
     blank.succeed("generate", env=ascii_only | {"PYTHONUTF8": "1"})
+
+
+def test_sarif_names_a_file_whose_name_is_not_utf_8(tmp_path):
+    found = Diagnostic(code="a/b", message="M", path="caf\udce9.json")
+    assert 'caf%E9.json"' in as_sarif([found], tmp_path)
