@@ -71,6 +71,17 @@ def test_a_package_that_is_moved_into_place_is_served(blank, tmp_path):
         eventually(lambda: dev.greet() == "Avast, Ada!")
 
 
+def test_a_name_that_is_not_utf_8_does_not_end_the_watch(blank):
+    with Dev(blank) as dev:
+        dev.said("Serving at")
+        blank.write({"caf\udce9.txt": ""})
+        assert dev.greet() == "Hello, Ada!"
+
+        blank.replace(HANDLERS, "Hello", "Howdy")
+
+        eventually(lambda: dev.greet() == "Howdy, Ada!")
+
+
 def test_a_data_file_is_read_again_unless_the_server_writes_it(blank):
     data = """
         from pathlib import Path

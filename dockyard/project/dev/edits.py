@@ -7,6 +7,7 @@ from pathlib import Path, PurePath
 
 from watchfiles import Change, awatch
 
+from dockyard.manifest import MANIFEST
 from dockyard.os_text import for_programs, from_programs
 from dockyard.project.dev.data_files import stamp
 
@@ -14,6 +15,7 @@ _IGNORED_FOLDERS = {"node_modules", "__pycache__", "site-packages"}
 # Not logs or databases, which a running server writes to.
 _SOURCES = {".py", ".yaml", ".yml", ".json", ".toml", ".html", ".svelte", ".ts", ".md", ".txt"}
 _QUIET_MILLIS = 20
+_START_SECONDS = 0.01
 
 
 class Edits:
@@ -45,6 +47,25 @@ class Edits:
         await self._watcher
 
     async def _watch(self) -> None:
+        """watchfiles gives up, with the changes that it holds, at a name that is not UTF-8."""
+        met: set[str] = set()
+        while not self._stop.is_set():
+            try:
+                await self._note_changes()
+            except* RuntimeError as errors:
+                if "Unable to decode path" not in (said := str(errors.exceptions[0])):
+                    raise
+                # Once for each name, since it may be the server that writes that file.
+                if said not in met:
+                    met.add(said)
+                    asyncio.get_running_loop().call_later(_START_SECONDS, self._assume_a_save)
+
+    def _assume_a_save(self) -> None:
+        self._own.pop(MANIFEST, None)
+        self._saved.add(MANIFEST)
+        self._has_news.set()
+
+    async def _note_changes(self) -> None:
         async for changes in awatch(
             for_programs(self._root),
             watch_filter=None,
@@ -74,7 +95,7 @@ async def watching(
     edits = Edits(root, also_counts)
     try:
         # The watcher has to be in place before anything is read.
-        await asyncio.sleep(0.01)
+        await asyncio.sleep(_START_SECONDS)
         yield edits
     finally:
         await edits.close()
