@@ -15,10 +15,11 @@ from dockyard.contracts.schema_builder import (
     SchemaBuilder,
 )
 from dockyard.contracts.shapes import Definition, Place
+from dockyard.contracts.tags import with_tags
 from dockyard.diagnostics import Diagnostic
 from dockyard_schema.basics import Position, Schema
 from dockyard_schema.core import core_schema_of
-from dockyard_schema.walk import map_children, reference_to, referenced_name, union_arms, walk
+from dockyard_schema.walk import map_children, reference_to, referenced_name, walk
 
 HAND_WRITTEN = "hand-written "
 """Starts the key of a definition that the user wrote under `$defs`."""
@@ -52,7 +53,6 @@ class Definitions:
         self._builder = builder
         built = builder.generate_inner(core_schema_of(python_type))
         self._raw = cast("dict[str, Schema]", builder.definitions)
-        self._tagged_unions: list[tuple[Schema, list[str]]] = []
         self._defaulted: list[tuple[Schema, Place | None, bool]] = []
         self.root = self._name_root(built, reference)
         self._pending = [self.root]
@@ -64,8 +64,6 @@ class Definitions:
                 self._pending += finished[key]["uses"]
             else:
                 self._define(key)
-        for union, tags in self._tagged_unions:
-            self._require_tag(union, tags, set())
         for schema, where, is_sent_as_it_is in self._defaulted:
             if "default" in schema:
                 self._settle_default(schema, where, is_sent_as_it_is)
@@ -89,6 +87,7 @@ class Definitions:
             "label": origin.label,
             "schema": {},
             "uses": [],
+            "demands": [],
             "size": 0,
             "source": self._source,
             "fields": {},
@@ -139,7 +138,7 @@ class Definitions:
         if isinstance(schema.get("anyOf"), list):
             schema["anyOf"] = _flattened(schema["anyOf"])
             if tags and self._builder.is_input:
-                self._tagged_unions.append((schema, tags))
+                schema |= with_tags(schema, tuple(tags), self._current["demands"])
         if not self._builder.is_input and schema.get("additionalProperties") is False:
             del schema["additionalProperties"]
         return schema
@@ -196,19 +195,6 @@ class Definitions:
         schema["$ref"] = reference_to(key)
         self._current["uses"].append(key)
         self._pending.append(key)
-
-    def _require_tag(self, schema: Schema, tags: list[str], seen: set[str]) -> None:
-        """Pydantic needs the tag to pick an arm, even where the tag has a default."""
-        if (key := referenced_name(schema)) is not None and key not in seen:
-            seen.add(key)
-            self._require_tag(self.types[key]["schema"], tags, seen)
-        for arm in union_arms(schema):
-            self._require_tag(arm, tags, seen)
-        properties = schema.get("properties", {})
-        for tag in properties.keys() & tags:
-            required = {tag, *schema.get("required", ())}
-            schema["required"] = [name for name in properties if name in required]
-            properties[tag].pop("default", None)
 
     def _settle_default(self, schema: Schema, where: Place | None, is_sent: bool) -> None:
         if defaults.is_secret(schema, self.types):

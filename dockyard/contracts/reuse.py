@@ -79,9 +79,6 @@ class _WaryBuilder(SchemaBuilder):
             raise _DependsOnItsUse
         return super().model_schema(schema)
 
-    def tagged_union_schema(self, schema: Any) -> Schema:
-        raise _DependsOnItsUse
-
 
 def _look_of(node: Any) -> Hashable:
     """A model's node is copied with its parts shared. An enum's is made anew for each use."""

@@ -205,6 +205,9 @@ class SchemaBuilder(GenerateJsonSchema):
         # With the tag required, at most one arm fits, so `anyOf` says all that `oneOf` would.
         return {"anyOf": super().tagged_union_schema(schema)["oneOf"], TAGS: names}
 
+    def _extract_discriminator(self, *arguments: Any) -> None:
+        """OpenAPI's `discriminator` is not published, and finding it would open every arm."""
+
     def _mapping_schema(self, schema: Any) -> Schema:
         built: Schema = {"type": "object"}
         if "keys_schema" in schema and (

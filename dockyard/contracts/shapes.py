@@ -12,6 +12,9 @@ Wanted = tuple[Usage, str]
 Place = tuple[str, int, int]
 """A `Position` as plain data."""
 
+Demand = tuple[str, tuple[str, ...]]
+"""The key of an arm of a tagged union, and the tags that it must require."""
+
 
 class Definition(TypedDict):
     """A named type. Its schema refers to others by their keys in `Shape.types`."""
@@ -19,6 +22,7 @@ class Definition(TypedDict):
     label: str
     schema: Schema
     uses: list[str]
+    demands: list[Demand]
     size: int
     """How many subschemas it has."""
     source: Place | None

@@ -24,6 +24,7 @@ from dockyard.contracts.inlining import publish
 from dockyard.contracts.packing import pack
 from dockyard.contracts.reuse import Workbench
 from dockyard.contracts.shapes import Answer, Shape, Wanted
+from dockyard.contracts.tags import meet_demands
 from dockyard.diagnostics import Blocked, Diagnostic, has_blocker
 from dockyard_schema.basics import Position, Schema
 from dockyard_schema.problems import closest, format_path
@@ -108,7 +109,8 @@ def _describe(
         raise Blocked(report("contract/invalid-schema", message, where)) from None
     if has_blocker(built.diagnostics):
         raise Blocked(*built.diagnostics)
-    published = publish(built.root, built.types)
+    types = meet_demands(built.types)
+    published = publish(built.root, types)
     _require_validity(published, name, source)
     if usage == "input":
         if any(arm.get("type") != "object" for arm in alternatives(published, published)):
@@ -116,7 +118,7 @@ def _describe(
             message = f"the input `{name}` is not a JSON object"
             raise Blocked(report("contract/not-an-object", message, None, hint))
         published = {"type": "object"} | published
-    return {"root": built.root, "types": built.types, "published": published}, built.diagnostics
+    return {"root": built.root, "types": types, "published": published}, built.diagnostics
 
 
 def _find_type(module: ModuleType, name: str) -> Any:

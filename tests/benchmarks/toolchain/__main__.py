@@ -9,7 +9,8 @@ from itertools import pairwise
 from pathlib import Path
 from statistics import median
 
-from tests.benchmarks.toolchain.runs import Cost, Runs
+from tests.benchmarks.toolchain.runs import Cost, Runs, costs_of_shape
+from tests.benchmarks.toolchain.shapes import SHAPES
 
 COLD, EDITED, UNCHANGED = "cold generate", "generate, one module edited", "validate, unchanged"
 ROUND = {
@@ -19,6 +20,9 @@ ROUND = {
     "protoc": Runs.protoc,
     "validate, after generate": Runs.first_validate,
     UNCHANGED: Runs.unchanged_validate,
+    "breaking": Runs.breaking,
+    "add tool": Runs.add,
+    "--help": Runs.help,
 }
 # A run, its peer, how many times faster it should be, and at which sizes.
 TARGETS = [
@@ -68,6 +72,16 @@ def growth_rows(results):
             yield name, f"{small:,} to {large:,}", *(f"{factor:.1f}" for factor in growth), goal
 
 
+def shape_rows(rounds):
+    yield "Shape", COLD, "pydantic2ts", "Peer's time / ours", EDITED
+    for name, make in SHAPES.items():
+        with tempfile.TemporaryDirectory() as folder:
+            samples = [costs_of_shape(Path(folder), *make()) for _ in range(rounds)]
+        runs = zip(*samples, strict=True)
+        cold, peer, edited = (median(cost.seconds for cost in run) * 1000 for run in runs)
+        yield name, f"{cold:,.0f} ms", f"{peer:,.0f} ms", f"{peer / cold:.2f}", f"{edited:,.0f} ms"
+
+
 def verdict(is_met):
     return "met" if is_met else "MISSED"
 
@@ -88,8 +102,9 @@ def positive(text):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--tools", type=positive, nargs="+", default=[10, 200, 1000])
+    parser.add_argument("--tools", type=positive, nargs="+", default=[10, 200, 1000, 5000])
     parser.add_argument("--rounds", type=positive, default=5)
+    parser.add_argument("--shape-rounds", type=int, default=3, help="0 skips the other shapes")
     options = parser.parse_args()
 
     packages = ("dockyard", "pydantic", "pydantic-to-typescript", "grpcio-tools")
@@ -101,6 +116,8 @@ def main():
     print_table(ratio_rows(results))
     if len(results) > 1:
         print_table(growth_rows(results))
+    if options.shape_rounds:
+        print_table(shape_rows(options.shape_rounds))
 
 
 if __name__ == "__main__":

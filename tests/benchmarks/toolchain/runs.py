@@ -11,7 +11,7 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from tests.benchmarks.toolchain import workload
+from tests.benchmarks.toolchain import shapes, workload
 
 NODE_PROGRAMS = Path(__file__).parents[1] / "node_modules" / ".bin"
 PYTHON_PROGRAMS = sysconfig.get_path("scripts")
@@ -91,17 +91,24 @@ class Runs:
         assert finished.returncode == 1
         assert b"tool_0.output.json" in finished.stdout + finished.stderr
 
+    def add(self):
+        cost = measure(program("dockyard"), "add", "tool", "added", cwd=self._project)
+        assert (self._project / "bench/generated/schemas/added.input.json").exists()
+        return cost
+
+    def breaking(self):
+        identity = "-c", "user.name=bench", "-c", "user.email=bench@example.com"
+        for step in (["init"], ["add", "."], [*identity, "commit", "--message", "Start"]):
+            subprocess.run(["git", *step], cwd=self._project, capture_output=True, check=True)
+        self.generate_after_edit()
+        return measure(program("dockyard"), "breaking", "--against", "HEAD", cwd=self._project)
+
+    def help(self):
+        return measure(program("dockyard"), "--help", cwd=self._project)
+
     def pydantic2ts(self):
-        """It keeps the bytecode of earlier rounds, which is in its favour."""
         folder = self._root / "pydantic2ts"
-        if not folder.exists():
-            _start_afresh(folder, workload.pydantic_package(self._tools))
-        (folder / "out.ts").unlink(missing_ok=True)
-        path = os.pathsep.join(
-            [str(Path(program("json2ts", NODE_PROGRAMS)).parent), os.environ["PATH"]]
-        )
-        command = program("pydantic2ts"), "--module", "bench.contracts", "--output", "out.ts"
-        cost = measure(*command, cwd=folder, PYTHONPATH=str(folder), PATH=path)
+        cost = pydantic2ts(folder, workload.contract_files(self._tools))
         self._assert_declared(folder / "out.ts")
         return cost
 
@@ -118,6 +125,33 @@ class Runs:
     def _assert_declared(self, typescript):
         assert typescript.read_text().count("\nexport interface Tool") >= len(self._models)
         assert f"interface {self._models[-1]} " in typescript.read_text()
+
+
+def pydantic2ts(folder, contracts):
+    """It keeps the bytecode of earlier rounds, which is in its favour."""
+    if not folder.exists():
+        _start_afresh(folder, workload.pydantic_package(contracts))
+    (folder / "out.ts").unlink(missing_ok=True)
+    path = os.pathsep.join(
+        [str(Path(program("json2ts", NODE_PROGRAMS)).parent), os.environ["PATH"]]
+    )
+    command = program("pydantic2ts"), "--module", "bench.contracts", "--output", "out.ts"
+    return measure(*command, cwd=folder, PYTHONPATH=str(folder), PATH=path)
+
+
+def costs_of_shape(root, files, contracts):
+    """A cold `generate`, the peer, and `generate` after an edit to the first module."""
+    project = root / "dockyard"
+    _start_afresh(project, shapes.as_project(files, contracts))
+    cold = measure(program("dockyard"), "generate", cwd=project)
+    assert len(list(project.glob("bench/generated/schemas/*.json"))) == 2 * len(contracts)
+    peer = pydantic2ts(root / "pydantic2ts", files)
+    assert contracts[-1][0].rpartition(".")[2] in (root / "pydantic2ts/out.ts").read_text()
+    with (project / "bench/contracts/part0.py").open("a") as module:
+        module.write("    added: int = 0\n")
+    edited = measure(program("dockyard"), "generate", cwd=project)
+    assert "added" in (project / TYPESCRIPT).read_text()
+    return cold, peer, edited
 
 
 def _start_afresh(folder, files):

@@ -54,17 +54,17 @@ def models_of(tool):
     }
 
 
-def modules(tools):
+def modules(tools, per_module=TOOLS_A_MODULE):
     """The tool numbers in each module, by its name."""
     return {
-        f"part{start // TOOLS_A_MODULE}": range(start, min(start + TOOLS_A_MODULE, tools))
-        for start in range(0, tools, TOOLS_A_MODULE)
+        f"part{start // per_module}": range(start, min(start + per_module, tools))
+        for start in range(0, tools, per_module)
     }
 
 
 def dockyard_project(tools):
     manifest = ["name: bench\nversion: 1.0.0\ntools:\n"]
-    files = _contracts(tools) | {"bench/handlers/__init__.py": ""}
+    files = contract_files(tools) | {"bench/handlers/__init__.py": ""}
     for module, numbers in modules(tools).items():
         handlers = [f"from bench.contracts import {module}\n"]
         for tool in numbers:
@@ -84,10 +84,11 @@ def dockyard_project(tools):
     return files | {"dockyard.app.yaml": "".join(manifest)}
 
 
-def pydantic_package(tools):
+def pydantic_package(contracts):
     """pydantic2ts looks only at the submodules that a package has imported."""
-    imports = "".join(f"from . import {module}\n" for module in modules(tools))
-    return _contracts(tools) | {"bench/contracts/__init__.py": imports}
+    names = (path.rpartition("/")[2][:-3] for path in contracts if "/part" in path)
+    imports = "".join(f"from . import {name}\n" for name in names)
+    return contracts | {"bench/contracts/__init__.py": imports}
 
 
 def proto_files(tools):
@@ -100,7 +101,7 @@ def proto_files(tools):
     return files
 
 
-def _contracts(tools):
+def contract_files(tools, per_module=TOOLS_A_MODULE):
     values = "".join(f'    {name.upper()} = "{name}"\n' for name in STATUSES)
     header = "from pydantic import BaseModel, Field\n"
     files = {
@@ -112,7 +113,7 @@ def _contracts(tools):
         ),
     }
     shared = f"from bench.contracts.shared import {', '.join(SHARED)}, Status\n"
-    for module, numbers in modules(tools).items():
+    for module, numbers in modules(tools, per_module).items():
         classes = "".join(_classes(models_of(tool)) for tool in numbers)
         files[f"bench/contracts/{module}.py"] = f"{header}\n{shared}{classes}"
     return files
