@@ -66,16 +66,16 @@ def select_generators(
 
 
 def _folder(out: str | None, manifest: Manifest, path: ValuePath, inputs: Inputs) -> str:
-    where = manifest.at(*path, "out")
     if out is None:
         message = "`out` is required: the folder that this generator writes to"
-        raise Blocked(report("manifest/missing-key", message, where))
+        raise Blocked(report("manifest/missing-key", message, manifest.at(*path, "out")))
     folder = out if ".." in out.split("/") else posixpath.normpath(out)
     reason = None if folder == "." else unsafe_because(folder)
     if not reason and not inputs.stays_inside(folder):
         reason = "a symbolic link leads out of the project"
     if reason:
-        raise Blocked(report("generator/path", f"the folder `{out}` is refused: {reason}", where))
+        message = f"the folder `{out}` is refused: {reason}"
+        raise Blocked(report("generator/path", message, manifest.at(*path, "out")))
     return folder
 
 

@@ -37,8 +37,11 @@ class _Remembered(Manifest):
         self.source, self.data, self._places = source, data, places
 
     def at(self, *path: str | int) -> Position:
-        place = self._places.get(path)
-        return Position(MANIFEST, *place) if place else super().at(*path)
+        if len(path) > _DEEPEST_PLACE_KEPT:
+            return super().at(*path)
+        return (
+            Position(MANIFEST, *self._places[path]) if path in self._places else self.at(*path[:-1])
+        )
 
     @cached_property
     def _parsed(self) -> Manifest:

@@ -127,6 +127,12 @@ def test_a_replay_loads_none_of_the_pipeline(blank):
         assert f" {heavy}" not in loaded
 
 
+def test_an_edit_to_a_contract_does_not_parse_the_manifest_again(project):
+    bump(project, "harbour/c.py", "Field(")
+    loaded = project.succeed("generate", env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
+    assert ("dockyard.pipeline" in loaded, " yaml" in loaded) == (True, False)
+
+
 def test_libcst_is_loaded_only_for_an_edit(blank):
     assert "libcst" not in blank.succeed("generate", env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
 
