@@ -15,6 +15,8 @@ else:
         """The pytest plugin is in this package, and must not slow down every pytest run."""
         if name not in __all__:
             raise AttributeError(f"module 'dockyard.testing' has no attribute {name!r}")
-        from dockyard.testing import answers, client
+        from dockyard.testing import answers, client, replies
 
-        return getattr(client if hasattr(client, name) else answers, name)
+        return next(
+            getattr(home, name) for home in (answers, client, replies) if hasattr(home, name)
+        )

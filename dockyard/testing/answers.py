@@ -15,6 +15,7 @@ from pydantic import TypeAdapter
 from dockyard.runtime.content import Json
 from dockyard.runtime.questions import Root
 from dockyard.runtime.wire.caller import QUESTION_KEY
+from dockyard.runtime.wire.codes import USER_REJECTED
 from dockyard.testing.values import arguments_json
 
 
@@ -27,6 +28,7 @@ DECLINE = _Refusal.DECLINE
 CANCEL = _Refusal.CANCEL
 ANY_KEY = "*"
 
+_REJECTED = types.ErrorData(code=USER_REJECTED, message="The user rejected the request.")
 _INPUT_REQUEST: TypeAdapter[Any] = TypeAdapter(types.InputRequest)
 
 
@@ -76,14 +78,14 @@ class Script:
     async def sample(self, context: ClientRequestContext, params: Any) -> Any:
         answer = await self._answer(context, getattr(params.messages[-1].content, "text", ""))
         if isinstance(answer, _Refusal):
-            return types.ErrorData(code=-1, message="The user rejected the request.")
+            return _REJECTED
         content = types.TextContent(text=answer)
         return types.CreateMessageResult(role="assistant", content=content, model="scripted")
 
     async def list_roots(self, context: ClientRequestContext) -> Any:
         answer = await self._answer(context, "")
         if isinstance(answer, _Refusal):
-            return types.ErrorData(code=-1, message="The user rejected the request.")
+            return _REJECTED
         roots = [each if isinstance(each, Root) else Root(each) for each in answer]
         listed = [{"uri": root.uri, "name": root.name} for root in roots]
         return types.ListRootsResult.model_validate({"roots": listed})

@@ -64,8 +64,8 @@ def closest(typed: object, known: Iterable[object]) -> str | None:
     """The known name that `typed` most likely stands for."""
     if not isinstance(typed, str):
         return None
-    by_letters = {_letters(name): name for name in known if isinstance(name, str)}
-    matches = get_close_matches(_letters(typed[:_LONGEST_NAME]), by_letters, n=1, cutoff=0.7)
+    by_letters = {letters_of(name): name for name in known if isinstance(name, str)}
+    matches = get_close_matches(letters_of(typed[:_LONGEST_NAME]), by_letters, n=1, cutoff=0.7)
     return by_letters[matches[0]] if matches else None
 
 
@@ -111,7 +111,7 @@ def describe_constraint(keyword: str, schema: Schema) -> str:
     return f"a value that satisfies the schema's `{keyword}`"
 
 
-def _letters(name: str) -> str:
+def letters_of(name: str) -> str:
     return re.sub(r"[-_ ]", "", name).lower()
 
 

@@ -142,10 +142,10 @@ def test_the_list_has_titles_annotations_and_the_generated_schemas(client, marin
 def test_a_long_list_is_paged(app, era, monkeypatch):
     monkeypatch.setattr(listings, "PAGE_SIZE", 4)
     with Client(app, protocol=era) as client:
-        assert len(client._run(client._sdk.list_tools).tools) == 4
+        assert len(client.request("tools/list")["tools"]) == 4
         assert [tool["name"] for tool in client.list_tools()] == list(app.tools)
         with pytest.raises(ProtocolError, match="cursor"):
-            client._run(lambda: client._sdk.list_tools(cursor="3"))
+            client.request("tools/list", {"cursor": "3"})
 
 
 @pytest.mark.parametrize("era", [LEGACY])

@@ -18,11 +18,12 @@ from dockyard.runtime.changes import Change
 from dockyard.runtime.http.request import HttpRequest, Refusal
 from dockyard.runtime.logbook import Event
 from dockyard.runtime.service import Service
+from dockyard.runtime.wire.caller import SESSION_HEADER
 
 if TYPE_CHECKING:
     from dockyard.runtime.http.workers import Crew
 
-_SESSION = b"mcp-session-id"
+_SESSION = SESSION_HEADER.encode()
 _SECRET = "x-dockyard-worker"
 _RELAY_PATH = "/relay"
 _RELAY_SECONDS = 5
@@ -42,13 +43,13 @@ class Siblings:
 
     async def pass_to_owner(self, request: HttpRequest) -> bool:
         """Outside, a session id starts with its worker's number. False if this one should serve."""
-        number, _, session_id = request.headers.get(_SESSION.decode(), "").partition(".")
+        number, _, session_id = request.headers.get(SESSION_HEADER, "").partition(".")
         owner = self._owners.get(number, self._crew.index)
         if owner != self._crew.index:
             await self._pass_to(owner, request)
             return True
         if session_id:
-            request.headers[_SESSION.decode()] = session_id
+            request.headers[SESSION_HEADER] = session_id
             others = [line for line in request.scope["headers"] if line[0] != _SESSION]
             request.scope["headers"] = [*others, (_SESSION, session_id.encode("latin-1"))]
         request.send = self._numbering_sessions(request.send)

@@ -21,6 +21,7 @@ from dockyard.runtime.caller import LOG_LEVELS, AnswerLater, LogLevel, Principal
 from dockyard.runtime.content import Json
 from dockyard.runtime.errors import ToolError, Unsupported
 from dockyard.runtime.questions import WAIT_SECONDS
+from dockyard.runtime.wire.codes import USER_REJECTED
 
 if TYPE_CHECKING:
     from dockyard.runtime.wire.server import Wire
@@ -43,12 +44,16 @@ OWN_TASK = object()
 """The lifespan value of a request that runs outside the SDK's task groups."""
 
 _MOST_UNSENT = 10_000
-_USER_REJECTED = -1
 _EXCHANGES: Mapping[str, tuple[Any, type[BaseModel]]] = {
     "elicitation/create": (types.ElicitRequest, types.ElicitResult),
     "sampling/createMessage": (types.CreateMessageRequest, types.CreateMessageResultWithTools),
     "roots/list": (types.ListRootsRequest, types.ListRootsResult),
 }
+
+
+def is_modern(request: Request) -> bool:
+    """Whether its version is 2026-07-28 or later, and so has no handshake."""
+    return request.protocol_version in MODERN_PROTOCOL_VERSIONS
 
 
 def missing_capability(capability: str, message: str) -> MCPError:
@@ -68,7 +73,7 @@ class WireCaller:
         self.meta: Mapping[str, Any] = (request.params or {}).get("_meta") or {}
         self.name = client.client_info.name[:200] if client else None
         self.protocol_version = request.protocol_version
-        self.is_modern = request.protocol_version in MODERN_PROTOCOL_VERSIONS
+        self.is_modern = is_modern(request)
         self.request_id = request.request_id
         self.session_id: str | None = None if self.is_modern else headers.get(SESSION_HEADER)
         trace = self.meta if "traceparent" in self.meta else headers
@@ -144,7 +149,7 @@ class WireCaller:
         try:
             return await self._send_question(question, meta | {QUESTION_KEY: key}, None, in_request)
         except MCPError as error:
-            if error.code == _USER_REJECTED:
+            if error.code == USER_REJECTED:
                 return {"action": "cancel"}
             raise ToolError(f"The question `{key}` is still open: {error.message}") from None
 

@@ -1,4 +1,4 @@
-"""JSON-RPC error codes, for the modules that may not import the SDK."""
+"""JSON-RPC error codes: the SDK's, for modules that may not import it, and two that it lacks."""
 
 from mcp_types import (
     INTERNAL_ERROR,
@@ -14,4 +14,9 @@ __all__ = [
     "INVALID_REQUEST",
     "METHOD_NOT_FOUND",
     "MISSING_REQUIRED_CLIENT_CAPABILITY",
+    "RESOURCE_NOT_FOUND_BEFORE_2026",
+    "USER_REJECTED",
 ]
+
+RESOURCE_NOT_FOUND_BEFORE_2026 = -32002
+USER_REJECTED = -1

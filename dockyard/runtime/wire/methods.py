@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 
 import mcp_types as types
 from mcp import MCPError, UriTemplate
-from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
 from dockyard.runtime.apps import AppFiles
 from dockyard.runtime.caller import AnswerLater
@@ -14,7 +13,8 @@ from dockyard.runtime.content import Json, present, sendable
 from dockyard.runtime.descriptor import PromptEntry, ResourceEntry
 from dockyard.runtime.errors import Crashed, NotBuilt, NotFound, ToolError, Unsupported
 from dockyard.runtime.questions import Conversation
-from dockyard.runtime.wire.caller import Request, WireCaller, missing_capability
+from dockyard.runtime.wire.caller import Request, WireCaller, is_modern, missing_capability
+from dockyard.runtime.wire.codes import RESOURCE_NOT_FOUND_BEFORE_2026
 from dockyard.runtime.wire.listings import Listings
 from dockyard.runtime.wire.names import Names
 from dockyard.runtime.wire.results import block_for, tool_error, tool_result
@@ -26,7 +26,6 @@ if TYPE_CHECKING:
 Method = Callable[[Request, Mapping[str, Any]], Awaitable[Json]]
 
 _MOST_COMPLETIONS = 100
-_RESOURCE_NOT_FOUND_BEFORE_2026 = -32002
 
 
 class Methods:
@@ -68,8 +67,7 @@ class Methods:
         return self._wire.sessions.open(WireCaller(self._wire, request).session_id, request.session)
 
     async def _list(self, name: str, request: Request, params: Mapping[str, Any]) -> Json:
-        is_modern = request.protocol_version in MODERN_PROTOCOL_VERSIONS
-        page = self._listings.page(name, params.get("cursor"), is_modern)
+        page = self._listings.page(name, params.get("cursor"), is_modern(request))
         return page | _cache_hint(request, {})
 
     async def _call_tool(self, request: Request, params: Mapping[str, Any]) -> Json:
@@ -209,7 +207,7 @@ class Methods:
 
 
 def _cache_hint(request: Request, cache: Json) -> Json:
-    if request.protocol_version not in MODERN_PROTOCOL_VERSIONS:
+    if not is_modern(request):
         return {}
     return {"ttlMs": cache.get("ttl_millis", 0), "cacheScope": cache.get("scope", "private")}
 
@@ -221,6 +219,5 @@ def _protocol_error(error: ToolError) -> MCPError:
 
 
 def _not_found(request: Request, uri: str, error: NotFound) -> MCPError:
-    is_modern = request.protocol_version in MODERN_PROTOCOL_VERSIONS
-    code = types.INVALID_PARAMS if is_modern else _RESOURCE_NOT_FOUND_BEFORE_2026
+    code = types.INVALID_PARAMS if is_modern(request) else RESOURCE_NOT_FOUND_BEFORE_2026
     return MCPError(code, sendable(str(error)) or "Resource not found", {"uri": uri})

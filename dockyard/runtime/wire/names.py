@@ -8,7 +8,7 @@ from typing import Generic, TypeVar
 from mcp import MCPError
 from mcp_types import INVALID_PARAMS
 
-from dockyard_schema.problems import closest
+from dockyard_schema.problems import closest, letters_of
 
 _Entry = TypeVar("_Entry")
 _NEIGHBOURS = 2
@@ -32,7 +32,7 @@ class Names(Generic[_Entry]):
         """A slip leaves a name's start or its end intact. Comparing every name would be slow."""
         near = []
         for step, ordered in self._sorted.items():
-            place = bisect(ordered, (_letters(typed)[::step], ""))
+            place = bisect(ordered, (letters_of(typed)[::step], ""))
             near += ordered[max(place - _NEIGHBOURS, 0) : place + _NEIGHBOURS]
         return [name for _, name in near]
 
@@ -40,10 +40,6 @@ class Names(Generic[_Entry]):
     def _sorted(self) -> dict[int, list[tuple[str, str]]]:
         """By their letters, read forwards and read backwards."""
         return {
-            step: sorted((_letters(name)[::step], name) for name in self._entries)
+            step: sorted((letters_of(name)[::step], name) for name in self._entries)
             for step in (1, -1)
         }
-
-
-def _letters(name: str) -> str:
-    return "".join(filter(str.isalnum, name.lower()))

@@ -13,13 +13,12 @@ from mcp.server import NotificationOptions, Server
 from mcp.server.context import CallNext, HandlerResult
 from mcp.server.models import InitializationOptions
 from mcp_types.methods import validate_client_request
-from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 from pydantic import BaseModel
 
 from dockyard.runtime.content import Json
 from dockyard.runtime.service import Service
 from dockyard.runtime.store import STORE_IS_DOWN, StoreError
-from dockyard.runtime.wire.caller import EXTENSIONS, Request
+from dockyard.runtime.wire.caller import EXTENSIONS, Request, is_modern
 from dockyard.runtime.wire.methods import Method, Methods
 from dockyard.runtime.wire.sealing import Sealing
 from dockyard.runtime.wire.sessions import Sessions
@@ -82,7 +81,7 @@ class Wire:
     async def answer(self, request: Request) -> Json:
         """For a request that `is_ready`, once its params are checked."""
         result = await _handle(self._served[request.method], request)
-        if request.protocol_version not in MODERN_PROTOCOL_VERSIONS:
+        if not is_modern(request):
             return result
         result["_meta"] = self._stamp | result["_meta"] if "_meta" in result else self._stamp
         if "requestState" in result:
@@ -131,8 +130,7 @@ class Wire:
     async def _answer_ready(self, ctx: Request, call_next: CallNext) -> HandlerResult:
         """Without this the same handlers give the same answers, at several times the cost."""
         params = ctx.params or {}
-        is_modern = ctx.protocol_version in MODERN_PROTOCOL_VERSIONS
-        is_initialized = is_modern or ctx.session.client_params is not None
+        is_initialized = is_modern(ctx) or ctx.session.client_params is not None
         is_well_formed = ctx.request_id is not None and (ctx.meta is None) != ("_meta" in params)
         if not (is_initialized and is_well_formed and self.is_ready(ctx.method, params)):
             return await call_next(ctx)
@@ -153,5 +151,4 @@ async def _handle(method: Method, request: Request, typed_params: object = None)
     except StoreError as error:
         logger.error("%s could not use the store: %s", request.method, error)
         raise mcp.MCPError(types.INTERNAL_ERROR, STORE_IS_DOWN) from None
-    is_modern = request.protocol_version in MODERN_PROTOCOL_VERSIONS
-    return {"resultType": "complete"} | result if is_modern else result
+    return {"resultType": "complete"} | result if is_modern(request) else result
