@@ -20,17 +20,17 @@ def link(
     homes, uses, starts = [], [], {}
     for module, answer in answers.items():
         starts[module] = start = len(outlines)
-        outlines += answer["types"]
+        outlines += map(Outline._make, answer["types"])
         homes += [module] * len(answer["types"])
-        uses += [[start + used for used in outline[4]] for outline in answer["types"]]
-    groups = group([(label, form) for _, label, _, form, *_ in outlines], uses)
+        uses += [[start + used for used in outline.uses] for outline in outlines[start:]]
+    groups = group([(outline.label, outline.form) for outline in outlines], uses)
 
     namings, chosen = [], []
     for members in groups:
-        _, label, usage, _, _, _, owner = outlines[members[0]]
-        outputs = [member for member in members if outlines[member][2] == "output"]
+        first = outlines[members[0]]
+        outputs = [member for member in members if outlines[member].usage == "output"]
         is_both = 0 < len(outputs) < len(members)
-        namings.append(Naming(label, "both" if is_both else usage, owner))
+        namings.append(Naming(first.label, "both" if is_both else first.usage, first.owner))
         chosen.append((outputs or members)[0])
     names, usages = [""] * len(outlines), [""] * len(outlines)
     for members, naming, name in zip(groups, namings, choose_names(namings), strict=True):
@@ -41,7 +41,7 @@ def link(
     for module, answer in answers.items():
         own = slice(starts[module], starts[module] + len(answer["types"]))
         modules[module] = linked = LinkedModule(
-            answer, names[own], usages[own], cache.shelf(module)
+            answer, outlines[own], names[own], usages[own], cache.shelf(module)
         )
         for (usage, name), entry in answer["contracts"].items():
             reference = f"{module}.{name}"

@@ -30,20 +30,21 @@ def pack(
     groups = group(looks, uses)
     numbers = {member: number for number, members in enumerate(groups) for member in members}
 
-    types: list[Outline] = []
+    types = []
     details: Details = []
     for first, *_ in groups:
         wanted, key = occurrences[first]
         shape = shapes[wanted]
         definition, owner = shape["types"][key], shape["types"][shape["root"]]["label"]
         used = [numbers[place] for place in uses[first]]
-        types.append((key, definition["label"], wanted[0], looks[first][2], used, wanted[1], owner))
-        fields = {str.__str__(name): place for name, place in definition["fields"].items()}
+        usage, _, form = looks[first]
+        types.append(tuple(Outline(key, definition["label"], usage, form, used, owner)))
+        fields = {_plain(name): place for name, place in definition["fields"].items()}
         details.append((to_json(definition["schema"]), definition["source"], fields))
     contracts = {
         wanted: (
             numbers[places[wanted, shape["root"]]],
-            (text := shape["published"].get("description")) and str.__str__(text),
+            (text := shape["published"].get("description")) and _plain(text),
             json_text(shape["published"]),
         )
         for wanted, shape in shapes.items()
@@ -72,6 +73,11 @@ class _Forms:
         digest = sha256(to_json(_open_form(schema))).digest()
         self._known[key].append((schema, digest))
         return digest
+
+
+def _plain(text: str) -> str:
+    """An alias or a description may be of a subclass, such as a `StrEnum`."""
+    return str.__str__(text)
 
 
 def _open_form(schema: Schema) -> Schema:

@@ -56,12 +56,11 @@ class Resolution:
     def finish(self) -> tuple[dict[str, Answer], list[Diagnostic]]:
         """Each module's answer, and all that is wrong."""
         diagnostics: list[Diagnostic] = []
-        if self._batches:
-            with self._run.inputs.recording() as learnt:
-                for batch, outcome in zip(self._batches, self._jobs.outcomes(), strict=True):
-                    diagnostics += self._take(batch, outcome)
-            if not self._run.inputs.is_volatile:
-                self._run.cache.put(ALL_CONTRACTS, None, True, self._facts | learnt)
+        with self._run.inputs.recording() as learnt:
+            for batch, outcome in zip(self._batches, self._jobs.outcomes(), strict=True):
+                diagnostics += self._take(batch, outcome)
+        if not self._run.inputs.is_volatile:
+            self._run.cache.put(ALL_CONTRACTS, None, True, self._facts | learnt)
         answers = {module: answer for module, answer in self._answers.items() if answer}
         for module, answer in answers.items():
             diagnostics += (Diagnostic(**found) for found in answer["diagnostics"])

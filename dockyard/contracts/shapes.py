@@ -1,6 +1,6 @@
 """What the child process makes of contracts. An `Answer` crosses to the parent and the cache."""
 
-from typing import Any, Literal, TypedDict
+from typing import Any, Literal, NamedTuple, TypedDict
 
 from dockyard_schema.basics import Schema
 
@@ -37,9 +37,19 @@ class Shape(TypedDict):
     published: Schema
 
 
-Outline = tuple[str, str, Usage, bytes, list[int], str, str]
-"""What linking needs of a type: its key, label and usage; a digest of its schema; the places in
-`Answer.types` of those that it uses; and the name and label of the first contract to reach it."""
+class Outline(NamedTuple):
+    """What linking needs of a type."""
+
+    key: str
+    label: str
+    usage: Usage
+    form: bytes
+    """A digest of its schema."""
+    uses: list[int]
+    """Places in `Answer.types`."""
+    owner: str
+    """The label of the first contract that reaches it."""
+
 
 Details = list[tuple[bytes, Place | None, dict[str, Place]]]
 """The rest of each type: its schema as JSON, and where it and its fields are declared."""
@@ -50,7 +60,8 @@ class Answer(TypedDict):
 
     contracts: dict[Wanted, tuple[int, str | None, str]]
     """Each one's place in `types`, its description, and its published schema as JSON."""
-    types: list[Outline]
+    types: list[tuple[Any, ...]]
+    """Each `Outline`, as a plain tuple."""
     details: bytes
     stamp: str
     """A digest of all the above."""

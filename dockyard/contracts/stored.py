@@ -8,38 +8,48 @@ from pydantic_core import from_json
 
 from dockyard.cache.facts import digest_text
 from dockyard.cache.memo import Shelf, Stamped
-from dockyard.contracts.shapes import Answer, Details
+from dockyard.contracts.shapes import Answer, Details, Outline
 from dockyard_schema.basics import Position, Schema
 from dockyard_schema.ir import App, Contract, NamedType
 from dockyard_schema.walk import reference_to
 
+# The IR is frozen.
 _set = object.__setattr__
 
 
 class LinkedModule:
     """An answer, with the name and the usage that each of its types has in the project."""
 
-    def __init__(self, answer: Answer, names: list[str], usages: list[str], shelf: Shelf) -> None:
+    def __init__(
+        self,
+        answer: Answer,
+        outlines: list[Outline],
+        names: list[str],
+        usages: list[str],
+        shelf: Shelf,
+    ) -> None:
         self.names, self.shelf = names, shelf
         self.stamp = digest_text([answer["stamp"], names, usages])[:24]
-        self._answer = answer
+        self._packed, self._outlines = answer["details"], outlines
 
     @cached_property
-    def details(self) -> Details:
-        details: Details = marshal.loads(self._answer["details"])
+    def _details(self) -> Details:
+        details: Details = marshal.loads(self._packed)
         return details
 
     def schema(self, index: int) -> Schema:
-        outlines, encoded = self._answer["types"], self.details[index][0]
-        for used in set(outlines[index][4]):
-            encoded = encoded.replace(_reference(outlines[used][0]), self._marked_references[used])
+        """Its references are renamed in the JSON text, which is far quicker than walking it."""
+        encoded, _, _ = self._details[index]
+        for used in set(self._outlines[index].uses):
+            # JSON holds no zero byte, so what is renamed cannot be taken for another's key.
+            renamed = _reference(self.names[used]).replace(b":", b":\0", 1)
+            encoded = encoded.replace(_reference(self._outlines[used].key), renamed)
         schema: Schema = from_json(encoded.replace(b"\0", b""))
         return schema
 
-    @cached_property
-    def _marked_references(self) -> list[bytes]:
-        """A zero byte, which JSON never holds, keeps a name from being taken for another's key."""
-        return [_reference(name).replace(b":", b":\0", 1) for name in self.names]
+    def places(self, index: int) -> tuple[Position | None, dict[str, Position]]:
+        _, source, fields = self._details[index]
+        return source and Position(*source), {name: Position(*at) for name, at in fields.items()}
 
 
 def _reference(name: str) -> bytes:
@@ -47,44 +57,42 @@ def _reference(name: str) -> bytes:
 
 
 class StoredContract(Contract, Stamped):
+    description: str | None
+    _text: str
+
     def __init__(
         self, ref: str, usage: str, entry: tuple[int, str | None, str], module: LinkedModule
     ) -> None:
+        index, description, text = entry
         _set(self, "ref", ref)
-        _set(self, "name", module.names[entry[0]])
-        vars(self).update(entry=entry, shelf=module.shelf, stamp=f"{module.stamp}{usage}{ref}")
-
-    entry: tuple[int, str | None, str]
-
-    @property
-    def description(self) -> str | None:
-        return self.entry[1]
+        _set(self, "name", module.names[index])
+        stamp = f"{module.stamp}{usage}{ref}"
+        vars(self).update(description=description, _text=text, shelf=module.shelf, stamp=stamp)
 
     @property
     def schema_text(self) -> str:
-        return self.entry[2]
+        return self._text
 
     @cached_property
     def schema(self) -> Schema:
-        schema: Schema = from_json(self.schema_text)
+        schema: Schema = from_json(self._text)
         return schema
 
 
 class StoredType(NamedType, Stamped):
+    _index: int
+    _module: LinkedModule
+
     def __init__(self, ref: str, usage: str, index: int, module: LinkedModule) -> None:
         _set(self, "name", module.names[index])
         _set(self, "ref", ref)
         _set(self, "usage", usage)
-        vars(self).update(
-            index=index, module=module, shelf=module.shelf, stamp=f"{module.stamp}{index}"
-        )
-
-    index: int
-    module: LinkedModule
+        stamp = f"{module.stamp}{index}"
+        vars(self).update(_index=index, _module=module, shelf=module.shelf, stamp=stamp)
 
     @cached_property
     def schema(self) -> Schema:
-        return self.module.schema(self.index)
+        return self._module.schema(self._index)
 
     @property
     def description(self) -> Any:
@@ -92,13 +100,11 @@ class StoredType(NamedType, Stamped):
 
     @property
     def source(self) -> Position | None:
-        place = self.module.details[self.index][1]
-        return Position(*place) if place else None
+        return self._module.places(self._index)[0]
 
     @cached_property
     def field_sources(self) -> dict[str, Position]:
-        places = self.module.details[self.index][2]
-        return {name: Position(*place) for name, place in places.items()}
+        return self._module.places(self._index)[1]
 
 
 class StoredApp(App, Stamped):

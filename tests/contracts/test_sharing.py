@@ -2,6 +2,7 @@
 
 import pytest
 
+from dockyard.child import aside, jobs
 from dockyard.project import runs
 from dockyard.project.locate import Project
 from dockyard_generators.typescript import types
@@ -93,6 +94,13 @@ def test_one_workers_death_is_located_and_the_other_is_still_heard(large, line, 
     assert missing["code"] == "contract/not-found"
 
 
+def test_a_system_without_fork_gets_the_same_files(large, monkeypatch):
+    for module in (aside, jobs):
+        monkeypatch.setattr(module, "CAN_FORK", False)
+    assert len(runs.generate(Project(large.root)).written) > 240
+    large.succeed("validate", "--no-cache")
+
+
 def test_workers_without_room_for_their_results_are_no_fault_of_the_contracts(large):
     finished = large.run("generate", under=[need("prlimit"), "--fsize=3000"])
     assert (finished.returncode, "no room" in finished.stderr) == (2, True)
@@ -109,3 +117,17 @@ def test_the_cross_check_catches_a_faulty_generator_on_every_route(large, monkey
         [found] = [found for found in report.diagnostics if found.severity == "blocker"]
         assert (found.code, report.written) == ("drift/typescript-mismatch", [])
         assert "`t2_29`: `input.flag`" in found.message
+
+
+def test_an_alias_and_a_description_may_be_members_of_a_string_enum(tmp_path):
+    model = """
+        import enum
+        from pydantic import BaseModel, Field
+        Word = enum.StrEnum("Word", ["size", "sized"])
+        class In(BaseModel, json_schema_extra={"description": Word.sized}):
+            length: int = Field(alias=Word.size, description=Word.sized)
+    """
+    project = harbour(tmp_path, {"find": ("In", None)}, model)
+    project.succeed("generate")
+    schema = project.json("harbour/generated/schemas/find.input.json")
+    assert schema["properties"] == {"size": {"type": "integer", "description": "sized"}}
