@@ -8,7 +8,7 @@ import pytest
 from dockyard import Principal
 from dockyard.runtime.tasks import engine, runner
 from dockyard.runtime.wire import task_questions
-from dockyard.testing import DECLINE, Client, ProtocolError, Task
+from dockyard.testing import DECLINE, Client, ProtocolError
 from tests.runtime.servers import LEGACY, MODERN, SECRET, accept, eventually
 from tests.runtime.test_logbook import SCHEMA, TRACE, TRACE_ID
 
@@ -238,7 +238,7 @@ def test_an_answered_round_that_is_sent_twice_makes_one_task(client, job, done):
     params["requestState"] = client.request("tools/call", params)["requestState"]
     params["inputResponses"] = {"confirm": accept(approved=True)}
     (task_id,) = {client.request("tools/call", params)["taskId"] for _ in range(3)}
-    Task(client, task_id, "launch").wait()
+    client._task(task_id, "launch").wait()
     assert done() == ["checked", "launched"]
 
 
