@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Iterator
+from functools import cache
 
 import dockyard
 from dockyard.cache.facts import Facts, digest_text, observe
@@ -34,10 +35,15 @@ def toolchain() -> str:
     # The first entry depends on how the command was started, and no child inherits it.
     search_path = sys.path if sys.flags.safe_path else sys.path[1:]
     packages = [observe(f"listing:{folder}") for folder in search_path if is_installed(folder)]
+    return digest_text([sys.executable, sys.version, search_path, packages, _own_code()])
+
+
+@cache
+def _own_code() -> list[str | None]:
+    """As it was at the start: a process that lives through an upgrade still runs the old code."""
     # Installing it again writes every file, but in a checkout any one may change.
     files = [dockyard.__file__] if is_installed(dockyard.__file__) else _checked_out_files()
-    signatures = [observe(f"signature:{path}") for path in files]
-    return digest_text([sys.executable, sys.version, search_path, packages, signatures])
+    return [observe(f"signature:{path}") for path in files]
 
 
 def _checked_out_files() -> Iterator[str]:

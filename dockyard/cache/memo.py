@@ -8,7 +8,7 @@ _Value = TypeVar("_Value")
 
 
 class Shelf:
-    """What was worked out from the types of one module. Only what a run uses is saved again."""
+    """What was worked out from one part of the contracts. Only what a run uses is saved again."""
 
     def __init__(self, stored: dict[Hashable, Any]) -> None:
         self.stored = stored
@@ -33,8 +33,8 @@ def remembered(
     """`make(*subjects)`, or what that gave in an earlier run. It must return plain data.
 
     A subject is a contract, a named type, the app or None. The result may depend on nothing but
-    `purpose`, the subjects and the types that they use; not on the schemas inside the app. Only
-    the built-in generators run where results are kept.
+    `purpose`, the subjects and the types that they use; not on a type's line and column, nor on the
+    schemas inside the app. Only the built-in generators run where results are kept.
     """
     shelf, key = _place_of(purpose, subjects)
     value: _Value

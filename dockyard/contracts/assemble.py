@@ -3,7 +3,7 @@
 from dockyard.cache.facts import digest, digest_text
 from dockyard.cache.store import Cache
 from dockyard.contracts.linking import Use, link
-from dockyard.contracts.shapes import Answer
+from dockyard.contracts.shapes import Answer, Part
 from dockyard.contracts.stored import StoredApp, StoredContract
 from dockyard.manifest.model import Entry, Manifest
 from dockyard.manifest.names import dotted
@@ -17,7 +17,7 @@ _DEFAULT_MAX_REQUEST_BYTES = 4 * 1024 * 1024
 
 def assemble(
     manifest: Manifest,
-    answers: dict[str, Answer],
+    answers: dict[Part, Answer],
     package_dir: str,
     outputs: dict[str, str],
     cache: Cache,

@@ -1,12 +1,12 @@
-"""Join the answers of all modules into one set of named types."""
+"""Join the answers of all parts into one set of named types."""
 
 from collections.abc import Mapping
 
 from dockyard.cache.store import Cache
 from dockyard.contracts.grouping import group
 from dockyard.contracts.names import Naming, choose_names
-from dockyard.contracts.shapes import Answer, Outline, Usage
-from dockyard.contracts.stored import LinkedModule, StoredContract, StoredType
+from dockyard.contracts.shapes import Answer, Outline, Part, Usage
+from dockyard.contracts.stored import LinkedPart, StoredContract, StoredType
 from dockyard_schema.ir import NamedType
 
 Use = tuple[str, Usage]
@@ -14,14 +14,14 @@ Use = tuple[str, Usage]
 
 
 def link(
-    answers: Mapping[str, Answer], cache: Cache
+    answers: Mapping[Part, Answer], cache: Cache
 ) -> tuple[dict[Use, StoredContract], tuple[NamedType, ...]]:
     outlines: list[Outline] = []
     homes, uses, starts = [], [], {}
-    for module, answer in answers.items():
-        starts[module] = start = len(outlines)
+    for part, answer in answers.items():
+        starts[part] = start = len(outlines)
         outlines += map(Outline._make, answer["types"])
-        homes += [module] * len(answer["types"])
+        homes += [part] * len(answer["types"])
         uses += [[start + used for used in outline.uses] for outline in outlines[start:]]
     groups = group([(outline.label, outline.form) for outline in outlines], uses)
 
@@ -37,17 +37,17 @@ def link(
         for member in members:
             names[member], usages[member] = name, naming.usage
 
-    modules, contracts = {}, {}
-    for module, answer in answers.items():
-        own = slice(starts[module], starts[module] + len(answer["types"]))
-        modules[module] = linked = LinkedModule(
-            answer, outlines[own], names[own], usages[own], cache.shelf(module)
+    parts, contracts = {}, {}
+    for part, answer in answers.items():
+        own = slice(starts[part], starts[part] + len(answer["types"]))
+        parts[part] = linked = LinkedPart(
+            answer, outlines[own], names[own], usages[own], cache.shelf(str(part))
         )
         for (usage, name), entry in answer["contracts"].items():
-            reference = f"{module}.{name}"
+            reference = f"{part[0]}.{name}"
             contracts[reference, usage] = StoredContract(reference, usage, entry, linked)
     types = [
-        StoredType(naming.label, naming.usage, n - starts[homes[n]], modules[homes[n]])
+        StoredType(naming.label, naming.usage, n - starts[homes[n]], parts[homes[n]])
         for naming, n in zip(namings, chosen, strict=True)
     ]
     return contracts, tuple(sorted(types, key=lambda named: named.name))

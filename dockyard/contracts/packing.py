@@ -1,4 +1,4 @@
-"""In the child: pack one module's shapes as an answer, with each type in it once."""
+"""In the child: pack one part's shapes as an answer, with each type in it once."""
 
 import marshal
 from collections import defaultdict
@@ -12,6 +12,9 @@ from dockyard.contracts.grouping import group
 from dockyard.contracts.shapes import Answer, Details, Outline, Shape, Wanted
 from dockyard.diagnostics import Diagnostic
 from dockyard_schema.basics import Schema, json_text
+
+# The version of marshal whose bytes depend on the values alone, not on which are one object.
+_UNSHARED = 2
 
 
 def pack(
@@ -49,12 +52,12 @@ def pack(
         )
         for wanted, shape in shapes.items()
     }
-    packed = marshal.dumps(details)
+    unplaced = [(schema, [*fields]) for schema, _, fields in details]
     return {
         "contracts": contracts,
         "types": types,
-        "details": packed,
-        "stamp": sha256(marshal.dumps((contracts, types)) + packed).hexdigest(),
+        "details": marshal.dumps(details),
+        "stamp": sha256(marshal.dumps((contracts, types, unplaced), _UNSHARED)).hexdigest(),
         "faults": {wanted: [*map(asdict, found)] for wanted, found in faults.items() if found},
         "diagnostics": [*map(asdict, diagnostics)],
     }

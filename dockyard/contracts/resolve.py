@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -10,7 +10,7 @@ from dockyard.cache.facts import Facts
 from dockyard.child.jobs import Death, Jobs, Outcome
 from dockyard.child.places import where_it_died
 from dockyard.codes import report
-from dockyard.contracts.shapes import Answer, Usage, Wanted
+from dockyard.contracts.shapes import Answer, Part, Usage, Wanted
 from dockyard.diagnostics import CannotRun, Diagnostic
 from dockyard.manifest.model import Manifest
 from dockyard.manifest.names import dotted
@@ -22,9 +22,11 @@ _TIMEOUT_VARIABLE = "DOCKYARD_IMPORT_TIMEOUT"
 _DEFAULT_TIMEOUT_SECONDS = 30.0
 # Fewer than this are done sooner than another process can import what they share.
 _CONTRACTS_PER_PROCESS = 50
+# Parts of one module can go to different cores, and what an edit leaves alone stays remembered.
+_CONTRACTS_PER_PART = 100
 _USAGES: tuple[Usage, ...] = ("input", "output")
 
-_Modules = dict[str, list[Wanted]]
+_Parts = dict[Part, list[Wanted]]
 
 
 class Resolution:
@@ -37,57 +39,58 @@ class Resolution:
             for usage in _USAGES:
                 if usage in tool:
                     self._users[dotted(tool[usage]), usage].append(path)
-        wanted: _Modules = defaultdict(list)
+        wanted: _Parts = defaultdict(list)
+        counts: Counter[str] = Counter()
         for reference, usage in sorted(self._users):
             module, _, name = reference.rpartition(".")
-            wanted[module].append((usage, name))
+            wanted[module, counts[module] // _CONTRACTS_PER_PART].append((usage, name))
+            counts[module] += 1
 
         with run.inputs.recording() as self._facts:
-            self._answers: dict[str, Answer | None] = {
-                module: run.cache.get(f"module {module}", [names, layout])
-                for module, names in wanted.items()
+            self._answers: dict[Part, Answer | None] = {
+                part: run.cache.get(f"part {part}", [names, layout])
+                for part, names in wanted.items()
             }
-        self._batches = _batches({m: wanted[m] for m in wanted if not self._answers[m]})
+        self._batches = _batches({part: wanted[part] for part in wanted if not self._answers[part]})
         if self._batches:
             self._seconds = _timeout_seconds()
             settings = {"seconds": self._seconds, "generated": layout.generated_module}
-            jobs.start(layout.import_paths, [settings | {"modules": b} for b in self._batches])
+            jobs.start(layout.import_paths, [settings | {"parts": b} for b in self._batches])
 
-    def finish(self) -> tuple[dict[str, Answer], list[Diagnostic]]:
-        """Each module's answer, and all that is wrong."""
+    def finish(self) -> tuple[dict[Part, Answer], list[Diagnostic]]:
+        """Each part's answer, and all that is wrong."""
         diagnostics: list[Diagnostic] = []
         with self._run.inputs.recording() as learnt:
             for batch, outcome in zip(self._batches, self._jobs.outcomes(), strict=True):
                 diagnostics += self._take(batch, outcome)
         if not self._run.inputs.is_volatile:
             self._run.cache.put(ALL_CONTRACTS, None, True, self._facts | learnt)
-        answers = {module: answer for module, answer in self._answers.items() if answer}
-        for module, answer in answers.items():
+        answers = {part: answer for part, answer in self._answers.items() if answer}
+        for (module, _), answer in answers.items():
             diagnostics += (Diagnostic(**found) for found in answer["diagnostics"])
             for wanted, faults in answer["faults"].items():
                 for found in faults:
                     diagnostics += self._placed(Diagnostic(**found), module, wanted)
         return answers, diagnostics
 
-    def _take(self, batch: _Modules, outcome: Outcome) -> Iterator[Diagnostic]:
+    def _take(self, batch: _Parts, outcome: Outcome) -> Iterator[Diagnostic]:
         inputs, cache = self._run.inputs, self._run.cache
         for facts in outcome.facts or ():
             inputs.adopt(facts)
         shared = [cache.share(facts) for facts in outcome.facts or ()]
         sources: Facts
-        for module, (answer, sources) in zip(batch, outcome.results, strict=False):
-            self._answers[module] = answer
+        for part, (answer, sources) in zip(batch, outcome.results, strict=False):
+            self._answers[part] = answer
             inputs.adopt(sources)
-            if shared and len(answer["contracts"]) == len(batch[module]):
-                key = [batch[module], self._layout]
-                cache.put(f"module {module}", key, answer, sources, *shared)
+            if shared and len(answer["contracts"]) == len(batch[part]):
+                cache.put(f"part {part}", [batch[part], self._layout], answer, sources, *shared)
             else:
                 inputs.is_volatile = True
         if outcome.death:
             inputs.is_volatile = True
-            module = list(batch)[min(len(outcome.results), len(batch) - 1)]
+            module, _ = part = list(batch)[min(len(outcome.results), len(batch) - 1)]
             found = self._explain(outcome.death, module)
-            for wanted in batch[module]:
+            for wanted in batch[part]:
                 yield from self._placed(found, module, wanted)
 
     def _explain(self, death: Death, module: str) -> Diagnostic:
@@ -111,14 +114,14 @@ class Resolution:
             yield placed
 
 
-def _batches(wanted: _Modules) -> list[_Modules]:
+def _batches(wanted: _Parts) -> list[_Parts]:
     """Neighbours stay together, since they tend to import the same modules."""
     total = sum(map(len, wanted.values()))
     count = max(1, min(os.cpu_count() or 1, total // _CONTRACTS_PER_PROCESS))
-    batches: defaultdict[int, _Modules] = defaultdict(dict)
+    batches: defaultdict[int, _Parts] = defaultdict(dict)
     done = 0
-    for module, names in wanted.items():
-        batches[done * count // total][module] = names
+    for part, names in wanted.items():
+        batches[done * count // total][part] = names
         done += len(names)
     return list(batches.values())
 

@@ -9,6 +9,9 @@ Usage = Literal["input", "output"]
 Wanted = tuple[Usage, str]
 """Which way a contract is used, and its name in its module."""
 
+Part = tuple[str, int]
+"""A module, and which share of its contracts. Only a very large one has more than one."""
+
 Place = tuple[str, int, int]
 """A `Position` as plain data."""
 
@@ -56,7 +59,7 @@ Details = list[tuple[bytes, Place | None, dict[str, Place]]]
 
 
 class Answer(TypedDict):
-    """One module's contracts. Most runs need few details, so those stay packed."""
+    """The contracts of one part. Most runs need few details, so those stay packed."""
 
     contracts: dict[Wanted, tuple[int, str | None, str]]
     """Each one's place in `types`, its description, and its published schema as JSON."""
@@ -64,7 +67,7 @@ class Answer(TypedDict):
     """Each `Outline`, as a plain tuple."""
     details: bytes
     stamp: str
-    """A digest of all the above."""
+    """A digest of all the above but the lines and columns."""
     faults: dict[Wanted, list[dict[str, Any]]]
     """Diagnostics about a contract. One without a place belongs at the reference."""
     diagnostics: list[dict[str, Any]]

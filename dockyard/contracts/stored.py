@@ -1,4 +1,4 @@
-"""The IR's contracts and named types, each unpacked from its module's answer when it is read."""
+"""The IR's contracts and named types, each unpacked from its part's answer when it is read."""
 
 import marshal
 from functools import cached_property
@@ -17,7 +17,7 @@ from dockyard_schema.walk import reference_to
 _set = object.__setattr__
 
 
-class LinkedModule:
+class LinkedPart:
     """An answer, with the name and the usage that each of its types has in the project."""
 
     def __init__(
@@ -61,13 +61,13 @@ class StoredContract(Contract, Stamped):
     _text: str
 
     def __init__(
-        self, ref: str, usage: str, entry: tuple[int, str | None, str], module: LinkedModule
+        self, ref: str, usage: str, entry: tuple[int, str | None, str], part: LinkedPart
     ) -> None:
         index, description, text = entry
         _set(self, "ref", ref)
-        _set(self, "name", module.names[index])
-        stamp = f"{module.stamp}{usage}{ref}"
-        vars(self).update(description=description, _text=text, shelf=module.shelf, stamp=stamp)
+        _set(self, "name", part.names[index])
+        stamp = f"{part.stamp}{usage}{ref}"
+        vars(self).update(description=description, _text=text, shelf=part.shelf, stamp=stamp)
 
     @property
     def schema_text(self) -> str:
@@ -81,18 +81,18 @@ class StoredContract(Contract, Stamped):
 
 class StoredType(NamedType, Stamped):
     _index: int
-    _module: LinkedModule
+    _part: LinkedPart
 
-    def __init__(self, ref: str, usage: str, index: int, module: LinkedModule) -> None:
-        _set(self, "name", module.names[index])
+    def __init__(self, ref: str, usage: str, index: int, part: LinkedPart) -> None:
+        _set(self, "name", part.names[index])
         _set(self, "ref", ref)
         _set(self, "usage", usage)
-        stamp = f"{module.stamp}{index}"
-        vars(self).update(_index=index, _module=module, shelf=module.shelf, stamp=stamp)
+        stamp = f"{part.stamp}{index}"
+        vars(self).update(_index=index, _part=part, shelf=part.shelf, stamp=stamp)
 
     @cached_property
     def schema(self) -> Schema:
-        return self._module.schema(self._index)
+        return self._part.schema(self._index)
 
     @property
     def description(self) -> Any:
@@ -100,11 +100,11 @@ class StoredType(NamedType, Stamped):
 
     @property
     def source(self) -> Position | None:
-        return self._module.places(self._index)[0]
+        return self._part.places(self._index)[0]
 
     @cached_property
     def field_sources(self) -> dict[str, Position]:
-        return self._module.places(self._index)[1]
+        return self._part.places(self._index)[1]
 
 
 class StoredApp(App, Stamped):

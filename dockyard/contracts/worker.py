@@ -39,12 +39,12 @@ class _WarmUp(BaseModel):
 
 
 def describe_modules(payload: dict[str, Any], watch: Watch) -> Iterator[tuple[Answer, Facts]]:
-    """Yield each module's answer, with the sources that it came from."""
+    """Yield each part's answer, with the sources that it came from."""
     declarations = Declarations(watch)
     for name in (payload["generated"], f"{payload['generated']}.registry"):
         sys.modules[name] = _StandIn(name)
     sys.stdout = prints = _PrintCatcher(watch)
-    for module_name, all_wanted in payload["modules"].items():
+    for (module_name, _), all_wanted in payload["parts"].items():
         watch.allow(payload["seconds"])
         shapes: dict[Wanted, Shape] = {}
         faults: dict[Wanted, Sequence[Diagnostic]] = {}

@@ -7,6 +7,7 @@ import time
 
 import pytest
 
+from dockyard.contracts import resolve
 from dockyard.project import runs
 from dockyard.project.locate import Project
 from tests.support.projects import ScratchProject
@@ -165,6 +166,7 @@ def assert_runs_agree(folder, seed, steps, monkeypatch):
         assert not {found.code for found in expected.diagnostics if found.severity == "blocker"}
 
 
-@pytest.mark.parametrize("seed", [1, 2])
-def test_cached_and_uncached_runs_give_the_same_report_and_files(tmp_path, seed, monkeypatch):
-    assert_runs_agree(tmp_path, seed, 12, monkeypatch)
+@pytest.mark.parametrize("per_part", [1, 100])
+def test_cached_and_uncached_runs_give_the_same_report_and_files(tmp_path, per_part, monkeypatch):
+    monkeypatch.setattr(resolve, "_CONTRACTS_PER_PART", per_part)
+    assert_runs_agree(tmp_path, per_part, 12, monkeypatch)
