@@ -109,7 +109,7 @@ class _Document:
         return self._text[self._starts[number] : self._starts[number + 1]]
 
     def _new_section(self, section: str, entry: dict[str, str]) -> Splice:
-        marker = re.search(r"^\.\.\.(?=\s)", self._text, re.MULTILINE)
+        marker = re.search(r"(?<=[\r\n])\.\.\.(?=\s)", self._text)
         place = marker.start() if marker else len(self._text)
         has_gaps = re.search(r"\n\s*\n\s*\S", self._text) and not re.search(
             r"\n\s*\n$", self._text[:place]
@@ -127,7 +127,8 @@ class _Document:
     def _dash_of(self, item: Node) -> tuple[int, int]:
         """The line and the column of an item's dash."""
         line = item.position.line - 1
-        while not self._line(line).lstrip(" ").startswith("-"):
+        # YAML lets a byte order mark, or the colon of a `? key`, come before it.
+        while not self._line(line).lstrip(" \ufeff:").startswith("-"):
             line -= 1
         return line, self._line(line).index("-")
 

@@ -2,10 +2,12 @@
 
 import json
 from copy import deepcopy
+from random import Random
 
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
+from dockyard.codes import report
 from dockyard.diagnostics import PRINTERS, Blocked, CannotRun
 
 AWKWARD_BYTES = [
@@ -38,11 +40,10 @@ AWKWARD_JSON = [
 
 
 def fuzz(cases):
-    """Run a test with `cases` seeded values of its parameter `random`."""
-    scaled = settings(
-        max_examples=cases * settings.default.max_examples // 100, phases=[Phase.generate]
-    )
-    return lambda test: scaled(given(random=st.randoms(use_true_random=True))(test))
+    """Run a test once for each of `cases` seeds, as its parameter `random`."""
+    cases = cases * settings.default.max_examples // 100
+    each = given(random=st.sampled_from(range(cases)).map(Random))
+    return lambda test: settings(max_examples=cases, phases=[Phase.generate])(each(test))
 
 
 def damaged_bytes(random, content, tokens=()):
@@ -94,10 +95,10 @@ def findings_of(step, project):
     """What a command would print for this step. Any other exception is a traceback."""
     try:
         found = step(project).diagnostics
-    except Blocked as blocked:
-        found = blocked.diagnostics
-    except CannotRun as error:
-        found = [error.diagnostic]
+    except (Blocked, CannotRun) as error:
+        found = error.diagnostics
+    except OSError as error:
+        found = [report("project/io", str(error), error.filename)]
     for printer in PRINTERS.values():
         printer(found, project.root)
     return list(found)

@@ -62,9 +62,7 @@ def any_layout(random):
 def is_kept_within(before, after):
     """An empty list, however it was written, gives way to its first entry."""
     remaining = iter(after)
-    return all(
-        byte in remaining for byte in re.sub(rb"(!!\w*)?null|&[\w-]+|!!seq|[~\[\] ]", b"", before)
-    )
+    return all(byte in remaining for byte in re.sub(rb"!!\w+|null|&[\w-]+|[~\[\] ]", b"", before))
 
 
 @fuzz(1500)

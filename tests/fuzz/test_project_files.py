@@ -131,11 +131,11 @@ def test_a_damaged_response_writes_only_inside_its_folder(tugs, random):
 
 @fuzz(40)
 def test_a_manifest_with_awkward_values_generates_or_is_refused(project, random):
-    source = REPOSITORY / "golden/emits-everything/project"
+    golden = REPOSITORY / "golden/emits-everything/project"
     for path in project.root.iterdir():
         if path.name != ".dockyard":
             shutil.rmtree(path) if path.is_dir() else path.unlink()
-    shutil.copytree(source, project.root, dirs_exist_ok=True)
+    shutil.copytree(golden, project.root, dirs_exist_ok=True)
     declared = yaml.safe_load(project.read("dockyard.app.yaml"))
     texts = ["a\0", "a\r", "'''", '"""', "\\", "*/", "{x}", "class", "é", "a.b", "a b", "x" * 300]
     project.write({"dockyard.app.yaml": damaged_tree(random, declared, [*map(json.dumps, texts)])})

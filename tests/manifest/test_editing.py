@@ -72,6 +72,17 @@ def test_a_manifest_in_flow_style(sample):
     assert add_entry(before, "tools", ENTRY) == after
 
 
+@pytest.mark.parametrize("listed", ["tools:\n\ufeff - name: a\n", "? tools\n: - name: a\n"])
+def test_a_dash_need_not_lead_its_line(listed):
+    edited = add_entry((HEAD + listed).encode(), "tools", {"name": "new"})
+    assert edited.decode() == f"{HEAD}{listed}  - name: new\n"
+
+
+def test_a_new_list_goes_before_the_end_marker_with_any_line_ending():
+    edited = add_entry(b"name: a\rversion: 1.0.0\r...\r", "tools", {"name": "new"})
+    assert edited == b"name: a\rversion: 1.0.0\rtools:\r  - name: new\r...\r"
+
+
 @pytest.mark.parametrize("empty", ["[]", "[ ]", "~", "null"])
 def test_an_empty_list_becomes_a_block(empty):
     edited = add_entry(f"{HEAD}tools: {empty}  # none\n".encode(), "tools", {"name": "new"})
