@@ -4,13 +4,13 @@ import re
 import tomllib
 from contextlib import suppress
 from functools import reduce
+from itertools import dropwhile, takewhile
 from operator import getitem
 from typing import Any
 
 import tomlkit
 
 _BEFORE_EACH_HEADER = re.compile(r"(?m)^(?=[ \t]*\[.*\][ \t]*(?:#.*)?\r?$)")
-_CLOSING_COMMENTS = re.compile(r"(?m)(^[ \t]*#.*(\n\s*|\Z))+\Z")
 
 
 def read(text: str) -> Any:
@@ -67,4 +67,6 @@ def _is_under(section: str, path: list[str]) -> bool:
 
 
 def _closing_comments(section: str) -> str:
-    return match[0] if (match := _CLOSING_COMMENTS.search(section)) else ""
+    lines = section.splitlines(keepends=True)
+    closing = takewhile(lambda line: line.lstrip()[:1] in ("", "#"), reversed(lines))
+    return "".join(dropwhile(str.isspace, reversed(list(closing))))

@@ -15,6 +15,7 @@ from dockyard.manifest.parse import parse_manifest
 from dockyard_schema.ir import Position
 
 _LINE_BREAK = re.compile(r"\r\n|[\r\n\x85\u2028\u2029]")
+_BLANK_LINE = r"\n[ \t\r]*\n"
 _SAFE_UNQUOTED = re.compile(r"[^\W\d][\w ./()'-]*(://[\w./-]+)?(?<! )")
 
 Splice = tuple[int, int, str]
@@ -111,11 +112,10 @@ class _Document:
     def _new_section(self, section: str, entry: dict[str, str]) -> Splice:
         marker = re.search(r"(?<=[\r\n])\.\.\.(?=\s)", self._text)
         place = marker.start() if marker else len(self._text)
-        has_gaps = re.search(r"\n\s*\n\s*\S", self._text) and not re.search(
-            r"\n\s*\n$", self._text[:place]
-        )
+        has_gaps = re.search(_BLANK_LINE, self._text.rstrip())
+        needs_gap = bool(has_gaps) and not re.search(rf"{_BLANK_LINE}\Z", self._text[:place])
         heading = " " * (self._root.children[0].position.column - 1) + f"{section}:\n"
-        return place, place, "\n" * bool(has_gaps) + heading + _block(entry, self._usual_dash(), 2)
+        return place, place, "\n" * needs_gap + heading + _block(entry, self._usual_dash(), 2)
 
     def _usual_dash(self) -> int:
         """The column of the dashes in the manifest's other lists."""

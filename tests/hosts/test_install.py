@@ -105,6 +105,8 @@ def test_removing_a_table_keeps_the_comment_above_the_next(tmp_path):
         ("cursor", "[]"),
         ("cursor", '{"mcpServers": {,}}'),
         pytest.param("cursor", "[" * 100_000, id="deep"),
+        pytest.param("cursor", "/* " * 300_000, id="unclosed comments"),
+        pytest.param("cursor", '"' + '\\"' * 300_000, id="unclosed string"),
         ("cursor", "{}".encode("utf-16")),
         ("cursor", '{"mcpServers": {"harbour": {"url": "https://harbour.example/mcp"}}}'),
         ("cursor", '{"mcpServers": {"harbour": {"command": "npx", "args": ["harbour-mcp"]}}}'),

@@ -120,3 +120,11 @@ def test_any_text_stays_text(text, sample):
     before, _ = before_and_after(HEAD + sample, str)
     edited = add_entry(before, "tools", {"name": "new", "description": text})
     assert parse_manifest(edited).data["tools"][-1] == {"name": "new", "description": text}
+
+
+def test_a_very_long_gap_is_no_hang():
+    source = HEAD + "\n" * 100_000
+    assert (
+        add_entry(source.encode(), "tools", {"name": "new"}).decode()
+        == f"{source}tools:\n  - name: new\n"
+    )
