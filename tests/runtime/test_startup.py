@@ -87,6 +87,7 @@ def test_a_format_that_cannot_be_served_is_named(tmp_path, in_code, in_descripto
         ("dockyard", {"dockyard.runtime"}),
         ("dockyard.testing.plugin", {"dockyard.runtime", "mcp"}),
         ("marina.generated", {"mcp", "pydantic", "marina.handlers", "marina.contracts"}),
+        ("dockyard.runtime.wire.stream", {"dockyard_schema.ir", "dockyard.runtime.tasks"}),
         ("dockyard.runtime.http.asgi", {"yaml", "jinja2", "dockyard.manifest", "dockyard.cli"}),
     ],
 )

@@ -11,8 +11,8 @@ from dockyard.runtime.contracts.core_schema import HOLDERS, rewrite
 from dockyard.runtime.contracts.decoding import with_json_forms
 from dockyard.runtime.contracts.defaults import with_marked_defaults
 from dockyard.runtime.contracts.violations import ContractViolation, encode
+from dockyard_schema.basics import Schema
 from dockyard_schema.core import Node, core_schema_of
-from dockyard_schema.ir import Schema
 from dockyard_schema.problems import Problem, ValuePath, format_path
 from dockyard_schema.validation import Checker
 from dockyard_schema.walk import alternatives
