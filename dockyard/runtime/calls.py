@@ -36,9 +36,13 @@ class Call:
     async def run(self, attempt: Callable[[Context], Awaitable[_Value]]) -> _Value:
         """Run `attempt` until it leaves no question open. Raises `ToolError` or `AnswerLater`."""
         needs_task = self.timeout_millis or not self.caller.owns_task
-        run_round = self._run_in_new_task if needs_task else self._run_in_this_task
         for _ in range(_MOST_ROUNDS):
-            value, error = await run_round(contained(attempt(Context(self))))
+            round_ = contained(attempt(Context(self)))
+            value, error = await (self._run_in_new_task(round_) if needs_task else round_)
+            # The count alone proves nothing: before 3.13, a failed `TaskGroup` leaves it raised.
+            if isinstance(error, asyncio.CancelledError) and not needs_task and _is_cancelling():
+                self.cancelled = True
+                raise error
             if questions := self.conversation.open_questions:
                 self.conversation.receive(await self.caller.answer(questions))
             elif error is not None:
@@ -46,14 +50,6 @@ class Call:
             else:
                 return value  # type: ignore[no-any-return]
         raise ToolError(f"`{self.name}` was still asking questions after {_MOST_ROUNDS} rounds.")
-
-    async def _run_in_this_task(self, round_: Coroutine[Any, Any, Outcome]) -> Outcome:
-        value, error = await round_
-        # The count alone proves nothing: before Python 3.13, a failed `TaskGroup` leaves it raised.
-        if isinstance(error, asyncio.CancelledError) and _is_being_cancelled():
-            self.cancelled = True
-            raise error
-        return value, error
 
     async def _run_in_new_task(self, round_: Coroutine[Any, Any, Outcome]) -> Outcome:
         """There the SDK cannot cancel a handler's clean-up too, nor a handler delay its timeout."""
@@ -88,6 +84,6 @@ class Call:
         return crashed
 
 
-def _is_being_cancelled() -> bool:
+def _is_cancelling() -> bool:
     task = asyncio.current_task()
     return bool(task and task.cancelling())

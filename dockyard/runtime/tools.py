@@ -84,7 +84,7 @@ class _LoadedTool:
         return ToolResult(
             output,
             None if text is None else block_json(text)["text"],
-            [block_json(block) for block in result.content],
+            [*map(block_json, result.content)],
             json.loads(encode(dict(result.meta))) if result.meta else None,
         )
 
@@ -158,21 +158,17 @@ class Tools:
         span.payload |= {"output_shape": None, "contract_ok": True, "flags": []}
         return span
 
-    async def _run(
+    def _run(
         self,
         attempt: Callable[[Context], Awaitable[_Value]],
         entry: ToolEntry,
         caller: Caller,
         conversation: Conversation,
         span: Span,
-    ) -> _Value:
+    ) -> Awaitable[_Value]:
         check_scopes(entry, caller)
         call = Call(self._service, entry.name, caller, conversation, span, entry.timeout_millis)
-        try:
-            return await call.run(attempt)
-        except (InvalidArguments, InvalidResult):
-            span.payload["contract_ok"] = False
-            raise
+        return call.run(attempt)
 
 
 def check_scopes(entry: ToolEntry, caller: Caller) -> None:

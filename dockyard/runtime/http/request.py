@@ -31,8 +31,9 @@ class HttpRequest:
         self.send = send
         self.method: str = scope["method"]
         self.mount: str = scope.get("root_path", "")
-        is_below_mount = scope["path"].startswith(f"{self.mount}/")
-        self.path: str = scope["path"][len(self.mount) :] if is_below_mount else scope["path"]
+        self.path: str = scope["path"]
+        if self.mount and self.path.startswith(f"{self.mount}/"):
+            self.path = self.path.removeprefix(self.mount)
         self.headers = {
             name.decode("latin-1"): value.decode("latin-1") for name, value in scope["headers"]
         }

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from dockyard.runtime.http.siblings import Siblings
 
 MCP_PATH = "/mcp"
+_MCP_PATHS = (MCP_PATH, f"{MCP_PATH}/")
 
 
 class Routes:
@@ -86,7 +87,7 @@ class Routes:
             declared = request.headers.get("content-length", "")
             if declared.isdecimal() and int(declared) > limit:
                 raise Refusal(413, str(too_large(limit)))
-            if request.path in (MCP_PATH, f"{MCP_PATH}/"):
+            if request.path in _MCP_PATHS:
                 await self._serve_mcp(request, limit)
             elif request.path == "/healthz":
                 request.allow("GET", "HEAD")

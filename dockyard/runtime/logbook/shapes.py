@@ -18,10 +18,11 @@ _KINDS = {
 
 def shape_of(value: Any, schema: Json, size: int) -> Json:
     """Only the field names that `schema` declares are kept. Any other key is somebody's data."""
-    shape: Json = {"kind": _KINDS.get(type(value), "null"), "bytes": size}
-    if isinstance(value, dict) and "properties" in schema:
-        shape["fields"] = [name for name in schema["properties"] if name in value]
-    elif isinstance(value, dict | list):
+    kind = _KINDS.get(type(value), "null")
+    shape: Json = {"kind": kind, "bytes": size}
+    if kind == "object" and "properties" in schema:
+        shape["fields"] = [*filter(value.__contains__, schema["properties"])]
+    elif kind in ("object", "array"):
         shape["len"] = len(value)
     return shape
 

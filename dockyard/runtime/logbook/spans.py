@@ -42,6 +42,7 @@ _ERROR_WORDS: Mapping[type[BaseException], str] = {
     errors.TimedOut: "The handler ran past its time limit.",
     errors.Unsupported: "The client lacks a capability.",
 }
+_BROKEN_CONTRACT = (errors.InvalidArguments, errors.InvalidResult)
 _new_event = partial(tuple.__new__, Event)
 
 Ids = tuple[str | None, str, str, str | None]
@@ -98,7 +99,7 @@ class Span:
         self._caller = caller
         self.payload: Json = {}
         """Of the event that ends the span."""
-        self._started: float | None = None
+        self._started: int | None = None
         self._otel: OtelSpan | None = None
         fresh = recorder.new_id(24)
         trace_id, parent_id = fresh[:32], None
@@ -123,7 +124,7 @@ class Span:
         self._otel = start_otel_span(self._kind, self._name, self._caller, recorder.transport)
         if self._otel:
             self.ids = (self.ids[0], *self._otel.ids)
-        self._started = time.perf_counter()
+        self._started = time.perf_counter_ns()
         self.payload = payload
         if recorder.logbook.redactor and given is not None:
             self.capture("input", given)
@@ -158,7 +159,9 @@ class Span:
             self.payload["input_required"] = True
         elif raised is not None:
             error = self._describe(raised)
-        duration_ms = round((time.perf_counter() - self._started) * 1000, 3)
+            if "contract_ok" in self.payload:
+                self.payload["contract_ok"] = not isinstance(raised, _BROKEN_CONTRACT)
+        duration_ms = (time.perf_counter_ns() - self._started) // 1000 / 1000
         self._recorder.write(self.ids, self._kind, "end", self.payload, duration_ms, error)
         if self._otel:
             self._otel.end(error)
