@@ -10,8 +10,8 @@ from dockyard.checks.agreement import Agreement
 from dockyard.checks.gates import gates, missing_files
 from dockyard.contracts.assemble import assemble
 from dockyard.contracts.resolve import Resolution
-from dockyard.diagnostics import Diagnostic, has_blocker
-from dockyard.emit.apply import apply, exclusively
+from dockyard.diagnostics import Diagnostic
+from dockyard.emit.apply import applying, exclusively
 from dockyard.emit.compare import compare, read_records
 from dockyard.emit.gather import Gathering, preload
 from dockyard.emit.selection import Selected, select_generators
@@ -111,7 +111,9 @@ def validate(run: Run) -> Report:
 
 
 def generate(run: Run) -> Report:
-    with exclusively(run.project.root):
+    with exclusively(run.project.root) as has_waited:
+        if has_waited:
+            run.forget()
         manifest = parse(run)
         if discovered := with_new_views(manifest, run.inputs):
             manifest = parse(run, discovered)
@@ -124,15 +126,10 @@ def generate(run: Run) -> Report:
         with emitted(run, manifest, resolved) as (planned, agreement):
             app, files = planned.app, planned.files
             comparison = compare(files, recorded, run.inputs)
-            run.note(*comparison.obstacles)
-
-            def cross_check() -> None:
-                run.stop_at(*run.findings(), *agreement.findings())
-
-            if has_blocker(run.findings()):
-                cross_check()
+            run.stop_at(*run.findings(), *comparison.obstacles, *agreement.early_findings())
             stubs = handlers.stubs_wanted
-            report = apply(files, comparison, stubs, discovered, run.inputs, cross_check)
+            with applying(files, comparison, stubs, discovered, run.inputs) as report:
+                run.stop_at(*agreement.late_findings())
     later = [
         *comparison.unsafe_entries,
         *drift.kept_orphans(comparison),

@@ -28,7 +28,9 @@ class Agreement:
         self._folder = folder = app.outputs.get("typescript")
         self._path = _inside(folder, "contracts.ts") if folder else _USUAL_TYPESCRIPT
         # What a built-in writes for a type depends on that type alone, so a pass stays valid.
-        is_built_in = planned.built_in.keys() >= {"typescript", "jsonschema"} & {*app.outputs}
+        is_built_in = all(
+            n in planned.built_in for n in app.outputs if n in ("typescript", "jsonschema")
+        )
         self._keeps_passes = bool(folder) and is_built_in
         self._unproven = [
             tool
@@ -43,6 +45,13 @@ class Agreement:
     def close(self) -> None:
         if self._aside:
             self._aside.abandon()
+
+    def early_findings(self) -> list[Diagnostic]:
+        return [] if self._aside else self.findings()
+
+    def late_findings(self) -> list[Diagnostic]:
+        """Those of a long check, which only a fault in a built-in generator can fail."""
+        return self.findings() if self._aside else []
 
     def findings(self, *, on_disk: bool = False) -> list[Diagnostic]:
         """`on_disk` is for files that may differ from the plan."""

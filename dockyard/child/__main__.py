@@ -4,12 +4,14 @@ import faulthandler
 import gc
 import marshal
 import os
+import signal
 import sys
 import warnings
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import IO, Any, NoReturn
 
 from dockyard.child import CANNOT_WRITE
 from dockyard.child.watch import Watch
@@ -33,32 +35,52 @@ def main() -> NoReturn:
     orders = [scratch / name for name in sys.stdin.read().split()]
     if len(orders) == 1:
         _work(job, orders[0])
+    if not orders:
+        _leave(0)
+    # Were it ignored, as a parent can arrange, nothing would tell how a fork ended.
+    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     forks = [os.fork() or _work(job, order) for order in orders]
     for order, fork in zip(orders, forks, strict=True):
         if status := os.waitstatus_to_exitcode(os.waitpid(fork, 0)[1]):
-            Path(f"{order}.status").write_bytes(b"%d" % status)
+            with _needing_room():
+                Path(f"{order}.status").write_bytes(b"%d" % status)
     _leave(0)
 
 
 def _work(job: Job, order: Path) -> NoReturn:
     paths, payload = marshal.loads(order.read_bytes())
-    # Whatever the user's code prints goes with its errors.
-    os.dup2(2, 1)
-    with open(f"{order}.out", "wb") as results, open(f"{order}.trace", "wb") as trace:
-        faulthandler.enable(trace)
-        watch = Watch(Path.cwd(), trace)
-        watch.start()
-        sys.path[:0] = [os.path.abspath(path) for path in paths]
-        for result in job(payload, watch):
-            marshal.dump(marshal.dumps(("result", result)), results)
+    with _needing_room():
+        results, trace, said = [_created(f"{order}.{end}") for end in ("out", "trace", "err")]
+    for stream in (1, 2):
+        os.dup2(said.fileno(), stream)
+
+    def send(*message: Any) -> None:
+        with _needing_room():
+            marshal.dump(marshal.dumps(message), results)
             results.flush()
-        marshal.dump(marshal.dumps(("facts", watch.shared_facts())), results)
+
+    faulthandler.enable(trace)
+    watch = Watch(Path.cwd(), trace)
+    watch.start()
+    sys.path[:0] = [os.path.abspath(path) for path in paths]
+    for result in job(payload, watch):
+        send("result", result)
+    send("facts", watch.shared_facts())
     # Threads and exit hooks that the user's code left behind are not waited for.
     _leave(0)
 
 
-try:
-    main()
-except OSError:
-    # Jobs deal with the errors of the user's code, so this one is about our own files.
-    _leave(CANNOT_WRITE)
+def _created(path: str) -> IO[bytes]:
+    """It stays open for as long as the process lives."""
+    return open(path, "wb")
+
+
+@contextmanager
+def _needing_room() -> Iterator[None]:
+    try:
+        yield
+    except OSError:
+        _leave(CANNOT_WRITE)
+
+
+main()

@@ -4,6 +4,7 @@ import os
 import signal
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 
 from dockyard.child import CAN_FORK
 
@@ -24,9 +25,13 @@ class Aside:
 
     def has_passed(self) -> bool:
         copy, self._copy = self._copy, None
-        return copy is not None and os.waitpid(copy, 0)[1] == 0
+        # Where SIGCHLD is ignored, there is no status to be had.
+        with suppress(ChildProcessError):
+            return copy is not None and os.waitpid(copy, 0)[1] == 0
+        return False
 
     def abandon(self) -> None:
         if self._copy:
-            os.kill(self._copy, signal.SIGTERM)
+            with suppress(ProcessLookupError):
+                os.kill(self._copy, signal.SIGTERM)
             self.has_passed()

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from dockyard.cache.facts import Facts, observe
 from dockyard.child import CAN_FORK, CANNOT_WRITE
-from dockyard.child.process import Process, how_it_ended, started
+from dockyard.child.process import Process, how_it_ended, last_words, started
 
 _FIXED_ENVIRONMENT = {
     # The order of a set must not depend on the run.
@@ -45,7 +45,7 @@ class Outcome(NamedTuple):
 class Jobs(ExitStack):
     """Runs `job(payload, watch)`, a generator function named `module:name`, once a payload.
 
-    Payloads and results are plain data. Leaving the `with` block ends what is still running.
+    Payloads and results are plain data. Leaving any `with` block ends all that is running.
     """
 
     def __init__(self, root: Path, job: str) -> None:
@@ -104,7 +104,10 @@ def _outcome(order: Path, process: Process) -> Outcome:
     status = int(_note(f"{order}.status") or process.popen.returncode)
     if status == CANNOT_WRITE and not dump:
         raise OSError(errno.ENOSPC, "there is no room for a temporary file", order.parents[1])
-    return Outcome(results, None, Death(how_it_ended(status), dump, process.last_words()))
+    said = last_words(process.stderr)
+    with suppress(FileNotFoundError), open(f"{order}.err", "rb") as stderr:
+        said = last_words(stderr)
+    return Outcome(results, None, Death(how_it_ended(status), dump, said))
 
 
 def _note(path: str) -> str:

@@ -47,11 +47,11 @@ class Process:
         with suppress(OSError), self.popen.stdin as pipe:
             pipe.write(all_input)
 
-    def last_words(self) -> str:
-        """The end of its stderr."""
-        self.stderr.seek(max(0, self.stderr.seek(0, os.SEEK_END) - _STDERR_BYTES_READ))
-        lines = self.stderr.read().decode(errors="replace").strip().splitlines()
-        return "\n".join(lines[-_STDERR_LINES_SHOWN:])
+
+def last_words(stderr: IO[bytes]) -> str:
+    stderr.seek(max(0, stderr.seek(0, os.SEEK_END) - _STDERR_BYTES_READ))
+    lines = stderr.read().decode(errors="replace").strip().splitlines()
+    return "\n".join(lines[-_STDERR_LINES_SHOWN:])
 
 
 def how_it_ended(status: int) -> str:

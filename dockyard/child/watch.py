@@ -12,6 +12,7 @@ import typing
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from graphlib import CycleError, TopologicalSorter
 from importlib.machinery import SourceFileLoader
 from importlib.util import resolve_name
 from pathlib import Path
@@ -21,6 +22,7 @@ from typing import IO, Any, NoReturn
 
 from dockyard.cache.code import is_installed, is_standard, loaded_code
 from dockyard.cache.facts import Facts, digest, observe
+from dockyard.manifest import MANIFEST
 
 _LARGEST_HASHED_BYTES = 16 * 1024 * 1024
 _UNKNOWABLE = {"os.fork", "os.posix_spawn", "os.system", "socket.connect", "subprocess.Popen"}
@@ -44,6 +46,7 @@ class Watch:
         self._sources: dict[str, Facts] = {}
         self._imports: defaultdict[str, set[str]] = defaultdict(set)
         self._shared: Facts = {}
+        self._manifest = {subject: observe(subject) for subject in [f"file:{root / MANIFEST}"]}
         self._is_unknowable = False
         self._is_paused = False
 
@@ -86,6 +89,9 @@ class Watch:
         """In two parts, since the code is the same for most jobs."""
         with self.paused():
             code = loaded_code(but=set(self._sources))
+            if self._has_a_cycle():
+                # Whether it imports can depend on where it is entered, so on all that came before.
+                self._shared |= self.source_facts() | self._manifest
         return None if self._is_unknowable else [code, self._shared]
 
     @contextmanager
@@ -103,6 +109,18 @@ class Watch:
                 stem = os.path.join(folder, name.rpartition(".")[2])
                 for candidate in (stem, f"{stem}.py", os.path.join(stem, "__init__.py")):
                     self._note(f"type:{os.path.abspath(candidate)}")
+
+    def _has_a_cycle(self) -> bool:
+        """A module's own packages do not count, since they are always entered first."""
+        graph = {
+            name: {m for m in imported if m in self._sources and not f"{name}.".startswith(f"{m}.")}
+            for name, imported in self._imports.items()
+        }
+        try:
+            TopologicalSorter(graph).prepare()
+        except CycleError:
+            return True
+        return False
 
     def _note(self, subject: str) -> None:
         if subject not in self._shared and not self._is_paused:

@@ -6,8 +6,7 @@ import sys
 from collections.abc import Iterator
 from functools import cache
 from itertools import zip_longest
-from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from dockyard.child.places import project_path
 from dockyard.child.watch import Watch
@@ -38,10 +37,12 @@ class Declarations:
         return None
 
     def _index(self, module: str) -> dict[str, Declaration]:
-        path = getattr(sys.modules.get(module), "__file__", None) or ""
-        if module.partition(".")[0] in _BUILT_IN_BASES or not path.endswith(".py"):
+        spec: Any = getattr(sys.modules.get(module), "__spec__", None)
+        path = (spec and spec.origin) or ""
+        has_source = path.endswith(".py") and hasattr(spec.loader, "get_data")
+        if module.partition(".")[0] in _BUILT_IN_BASES or not has_source:
             return {}
-        tree = self._watch.trees.pop(path, None) or ast.parse(Path(path).read_bytes())
+        tree = self._watch.trees.pop(path, None) or ast.parse(spec.loader.get_data(path))
         return dict(_declared_in(tree.body, "", project_path(path, self._watch.root)))
 
 

@@ -84,5 +84,6 @@ def _look_of(node: Any) -> Hashable:
     """A model's node is copied with its parts shared. An enum's is made anew for each use."""
     metadata = node.get("metadata", {})
     if node["type"] == "enum":
-        return *node, *metadata, len(metadata.get("pydantic_js_functions", ()))
+        hooks = len(metadata.get("pydantic_js_functions", ()))
+        return *node, *metadata, hooks, *map(id, node["members"])
     return *node, id(node.get("schema")), id(node.get("serialization")), id(metadata)

@@ -33,7 +33,7 @@ class ScalarBuilder(GenerateJsonSchema):
         return built if self.is_input else _unenforced(built)
 
     def str_schema(self, schema: Any) -> Schema:
-        if len(schema) == 1:
+        if len(schema) == 1 and not self._config.config_dict:
             return {"type": "string"}
         built = super().str_schema(schema)
         if flags := getattr(schema.get("pattern"), "flags", 0) & ~re.UNICODE:

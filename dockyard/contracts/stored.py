@@ -1,10 +1,9 @@
 """The IR's contracts and named types, each unpacked from its part's answer when it is read."""
 
+import json
 import marshal
 from functools import cached_property
 from typing import Any
-
-from pydantic_core import from_json
 
 from dockyard.cache.facts import digest_text
 from dockyard.cache.memo import Shelf, Stamped
@@ -44,7 +43,7 @@ class LinkedPart:
             # JSON holds no zero byte, so what is renamed cannot be taken for another's key.
             renamed = _reference(self.names[used]).replace(b":", b":\0", 1)
             encoded = encoded.replace(_reference(self._outlines[used].key), renamed)
-        schema: Schema = from_json(encoded.replace(b"\0", b""))
+        schema: Schema = json.loads(encoded.replace(b"\0", b""))
         return schema
 
     def places(self, index: int) -> tuple[Position | None, dict[str, Position]]:
@@ -75,7 +74,7 @@ class StoredContract(Contract, Stamped):
 
     @cached_property
     def schema(self) -> Schema:
-        schema: Schema = from_json(self._text)
+        schema: Schema = json.loads(self._text)
         return schema
 
 

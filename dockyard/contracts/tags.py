@@ -3,9 +3,10 @@
 Other contracts may share an arm and use it alone, so nothing here is changed in place.
 """
 
+from dockyard.contracts import defaults
 from dockyard.contracts.shapes import Definition, Demand
 from dockyard_schema.basics import Schema
-from dockyard_schema.walk import referenced_name, union_arms
+from dockyard_schema.walk import map_children, referenced_name, union_arms
 
 
 def with_tags(arm: Schema, tags: tuple[str, ...], demands: list[Demand]) -> Schema:
@@ -34,6 +35,25 @@ def meet_demands(types: dict[str, Definition]) -> dict[str, Definition]:
         if (demand := pending.pop()) not in met:
             met.add(demand)
             key, tags = demand
-            changed[key] = changed[key].copy()
-            changed[key]["schema"] = with_tags(changed[key]["schema"], tags, pending)
-    return changed
+            if (schema := with_tags(changed[key]["schema"], tags, pending)) != changed[key][
+                "schema"
+            ]:
+                changed[key] = _with_schema(changed[key], schema)
+    if changed == types:
+        return types
+    return {
+        key: _with_schema(definition, _without_unfit_defaults(definition["schema"], changed))
+        for key, definition in changed.items()
+    }
+
+
+def _with_schema(definition: Definition, schema: Schema) -> Definition:
+    return {**definition, "schema": schema}
+
+
+def _without_unfit_defaults(schema: Schema, types: dict[str, Definition]) -> Schema:
+    """A default that holds an arm without its tag no longer fits."""
+    kept = map_children(schema, lambda child: _without_unfit_defaults(child, types))
+    if isinstance(kept.get("default"), dict | list) and not defaults.fits(kept, types):
+        del kept["default"]
+    return kept

@@ -155,7 +155,7 @@ def _no_json_form(error: Exception, where: Position | None, watch: Watch) -> Dia
     """Pydantic blames the class, so look in it for the field that mentions the type."""
     reason = explain(str(error).partition("\n")[0].partition(". Set ")[0])
     culprit = re.search(r"`(\w+)`", reason)
-    if culprit and where and where.path.endswith(".py"):
+    if culprit and where and (watch.root / where.path).is_file() and where.path.endswith(".py"):
         tree = ast.parse((watch.root / where.path).read_bytes())
         fields = (
             field

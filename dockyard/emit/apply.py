@@ -1,7 +1,7 @@
 """Bring a project's files in line with the plan."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -28,23 +28,28 @@ _STAGED = re.compile(r"^staging (.+)$", re.MULTILINE)
 
 
 @contextmanager
-def exclusively(root: Path) -> Iterator[None]:
-    """Wait for any other run that writes to this project."""
-    from filelock import FileLock
+def exclusively(root: Path) -> Iterator[bool]:
+    """Wait for any other run that writes to this project, and tell whether there was one."""
+    from filelock import FileLock, Timeout
 
-    with FileLock(state_folder(root) / "writing.lock", is_singleton=True):
-        yield
+    lock = FileLock(state_folder(root) / "writing.lock", is_singleton=True)
+    try:
+        held, has_waited = lock.acquire(blocking=False), False
+    except Timeout:
+        held, has_waited = lock.acquire(), True
+    with held:
+        yield has_waited
 
 
-def apply(
+@contextmanager
+def applying(
     files: dict[str, PlannedFile],
     comparison: Comparison,
     stubs_wanted: list[tuple["Need", "Module"]],
     manifest: bytes | None,
     inputs: Inputs,
-    last_check: Callable[[], None],
-) -> Report:
-    """`manifest` is its new content, if it is to change. `last_check` can call it all off."""
+) -> Iterator[Report]:
+    """`manifest` is its new content, if it is to change. An error in the block calls all off."""
     root, states = inputs.root, comparison.states
     generated = {path: files[path].content for path in states if path in files}
     deletions = [path for path, state in states.items() if state == "orphaned"]
@@ -59,11 +64,9 @@ def apply(
     if writes:
         intended = "".join(f"staging {path}\n" for path in writes)
         write_files(root, {JOURNAL: comparison.journal + intended.encode()})
-    if comparison.to_clear:
-        last_check()
-        write_files(root, {}, comparison.to_clear)
-    with staged(root, writes, set(deletions) - set(comparison.to_clear)):
-        last_check()
+    with staged(root, writes, deletions, comparison.displaced):
+        stubs = list(dict.fromkeys(need.reference for need, _ in stubs_wanted))
+        yield Report([], sorted(writes), sorted(deletions), stubs)
         for path in edited:
             if Inputs(root).read(path) != inputs.read(path):
                 message = f"`{path}` changed while Dockyard was running, so nothing was written"
@@ -71,8 +74,6 @@ def apply(
     (root / JOURNAL).unlink(missing_ok=True)
     if inputs.read(EDITOR_SCHEMA) != (schema := published_schema("manifest")):
         write_files(root, {EDITOR_SCHEMA: schema})
-    stubs = list(dict.fromkeys(need.reference for need, _ in stubs_wanted))
-    return Report([], sorted(writes), sorted(deletions), stubs)
 
 
 def _is_inside(path: str, inputs: Inputs) -> bool:

@@ -1,5 +1,6 @@
 """Compare the plan with the disk and the lock. `validate` reports what `generate` mends."""
 
+import os
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -27,8 +28,8 @@ class Comparison:
     """What `generate` may not overwrite."""
     unsafe_entries: list[Diagnostic] = field(default_factory=list)
     """Lock entries that are dropped, and whose files are never touched."""
-    to_clear: list[str] = field(default_factory=list)
-    """Orphans that must go first: a file has become a folder, or a folder a file."""
+    displaced: set[str] = field(default_factory=set)
+    """Files with orphans in their way: a file has become a folder, or a folder a file."""
     lock: bytes = b""
     """The lock file as it should be."""
     journal: bytes = b""
@@ -60,6 +61,8 @@ def compare(files: dict[str, PlannedFile], recorded: Records, inputs: Inputs) ->
         for path in recorded.keys() - files.keys()
         for entry in _judge_leftover(path, recorded[path], inputs, comparison)
     ]
+    if comparison.states:
+        _spare_aliases(files.keys() - recorded.keys(), inputs, comparison)
     # Where case is ignored, a file that was renamed only in case is found under both names.
     renamed = {path.casefold() for path, state in comparison.states.items() if state == "orphaned"}
     known_hashes = {entry.hash for entries in recorded.values() for entry in entries}
@@ -93,6 +96,14 @@ def _judge_leftover(
     return []
 
 
+def _spare_aliases(new_paths: set[str], inputs: Inputs, comparison: Comparison) -> None:
+    """Through a link, a file that seems to be orphaned may be a planned one by another name."""
+    linked = {os.path.realpath(inputs.root / path) for path in new_paths if inputs.exists(path)}
+    for path in [*comparison.states] if linked else ():
+        if comparison.states[path] == "orphaned" and str(inputs.root / path) in linked:
+            del comparison.states[path]
+
+
 def _judge_planned(
     wanted: LockEntry,
     is_listed: bool,
@@ -109,9 +120,9 @@ def _judge_planned(
         comparison.obstacles.append(report("generator/path", message, path))
     elif found is None and not (obstacle := _in_the_way(path, inputs)):
         comparison.states[path] = "missing"
-    elif found is None and (orphans := _only_orphans_at(str(obstacle), inputs, comparison)):
+    elif found is None and _is_all_orphans(str(obstacle), inputs, comparison):
         comparison.states[path] = "missing"
-        comparison.to_clear += orphans
+        comparison.displaced.add(path)
     elif found in known_hashes:
         # Listed or not, Dockyard wrote these bytes: the file may have moved with its package.
         comparison.states[path] = "stale"
@@ -141,14 +152,14 @@ def _in_the_way(path: str, inputs: Inputs) -> str | None:
     return nearest if nearest == path or not inputs.is_folder(nearest) else None
 
 
-def _only_orphans_at(path: str, inputs: Inputs, comparison: Comparison) -> list[str]:
-    """The files at or under `path`, if Dockyard may delete them all."""
+def _is_all_orphans(path: str, inputs: Inputs, comparison: Comparison) -> bool:
+    """Whether deleting the orphans leaves nothing at `path`."""
     if comparison.states.get(path) == "orphaned":
-        return [path]
-    if inputs.is_link(path):
-        return []
-    held = [_only_orphans_at(f"{path}/{name}", inputs, comparison) for name in inputs.entries(path)]
-    return [file for files in held for file in files] if all(held) else []
+        return True
+    if inputs.is_link(path) or inputs.exists(f"{path}/__pycache__"):
+        return False
+    held = [_is_all_orphans(f"{path}/{name}", inputs, comparison) for name in inputs.entries(path)]
+    return bool(held) and all(held)
 
 
 def _is_listed_exactly(path: str, inputs: Inputs) -> bool:

@@ -10,7 +10,7 @@ from pydantic_core import from_json, to_json
 from dockyard.cache.inputs import Inputs
 from dockyard.child.jobs import Jobs
 from dockyard.child.places import where_it_died
-from dockyard.child.process import how_it_ended, started
+from dockyard.child.process import how_it_ended, last_words, started
 from dockyard.emit.invoke import BadOptions
 from dockyard.emit.selection import Selected
 from dockyard.plugin import Request, Response
@@ -61,7 +61,7 @@ def run_command(selected: Selected, request: Request[Any], inputs: Inputs) -> Re
     try:
         with started([program, *arguments], to_json(request), inputs.root) as process:
             status = process.wait(selected.timeout_seconds, _LARGEST_RESPONSE_BYTES)
-            stderr = process.last_words()
+            stderr = last_words(process.stderr)
             if process.overran:
                 raise GeneratorFailure(f"wrote over {_LARGEST_RESPONSE_BYTES >> 20} MiB")
             if process.timed_out or status:

@@ -7,6 +7,8 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from dockyard.cache.store import STATE_FOLDER
+
 
 def write_files(root: Path, writes: Mapping[str, bytes], deletions: Collection[str] = ()) -> None:
     with staged(root, writes, deletions):
@@ -14,29 +16,39 @@ def write_files(root: Path, writes: Mapping[str, bytes], deletions: Collection[s
 
 
 @contextmanager
-def staged(root: Path, writes: Mapping[str, bytes], deletions: Collection[str]) -> Iterator[None]:
+def staged(
+    root: Path,
+    writes: Mapping[str, bytes],
+    deletions: Collection[str],
+    displaced: Collection[str] = (),
+) -> Iterator[None]:
     """Write everything beside its place, which is the step that can run out of room.
 
-    It takes effect when the block ends without an error.
+    It takes effect when the block ends without an error. The places of the `displaced` are taken
+    until the deletions are done, so they wait in Dockyard's own folder.
     """
     staging = _Staging()
     try:
         for path, content in writes.items():
-            staging.add(os.path.join(root, path), content)
+            waiting_room = (
+                f"{root}/{STATE_FOLDER}/{len(staging.targets)}" if path in displaced else None
+            )
+            staging.add(os.path.join(root, path), content, waiting_room)
         yield
         for path in deletions:
             _require_writable((root / path).parent)
         for path in deletions:
             (root / path).unlink(missing_ok=True)
+            with suppress(OSError):
+                # Stops at the first folder that is not empty, at the latest the project's.
+                os.removedirs((root / path).parent)
+        for path in displaced:
+            (root / path).parent.mkdir(parents=True, exist_ok=True)
         for temporary, target in staging.targets.items():
             os.replace(temporary, target)
     except BaseException:
         staging.undo()
         raise
-    for path in deletions:
-        with suppress(OSError):
-            # Stops at the first folder that is not empty, at the latest the project's.
-            os.removedirs((root / path).parent)
 
 
 def remove_temporaries(root: Path, paths: Iterable[str]) -> None:
@@ -53,15 +65,15 @@ class _Staging:
         self._is_new: dict[str, bool] = {}
         """Whether each folder was made by us, and so holds nothing to look out for."""
 
-    def add(self, target: str, content: bytes) -> None:
+    def add(self, target: str, content: bytes, beside: str | None) -> None:
         mode = None
-        folder, name = os.path.split(target)
+        folder, name = os.path.split(beside or target)
         if not self._make_folder(folder):
             if os.path.islink(target):
                 folder, name = os.path.split(target := os.path.realpath(target))
                 self._make_folder(folder)
             with suppress(FileNotFoundError):
-                mode = stat.S_IMODE(os.stat(target).st_mode)
+                mode = stat.S_IMODE(os.stat(beside or target).st_mode)
             with suppress(OSError):
                 os.unlink(_temporary(folder, name))
         temporary = _temporary(folder, name)

@@ -31,10 +31,15 @@ class Report:
 class Run:
     def __init__(self, project: Project, *, use_cache: bool = True) -> None:
         self.project = project
-        self.inputs = Inputs(project.root)
-        self.cache = Cache(self.inputs, enabled=use_cache)
         self.diagnostics: list[Diagnostic] = []
         self.ignored_codes: list[str] = []
+        self._use_cache = use_cache
+        self.forget()
+
+    def forget(self) -> None:
+        """Start anew, since what the run has seen of the project may be out of date."""
+        self.inputs = Inputs(self.project.root)
+        self.cache = Cache(self.inputs, enabled=self._use_cache)
 
     @cached_property
     def contract_jobs(self) -> "Jobs":

@@ -4,9 +4,13 @@ import compileall
 import os
 import random
 import shutil
+import subprocess
+import sys
+import time
 
 import pytest
 
+from dockyard.emit.apply import exclusively
 from tests.support.projects import ScratchProject, harbour
 
 MODEL = """
@@ -177,3 +181,28 @@ def test_the_order_in_a_schema_does_not_depend_on_what_was_imported_before(tmp_p
     for name, order in orders.items():
         schema = project.json(f"harbour/generated/schemas/{name}.input.json")
         assert schema["properties"]["x"]["anyOf"][0]["enum"] == order
+
+
+def test_a_circular_import_is_entered_where_an_uncached_run_enters_it(tmp_path):
+    model = "from pydantic import BaseModel\nclass In(BaseModel): pass\n"
+    files = {
+        "harbour/a.py": f"{model}from harbour.b import Other\n",
+        "harbour/b.py": "from harbour.a import In\nclass Other(In): pass\n",
+    }
+    tools = {"a": ("harbour.a.In", None), "b": ("harbour.b.Other", None)}
+    for listed in (tools, tools | {"c": (None, "harbour.b.Other")}, {"b": tools["b"]}):
+        project = harbour(tmp_path, listed).write(files)
+        cached = project.blockers("generate")
+        assert cached == project.blockers("generate", "--no-cache")
+        assert bool(cached) == ("a" not in listed)
+
+
+def test_a_run_that_waited_for_another_sees_the_edits_made_meanwhile(project):
+    command = [sys.executable, "-P", "-X", "importtime", "-m", "dockyard", "generate"]
+    with exclusively(project.root):
+        waiting = subprocess.Popen(command, cwd=project.root, stderr=subprocess.PIPE, text=True)
+        next(line for line in waiting.stderr if line.endswith("| filelock\n"))
+        time.sleep(0.2)
+        bump(project, "harbour/left.py", "int = ")
+    waiting.communicate()
+    project.succeed("validate", "--no-cache")

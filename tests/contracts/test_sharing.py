@@ -1,5 +1,7 @@
 """Contracts share their work, and modules share the cores. No schema may show it."""
 
+import zipfile
+
 import pytest
 
 from dockyard.child import aside, jobs
@@ -16,6 +18,7 @@ from pydantic import *
 
 class Colour(enum.Enum):
     RED = "red"
+    BLUE = "blue"
 
 class Cat(BaseModel):
     kind: Literal["cat"] = "cat"
@@ -35,6 +38,10 @@ class Relabel:
         handler.resolve_ref_schema(built)["title"] = "Relabelled"
         return built
 
+class OnlyRed:
+    def __get_pydantic_core_schema__(self, source, handler):
+        return handler(source) | {"members": [Colour.RED]}
+
 class Before(BaseModel):
     cat: Cat
     dog: Dog
@@ -46,6 +53,7 @@ ODD_USES = {
     "a tagged union": "pet: Annotated[Cat | Dog, Field(discriminator='kind')]",
     "a hook on a model": "cat: Annotated[Cat, Relabel()]",
     "a hook on an enum": "colour: Annotated[Colour, Relabel()]",
+    "fewer members": "colour: Annotated[Colour, OnlyRed()]",
     "a serializer": "cat: Annotated[Cat, PlainSerializer(str, return_type=str)]",
     "a schema by hand": "cat: Annotated[Cat, WithJsonSchema({'type': 'string'})]",
     "a description": "cats: list[Annotated[Cat, Field(description='Mine.')]]",
@@ -88,10 +96,17 @@ def large(tmp_path):
 )
 def test_one_workers_death_is_located_and_the_other_is_still_heard(large, line, said):
     large.append("harbour/m3.py", f"{line}\n")
+    large.append("harbour/m1.py", "import sys; print('Not the cause', file=sys.stderr)\n")
     large.replace("harbour/m0.py", "In1(", "Other(")
     [missing, died] = large.blockers("generate")
     assert (died["path"], died["line"], said in died["message"]) == ("harbour/m3.py", 62, True)
+    assert "Not the cause" not in (died["hint"] or "")
     assert missing["code"] == "contract/not-found"
+
+
+def test_an_inherited_wish_to_ignore_child_processes_does_no_harm(large):
+    large.succeed("generate", under=["env", "--ignore-signal=CHLD"])
+    large.succeed("validate", "--no-cache")
 
 
 def test_a_system_without_fork_gets_the_same_files(large, monkeypatch):
@@ -131,3 +146,39 @@ def test_an_alias_and_a_description_may_be_members_of_a_string_enum(tmp_path):
     project.succeed("generate")
     schema = project.json("harbour/generated/schemas/find.input.json")
     assert schema["properties"] == {"size": {"type": "integer", "description": "sized"}}
+
+
+def input_schema(root, contracts):
+    project = harbour(
+        root, {"find": ("In", None)}, f"from typing import *\nfrom pydantic import *\n{contracts}"
+    )
+    project.succeed("generate")
+    return project.json("harbour/generated/schemas/find.input.json")
+
+
+def test_a_models_limits_on_text_reach_its_plain_strings(tmp_path):
+    model = "class In(BaseModel, str_min_length=1, str_max_length=5):\n    code: str\n"
+    limits = {"type": "string", "minLength": 1, "maxLength": 5}
+    assert input_schema(tmp_path, model)["properties"]["code"] == limits
+
+
+def test_a_default_that_lacks_a_required_tag_is_not_published(tmp_path):
+    model = "class In(BaseModel):\n    pet: Annotated[Cat | Dog, Field(discriminator='kind')]\n"
+    model += "    dog: Dog = Field({}, validate_default=True)\n"
+    dog = input_schema(tmp_path, SHARED + model)["properties"]["dog"]
+    assert (dog["required"], "default" in dog) == (["kind"], False)
+
+
+def test_a_schema_may_nest_past_two_hundred_levels(tmp_path):
+    model = "kind = int\nfor _ in range(70):\n    kind = Optional[list[kind]]\n"
+    schema = input_schema(tmp_path, f"{model}class In(BaseModel):\n    deep: kind\n")
+    assert str(schema).count("items") == 70
+
+
+def test_a_contract_may_come_from_an_archive_or_misstate_its_file(tmp_path):
+    with zipfile.ZipFile(tmp_path / "vendor.zip", "w") as archive:
+        model = 'class Base(BaseModel):\n    size: int\n    "In metres."\n'
+        archive.writestr("vendor.py", f"from pydantic import BaseModel\n{model}")
+    contracts = "import sys; sys.path.append('vendor.zip'); import vendor\n__file__ = 'gone.py'\n"
+    schema = input_schema(tmp_path, f"{contracts}class In(vendor.Base): pass\n")
+    assert schema["properties"]["size"]["description"] == "In metres."

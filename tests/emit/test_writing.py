@@ -232,6 +232,14 @@ def test_a_generated_file_can_become_a_folder_and_back_but_never_at_the_users_co
     for path in ("a", "a/b/c", "a", "a/b"):
         generating(path).succeed("generate")
         assert [name for name in blank.files() if name.startswith("out/")] == [f"out/{path}"]
+    blank.write({"out/a/__pycache__/b.pyc": ""})
+    assert generating("a").run("generate").returncode == 1
+    assert blank.read("out/a/b") == "x"
+    shutil.rmtree(blank.root / "out/a/__pycache__")
+    blank.append("harbour/handlers.py", "# A long file.\n" * 10_000)
+    blank.replace("dockyard.app.yaml", "generators:", f"{NEW_TOOL}generators:")
+    assert blank.run("generate", under=[need("prlimit"), "--fsize=100000"]).returncode == 2
+    assert blank.read("out/a/b") == "x"
     blank.write({"out/a/mine.txt": "Mine."})
     assert [found["code"] for found in generating("a").blockers("generate")] == [
         "generator/not-ours"
@@ -247,3 +255,28 @@ def test_a_killed_run_gives_no_right_to_a_file_that_the_user_makes_afterwards(bl
     blank.write({mine: "Mine."})
     assert [found["code"] for found in blank.blockers("generate")] == ["generator/not-ours"]
     assert blank.read(mine) == "Mine."
+
+
+def test_a_folder_that_is_renamed_to_a_link_to_itself_keeps_its_files(blank):
+    blank.append("dockyard.app.yaml", "generators: [{name: docs, out: old}]\n")
+    blank.succeed("generate")
+    (blank.root / "new").symlink_to("old")
+    blank.replace("dockyard.app.yaml", "out: old", "out: new")
+    blank.succeed("generate")
+    assert "greet" in blank.read("old/index.md")
+    blank.succeed("validate")
+
+
+def test_a_failed_cross_check_touches_no_folder(blank):
+    shutil.rmtree(blank.root / "web")
+    wrong = "export interface Tools {}"
+    blank.write(
+        {
+            "ts.py": f"from dockyard.plugin import *\ndef g(_): return Response([File('contracts.ts', {wrong!r})])"
+        }
+    )
+    blank.append("dockyard.app.yaml", "generators: [{name: typescript, module: ts.g}]\n")
+    blank.run("validate")
+    before = blank.root.stat().st_mtime_ns
+    assert [found["code"] for found in blank.blockers("generate")] == ["drift/typescript-mismatch"]
+    assert blank.root.stat().st_mtime_ns == before
