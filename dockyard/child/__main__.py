@@ -35,7 +35,7 @@ def main() -> NoReturn:
     orders = [scratch / name for name in sys.stdin.read().split()]
     if len(orders) == 1:
         _work(job, orders[0])
-    if not orders:
+    if not orders or sys.platform == "win32":
         _leave(0)
     # Were it ignored, as a parent can arrange, nothing would tell how a fork ended.
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)

@@ -15,6 +15,7 @@ from dockyard_schema.ir import TaskSettings
 from dockyard_schema.problems import ValuePath, closest, format_path
 
 _REFERENCE_KEYS = ("input", "output", "handler", "before_task", "complete", "lifespan", "module")
+_LONGEST_PACKAGE_BYTES = 230
 _TAKEN_PACKAGES = {*sys.stdlib_module_names, "dockyard", "mcp", "pydantic", "pytest", "tests"}
 
 
@@ -36,10 +37,13 @@ def broken_rules(manifest: Manifest) -> list[Diagnostic]:
 def _python_names(manifest: Manifest) -> Iterator[Diagnostic]:
     if "name" in manifest.data or "package" in manifest.data:
         package = manifest.package
+        where = manifest.at("package" if "package" in manifest.data else "name")
         if not is_python_path(package) or package.partition(".")[0] in _TAKEN_PACKAGES:
-            where = manifest.at("package" if "package" in manifest.data else "name")
             message = f"`{package}` cannot be the package's name: Python has another use for it"
             yield report("manifest/invalid-value", message, where, "Set `package` to a free name.")
+        elif len(package.encode()) > _LONGEST_PACKAGE_BYTES:
+            message = f"the package's name is over the limit of {_LONGEST_PACKAGE_BYTES} bytes"
+            yield report("manifest/invalid-value", message, where, "Set `package` to a short one.")
     for path, reference in _references(manifest.data, ()):
         if not is_python_path(dotted(reference)):
             message = f"`{format_path(path)}` must be made of Python names, not `{reference}`"

@@ -60,7 +60,8 @@ def add(project: Project, kind: Kind, name: str, settings: dict[str, str]) -> Re
         written = write(edits)
         if kind == "tool":
             written += write(dict(_missing_test(name, Run(project))))
-        done = pipeline.generate(Run(project))
+        done = pipeline.generate(run := Run(project))
+        run.cache.flush()
         undo.pop_all()
     return replace(done, written=sorted({*written, *done.written}))
 

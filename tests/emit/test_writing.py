@@ -280,3 +280,9 @@ def test_a_failed_cross_check_touches_no_folder(blank):
     before = blank.root.stat().st_mtime_ns
     assert [found["code"] for found in blank.blockers("generate")] == ["drift/typescript-mismatch"]
     assert blank.root.stat().st_mtime_ns == before
+
+
+def test_a_name_too_long_for_a_folder_is_located(project):
+    project.write({"dockyard.app.yaml": f"version: 1.0.0\nname: {'a' * 300}\n"})
+    [found] = project.blockers("generate")
+    assert (found["code"], found["line"]) == ("manifest/invalid-value", 2)

@@ -128,24 +128,28 @@ def test_spec_compliance_fails_alone(blank):
     assert (found["path"], found["message"][-17:]) == (HANDLERS, "OSError: no table")
 
 
-def test_a_prompt_is_run_with_the_arguments_that_it_requires(blank):
+def test_a_prompt_is_run_with_its_completions_and_may_fail_on_a_made_up_value(blank):
     prompts = """
         def ports(typed: str) -> list[str]:
             return ["Leith"]
 
-        def plan(port: str, days: str) -> str:
-            raise OSError(f"no chart of {port} for {int(days)} day")
+        def plan(port: str) -> str:
+            raise OSError(f"no chart of {port}")
+
+        def tide(day: str) -> str:
+            return day.split("-")[2]
     """
     blank.append(HANDLERS, prompts)
     port = "{name: port, required: true, complete: harbour.handlers.ports}"
-    arguments = f"[{port}, {{name: days, required: true}}]"
-    blank.append(MANIFEST, f"prompts: [{{name: plan, description: P., arguments: {arguments}}}]\n")
+    plan = f"{{name: plan, description: P., arguments: [{port}]}}"
+    tide = "{name: tide, description: T., arguments: [{name: day, required: true}]}"
+    blank.append(MANIFEST, f"prompts: [{plan}, {tide}]\n")
     blank.succeed("generate")
 
     failed, _ = run_gate(blank, "--skip", "pytest")
 
     [found] = failed.pop("spec-compliance")
-    assert found["message"].endswith("OSError: no chart of Leith for 1 day")
+    assert found["message"].endswith("OSError: no chart of Leith")
     assert failed == {}
 
 

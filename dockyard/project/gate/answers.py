@@ -1,7 +1,7 @@
 """The categories that question a running server: `contract`, `golden` and the two on protocol."""
 
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, nullcontext, suppress
 from dataclasses import replace
 from functools import partial
 
@@ -181,7 +181,7 @@ async def _replay(probe: Probe, tool: Tool, listed: Json, fixture: Fixture) -> N
 
 async def _get_prompt(probe: Probe, prompt: Prompt) -> None:
     """It gets what its own completion offers first, or else what passes for text and a number."""
-    arguments = {}
+    arguments, is_made_up = {}, False
     for argument in (each for each in prompt.arguments if each.required):
         offered: list[str] = []
         if argument.complete:
@@ -192,9 +192,12 @@ async def _get_prompt(probe: Probe, prompt: Prompt) -> None:
             answer = await probe.fetch("completion/complete", asked)
             offered = answer["completion"]["values"] if answer else []
         arguments[argument.name] = next(iter(offered), "1")
+        is_made_up = is_made_up or not offered
     if arguments:
         await _refuses(probe, "prompts/get", {"name": prompt.name}, codes.INVALID_PARAMS)
-    await probe.fetch("prompts/get", {"name": prompt.name, "arguments": arguments})
+    # A sound prompt may well fail on a value that nobody would give it.
+    with suppress(RpcError) if is_made_up else nullcontext():
+        await probe.fetch("prompts/get", {"name": prompt.name, "arguments": arguments})
 
 
 async def _refuses(probe: Probe, method: str, params: Json, code: int) -> None:
