@@ -10,6 +10,7 @@ from collections.abc import Callable, Coroutine
 from typing import Any
 
 from dockyard.runtime.functions import AbandonableThreads
+from dockyard.runtime.process import tune_interpreter
 
 if sys.platform == "win32":
     from asyncio import new_event_loop
@@ -21,6 +22,7 @@ logger = logging.getLogger("dockyard")
 
 def run_until_stopped(main: Callable[[asyncio.Event], Coroutine[Any, Any, None]]) -> None:
     """`main` is given an event that SIGTERM or Ctrl-C sets."""
+    tune_interpreter()
     with asyncio.Runner(loop_factory=new_event_loop) as runner:
         loop, stop = runner.get_loop(), asyncio.Event()
         on_stop_signal(lambda: loop.is_closed() or loop.call_soon_threadsafe(stop.set))

@@ -1,4 +1,4 @@
-"""The parts of its process that a server takes over: standard streams, log and collector."""
+"""The parts of its process that a server takes over: standard streams, log and interpreter."""
 
 import atexit
 import gc
@@ -9,10 +9,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 from typing import NamedTuple
-
-_COLLECTOR_THRESHOLDS = (20_000, 1, 1)
-"""At Python's own, one large message is searched for cycles a dozen times. Old objects are
-searched about as often as before."""
 
 
 class Stdio(NamedTuple):
@@ -50,6 +46,14 @@ def log_to_stderr() -> None:
     logger.propagate = False
 
 
+def tune_interpreter() -> None:
+    # At Python's own thresholds, one large message is searched for cycles a dozen times.
+    gc.set_threshold(20_000, 1, 1)
+    # A thread waits this long for the GIL after each store statement while the event loop is
+    # busy. At Python's 5 ms, tasks starve on a server under load.
+    sys.setswitchinterval(0.0005)
+
+
 @contextmanager
 def lasting_imports() -> Iterator[None]:
     """The SDK's models live as long as the process, so the collector need never look at them."""
@@ -59,6 +63,5 @@ def lasting_imports() -> Iterator[None]:
     finally:
         gc.freeze()
         gc.enable()
-        gc.set_threshold(*_COLLECTOR_THRESHOLDS)
         # A module that is never collected never flushes the files that it holds open.
         atexit.register(gc.unfreeze)

@@ -95,3 +95,18 @@ def test_an_import_loads_no_more_than_it_must(marina, module, unwanted):
     script = f"import sys, {module}; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], cwd=marina, text=True)
     assert unwanted & set(loaded.split()) == set()
+
+
+def test_a_server_lets_the_stores_threads_in_often_and_a_mounted_one_changes_nothing(marina):
+    script = """
+import atexit, sys
+from marina.generated import app
+from starlette.testclient import TestClient
+
+with TestClient(app.asgi()):
+    mounted = sys.getswitchinterval()
+atexit.register(lambda: print("oftener:", round(mounted / sys.getswitchinterval())))
+app.run()
+"""
+    with Process(marina, "-c", script, stdin=subprocess.DEVNULL) as server:
+        assert int(server.said(r"oftener: (\d+)")[1]) >= 10

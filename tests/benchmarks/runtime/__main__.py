@@ -78,7 +78,7 @@ def main():
     tables = {
         "requests": lambda root, seconds: print_requests(root, modules, seconds),
         "start": lambda root, _: print_start(root, modules),
-        "shapes": lambda root, seconds: print_shapes(root, seconds * 0.6),
+        "shapes": lambda root, seconds: print_shapes(root, seconds / 2),
         "many-tools": lambda root, seconds: print_many_tools(root / "many", seconds),
         "tasks": lambda root, _: print_tasks(root / "tasks"),
     }

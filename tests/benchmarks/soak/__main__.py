@@ -89,7 +89,7 @@ def soak(server, connections, seconds):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--connections", type=int, default=500)
-    parser.add_argument("--seconds", type=float, default=40, help="after the warm-up")
+    parser.add_argument("--seconds", type=float, default=32, help="after the warm-up")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         ScratchProject(Path(folder)).write(FILES).succeed("generate")
