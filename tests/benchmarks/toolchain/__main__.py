@@ -118,6 +118,8 @@ def main():
         print_table(growth_rows(results))
     if options.shape_rounds:
         print_table(shape_rows(options.shape_rounds))
+    # Or writing back what was deleted would slow whatever is measured next.
+    os.sync()
 
 
 if __name__ == "__main__":

@@ -26,6 +26,8 @@ class Cost(NamedTuple):
 
 
 def measure(*command, cwd, **environment):
+    # Every program gets to keep its bytecode, as an installed one has it.
+    environment["PYTHONDONTWRITEBYTECODE"] = ""
     with tempfile.TemporaryFile() as output:
         started = time.perf_counter()
         process = subprocess.Popen(
