@@ -8,7 +8,7 @@ from dockyard.child import aside, jobs
 from dockyard.project import runs
 from dockyard.project.locate import Project
 from dockyard_generators.typescript import types
-from tests.support.programs import need
+from tests.support.programs import with_room_for
 from tests.support.projects import harbour
 
 SHARED = """
@@ -117,7 +117,7 @@ def test_a_system_without_fork_gets_the_same_files(large, monkeypatch):
 
 
 def test_workers_without_room_for_their_results_are_no_fault_of_the_contracts(large):
-    finished = large.run("generate", under=[need("prlimit"), "--fsize=3000"])
+    finished = large.run("generate", under=with_room_for(3000))
     assert (finished.returncode, "no room" in finished.stderr) == (2, True)
 
 

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from dockyard.emit.lock import content_hash
-from tests.support.programs import need
+from tests.support.programs import need, with_room_for
 
 TYPESCRIPT = "web/src/generated/contracts.ts"
 SCHEMA = "harbour/generated/schemas/greet.input.json"
@@ -165,7 +165,7 @@ def test_running_out_of_room_changes_no_file(blank, room):
     blank.append("dockyard.app.yaml", NEW_TOOL)
     blank.append("harbour/handlers.py", "# A long file.\n" * 10_000)
     before = blank.files()
-    finished = blank.run("generate", under=[need("prlimit"), f"--fsize={room}"])
+    finished = blank.run("generate", under=with_room_for(room))
     assert (finished.returncode, "Traceback" in finished.stdout + finished.stderr) == (2, False)
     assert "[project/io]" in finished.stderr
     assert blank.files() == before
@@ -238,7 +238,7 @@ def test_a_generated_file_can_become_a_folder_and_back_but_never_at_the_users_co
     shutil.rmtree(blank.root / "out/a/__pycache__")
     blank.append("harbour/handlers.py", "# A long file.\n" * 10_000)
     blank.replace("dockyard.app.yaml", "generators:", f"{NEW_TOOL}generators:")
-    assert blank.run("generate", under=[need("prlimit"), "--fsize=100000"]).returncode == 2
+    assert blank.run("generate", under=with_room_for(100_000)).returncode == 2
     assert blank.read("out/a/b") == "x"
     blank.write({"out/a/mine.txt": "Mine."})
     assert [found["code"] for found in generating("a").blockers("generate")] == [

@@ -26,3 +26,9 @@ def tsc(*files, cwd):
     finished = subprocess.run(command, cwd=cwd, capture_output=True, text=True, check=False)
     assert bool(finished.returncode) == bool(finished.stdout), finished.stderr
     return finished.stdout
+
+
+def with_room_for(file_bytes):
+    """A prefix for a command whose files cannot grow past a size. Coverage could not be saved."""
+    unmeasured = ["env", "-u", "COVERAGE_PROCESS_CONFIG", "-u", "COVERAGE_PROCESS_START"]
+    return [*unmeasured, need("prlimit"), f"--fsize={file_bytes}"]
