@@ -9,7 +9,8 @@ from dockyard.cache.inputs import Inputs
 from dockyard.codes import report
 from dockyard.diagnostics import Diagnostic
 from dockyard.handlers.modules import parse_quietly
-from dockyard_schema.ir import App, Position
+from dockyard.manifest.model import Manifest
+from dockyard_schema.ir import App
 
 _CALLS_A_TOOL = re.compile(r"call|invoke", re.IGNORECASE)
 _TEST_FILE = re.compile(r"/(test_[^/]*|[^/]*_test)\.py$")
@@ -25,11 +26,12 @@ def tested_names(package_dir: str, inputs: Inputs) -> set[object]:
     return called
 
 
-def untested_tools(app: App, where: Position, inputs: Inputs) -> Iterator[Diagnostic]:
+def untested_tools(app: App, manifest: Manifest, inputs: Inputs) -> Iterator[Diagnostic]:
     called = tested_names(app.package_dir, inputs)
     if untested := [tool.name for tool in app.tools if tool.name not in called]:
         message = f"no test calls {', '.join(f'`{name}`' for name in untested)}"
         hint = f"`dockyard add tool {untested[0]}` writes one."
+        where = manifest.at_key("quality", "require_contract_tests")
         yield report("contract-tests/missing", message, where, hint)
 
 

@@ -36,7 +36,7 @@ def gates(
     if manifest.quality.get("require_contract_tests"):
         from dockyard.checks.contract_tests import untested_tools
 
-        yield from untested_tools(app, manifest.at_key("quality", "require_contract_tests"), inputs)
+        yield from untested_tools(app, manifest, inputs)
     if manifest.quality.get("require_spec_compliance"):
         from dockyard.checks.spec import spec_violations
 

@@ -137,6 +137,14 @@ def test_an_edit_to_a_contract_does_not_parse_the_manifest_again(project):
     assert ("dockyard.pipeline" in loaded, " yaml" in loaded) == (True, False)
 
 
+def test_a_new_projects_gates_do_not_parse_the_manifest_again(blank):
+    assert "require_contract_tests: true" in blank.read("dockyard.app.yaml")
+    blank.succeed("validate")
+    blank.append("harbour/contracts.py", "# A comment.\n")
+    loaded = blank.succeed("validate", env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
+    assert ("dockyard.checks.contract_tests" in loaded, " yaml" in loaded) == (True, False)
+
+
 def test_libcst_is_loaded_only_for_an_edit(blank):
     assert "libcst" not in blank.succeed("generate", env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
 
