@@ -46,7 +46,8 @@ class Watch:
         self._sources: dict[str, Facts] = {}
         self._imports: defaultdict[str, set[str]] = defaultdict(set)
         self._shared: Facts = {}
-        self._manifest = {subject: observe(subject) for subject in [f"file:{root / MANIFEST}"]}
+        manifest = f"file:{root / MANIFEST}"
+        self._manifest: Facts = {manifest: observe(manifest)}
         self._is_unknowable = False
         self._is_paused = False
 

@@ -35,10 +35,8 @@ def meet_demands(types: dict[str, Definition]) -> dict[str, Definition]:
         if (demand := pending.pop()) not in met:
             met.add(demand)
             key, tags = demand
-            if (schema := with_tags(changed[key]["schema"], tags, pending)) != changed[key][
-                "schema"
-            ]:
-                changed[key] = _with_schema(changed[key], schema)
+            tagged = with_tags(changed[key]["schema"], tags, pending)
+            changed[key] = _with_schema(changed[key], tagged)
     if changed == types:
         return types
     return {

@@ -39,13 +39,10 @@ def read_records(inputs: Inputs) -> Records:
     """The lock and the journal. The files that they list are looked at now, while there is time."""
     recorded = read_lock(inputs.read(LOCK_FILE))
     for path, intended in read_lock(inputs.read(JOURNAL)).items():
+        if _untouchable_because(path, inputs) or (content := inputs.read(path)) is None:
+            continue
         # What was never written vouches for nothing: the user may have put a file there since.
-        content = (
-            None if unsafe_because(path) or not inputs.stays_inside(path) else inputs.read(path)
-        )
-        if written := [
-            e for e in intended if content is not None and e.hash == content_hash(content)
-        ]:
+        if written := [entry for entry in intended if entry.hash == content_hash(content)]:
             recorded[path] = recorded.get(path, []) + written
     for path in recorded:
         if not unsafe_because(path):
@@ -80,13 +77,18 @@ def compare(files: dict[str, PlannedFile], recorded: Records, inputs: Inputs) ->
     return comparison
 
 
+def _untouchable_because(path: str, inputs: Inputs) -> str | None:
+    if reason := unsafe_because(path):
+        return reason
+    return None if inputs.stays_inside(path) else "a symbolic link leads out"
+
+
 def _judge_leftover(
     path: str, entries: list[LockEntry], inputs: Inputs, comparison: Comparison
 ) -> list[LockEntry]:
     """Returns the entries to keep, so that a file which may not be deleted is reported again."""
-    reason = unsafe_because(path)
-    if reason or not inputs.stays_inside(path):
-        message = f"the lock lists `{path}`, but {reason or 'a symbolic link leads out'}"
+    if reason := _untouchable_because(path, inputs):
+        message = f"the lock lists `{path}`, but {reason}"
         comparison.unsafe_entries.append(report("drift/lock", message, LOCK_FILE))
     elif (content := inputs.read(path)) is not None:
         if content_hash(content) not in {entry.hash for entry in entries}:
