@@ -5,24 +5,23 @@ from contextlib import closing, contextmanager
 from dataclasses import replace
 from typing import NamedTuple
 
+from dockyard.base.diagnostics import Diagnostic
+from dockyard.base.project import MANIFEST, Project
 from dockyard.checks import drift
 from dockyard.checks.agreement import Agreement
+from dockyard.checks.discovery import with_new_views
 from dockyard.checks.gates import gates, missing_files
-from dockyard.contracts.assemble import assemble
-from dockyard.contracts.resolve import Resolution
-from dockyard.diagnostics import Diagnostic
+from dockyard.checks.review import reviewed
 from dockyard.emit.apply import applying, exclusively
 from dockyard.emit.compare import compare, read_records
 from dockyard.emit.gather import Gathering, preload
 from dockyard.emit.selection import Selected, select_generators
-from dockyard.handlers.review import reviewed
-from dockyard.manifest import MANIFEST
+from dockyard.manifest.layout import layout_of
 from dockyard.manifest.model import Manifest
 from dockyard.manifest.remembered import read_manifest
-from dockyard.project.discovery import with_new_views
-from dockyard.project.layout import layout_of
-from dockyard.project.locate import Project
-from dockyard.project.runs import Report, Run
+from dockyard.resolve.contracts.assemble import assemble
+from dockyard.resolve.contracts.resolve import Resolution
+from dockyard.resolve.run import Report, Run
 from dockyard_schema.ir import App
 
 _FIRST = ("python", "jsonschema", "typescript")

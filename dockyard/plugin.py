@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any, Generic, Literal, TypeVar
 
 from dockyard import __version__
+from dockyard.base.diagnostics import Blocked, Diagnostic
 from dockyard.cache.memo import remembered
-from dockyard.diagnostics import Blocked, Diagnostic
 from dockyard.manifest.names import python_name
 from dockyard_schema.basics import json_text
 from dockyard_schema.ir import (

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from syrupy.extensions.single_file import SingleFileSnapshotExtension, WriteMode
 
-from dockyard.codes import BLOCKERS, WARNINGS
+from dockyard.base.codes import BLOCKERS, WARNINGS
 from tests.support.programs import REPOSITORY
 
 GOLDEN = REPOSITORY / "golden"

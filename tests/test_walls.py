@@ -5,7 +5,7 @@ import ast
 from tests.support.programs import REPOSITORY
 
 # A served project is a process of its own, and so is a child.
-MAY_EXIT = ("dockyard/cli/", "dockyard/child/", "dockyard/runtime/")
+MAY_EXIT = ("dockyard/cli/", "dockyard/resolve/child/", "dockyard/runtime/")
 FORBIDDEN = {"print", "exit", "sys.exit", "os._exit", "SystemExit", "sys.stdout.write"}
 
 

@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
+from dockyard.base.codes import report
+from dockyard.base.diagnostics import Diagnostic
 from dockyard.cache.memo import is_marked, mark
 from dockyard.checks.crosscheck import ToolSchemas, cross_check
-from dockyard.child.aside import Aside
-from dockyard.codes import report
-from dockyard.diagnostics import Diagnostic
 from dockyard.emit.gather import Gathering
+from dockyard.resolve.child.aside import Aside
 from dockyard_schema.ir import App, Contract, NamedType, Schema, Tool
 from dockyard_schema.walk import referenced_name, walk
 

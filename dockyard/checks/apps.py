@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
+from dockyard.base.codes import report
+from dockyard.base.diagnostics import Diagnostic
 from dockyard.cache.inputs import Inputs
 from dockyard.checks.markup import Load, Page, with_components
-from dockyard.codes import report
-from dockyard.diagnostics import Diagnostic
 from dockyard.manifest.model import Manifest
 from dockyard_schema.ir import App, Position, UiApp
 

@@ -5,11 +5,11 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 
+from dockyard.base.codes import report
+from dockyard.base.diagnostics import Diagnostic
 from dockyard.cache.inputs import Inputs
-from dockyard.codes import report
-from dockyard.diagnostics import Diagnostic
-from dockyard.handlers.modules import parse_quietly
 from dockyard.manifest.model import Manifest
+from dockyard.resolve.handlers.modules import parse_quietly
 from dockyard_schema.ir import App
 
 _CALLS_A_TOOL = re.compile(r"call|invoke", re.IGNORECASE)

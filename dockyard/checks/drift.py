@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
+from dockyard.base.codes import report
+from dockyard.base.diagnostics import Diagnostic
 from dockyard.cache.inputs import Inputs
-from dockyard.codes import report
-from dockyard.diagnostics import Diagnostic
 from dockyard.emit.compare import Comparison, State
 from dockyard.emit.gather import PlannedFile
 from dockyard.emit.paths import LOCK_FILE

@@ -4,14 +4,14 @@ import re
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 
+from dockyard.base.codes import report
+from dockyard.base.diagnostics import Diagnostic
+from dockyard.base.json_spans import members, skip_separators
+from dockyard.base.strict_json import NotJson, parse_json
 from dockyard.cache.facts import digest
 from dockyard.cache.inputs import Inputs
 from dockyard.cache.memo import is_marked, mark
-from dockyard.codes import report
-from dockyard.diagnostics import Diagnostic
-from dockyard.fixture_format import format_problems, runs_handler
-from dockyard.json_spans import members, skip_separators
-from dockyard.strict_json import NotJson, parse_json
+from dockyard.checks.fixture_format import format_problems, runs_handler
 from dockyard_schema.ir import App, Position, Tool
 from dockyard_schema.problems import Problem, ValuePath, closest
 from dockyard_schema.validation import Checker

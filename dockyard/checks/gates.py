@@ -3,14 +3,14 @@
 import sys
 from collections.abc import Collection, Iterator
 
+from dockyard.base.codes import report
+from dockyard.base.diagnostics import Diagnostic
 from dockyard.cache.inputs import Inputs
+from dockyard.checks.discovery import undeclared_views
 from dockyard.checks.fixtures import faulty_fixtures, missing_fixtures
 from dockyard.checks.lint import lint
-from dockyard.codes import report
-from dockyard.diagnostics import Diagnostic
 from dockyard.emit.paths import unsafe_because
 from dockyard.manifest.model import Manifest
-from dockyard.project.discovery import undeclared_views
 from dockyard_schema.ir import App
 
 _FILE_KEYS = (

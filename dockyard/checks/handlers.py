@@ -5,14 +5,14 @@ import builtins
 import os
 from collections.abc import Iterator
 
+from dockyard.base.codes import report
+from dockyard.base.diagnostics import Blocked, Diagnostic
+from dockyard.checks.review import HandlerReview
 from dockyard.checks.signatures import Function, review_function
-from dockyard.codes import report
-from dockyard.diagnostics import Blocked, Diagnostic
-from dockyard.handlers.annotations import Annotations
-from dockyard.handlers.modules import Definition, Module, Modules, parse_quietly
-from dockyard.handlers.needs import Need, needs_of
-from dockyard.handlers.review import HandlerReview
 from dockyard.manifest.model import Manifest
+from dockyard.resolve.handlers.annotations import Annotations
+from dockyard.resolve.handlers.modules import Definition, Module, Modules, parse_quietly
+from dockyard.resolve.handlers.needs import Need, needs_of
 from dockyard_schema.problems import closest
 
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from pydantic_core import to_json
 
+from dockyard.base.codes import report
+from dockyard.base.diagnostics import Diagnostic
 from dockyard.cache.memo import remembered
-from dockyard.codes import report
-from dockyard.diagnostics import Diagnostic
 from dockyard_schema.ir import App, Contract, NamedType, Schema, Tool
 from dockyard_schema.walk import union_arms
 

@@ -4,11 +4,11 @@ import ast
 import os
 from collections.abc import Iterator
 
-from dockyard.codes import report
-from dockyard.diagnostics import Diagnostic
-from dockyard.handlers.annotations import Annotations
-from dockyard.handlers.modules import Module
-from dockyard.handlers.needs import Need
+from dockyard.base.codes import report
+from dockyard.base.diagnostics import Diagnostic
+from dockyard.resolve.handlers.annotations import Annotations
+from dockyard.resolve.handlers.modules import Module
+from dockyard.resolve.handlers.needs import Need
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from dockyard.codes import report
-from dockyard.diagnostics import Diagnostic
+from dockyard.base.codes import report
+from dockyard.base.diagnostics import Diagnostic
 from dockyard.manifest.model import Manifest
 from dockyard_schema.ir import App, Schema, Tool
 from dockyard_schema.walk import walk

@@ -3,8 +3,8 @@ from typing import Literal
 
 import click
 
+from dockyard.base.os_text import as_typed
 from dockyard.cli.common import describe_changes, dir_option, finish, format_option, project_in
-from dockyard.os_text import as_typed
 
 _KINDS_WITH = {
     "description": ("tool", "prompt", "resource"),
@@ -34,7 +34,7 @@ def command(
 
     For one that the manifest already declares, it writes whatever is missing.
     """
-    from dockyard.project.add import add
+    from dockyard.scaffold.add import add
 
     options = {"description": description, "ui": ui, "uri": uri}
     given = {key: value for key, value in options.items() if value}

@@ -4,9 +4,9 @@ from pathlib import Path
 import click
 
 from dockyard import pipeline
-from dockyard.checks.breaking import Baseline, breaking_changes
+from dockyard.base.diagnostics import in_order
+from dockyard.breaking import Baseline, breaking_changes
 from dockyard.cli.common import dir_option, finish, format_option, project_in
-from dockyard.diagnostics import in_order
 
 
 @click.command("breaking")

@@ -3,9 +3,9 @@ from typing import Literal
 
 import click
 
+from dockyard import replay
+from dockyard.base.diagnostics import Blocked, has_blocker
 from dockyard.cli.common import dir_option, finish, project_in
-from dockyard.diagnostics import Blocked, has_blocker
-from dockyard.project import runs
 
 
 @click.command("build")
@@ -35,16 +35,16 @@ def command(
     """Generate, validate, build the Apps, and package the server."""
     from dockyard import pipeline
     from dockyard.cli.building import build_ui
-    from dockyard.packaging.artifacts import make_artifacts
-    from dockyard.packaging.contents import gather
+    from dockyard.ship.build.artifacts import make_artifacts
+    from dockyard.ship.build.contents import gather
 
     if cross_compile and kind != "pex":
         raise click.UsageError("--cross-compile is for --format pex; the others run anywhere.")
     with project_in(folder) as project:
         # Validating without the cache also proves what was generated with it.
         for use_cache in (True, False):
-            if not has_blocker(found := runs.generate(project, use_cache=use_cache).diagnostics):
-                found = runs.validate(project, use_cache=False).diagnostics
+            if not has_blocker(found := replay.generate(project, use_cache=use_cache).diagnostics):
+                found = replay.validate(project, use_cache=False).diagnostics
             if not has_blocker(found):
                 break
         else:

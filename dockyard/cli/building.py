@@ -2,12 +2,12 @@
 
 import click
 
-from dockyard.project.locate import Project
+from dockyard.base.project import Project
 
 
 def build_ui(project: Project) -> None:
     """Steps go to stderr, since under `run` stdout may carry the protocol."""
-    from dockyard.project.serving import read_manifest
+    from dockyard.resolve.serving import read_manifest
 
     if read_manifest(project).has_svelte_apps:
         from dockyard import pipeline

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from dockyard.base.os_text import as_typed
 from dockyard.cli.common import dir_option
 from dockyard.cli.run import CannotStart, load_app, read_settings
-from dockyard.os_text import as_typed
 from dockyard.runtime import CannotServe
 from dockyard.runtime.process import log_to_stderr, take_stdio
 

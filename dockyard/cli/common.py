@@ -9,10 +9,17 @@ from typing import NoReturn
 
 import click
 
-from dockyard.codes import report
-from dockyard.diagnostics import PRINTERS, Blocked, CannotRun, Diagnostic, has_blocker, in_order
-from dockyard.project.locate import Project, find_project
-from dockyard.project.runs import Report
+from dockyard.base.codes import report
+from dockyard.base.diagnostics import (
+    PRINTERS,
+    Blocked,
+    CannotRun,
+    Diagnostic,
+    has_blocker,
+    in_order,
+)
+from dockyard.base.project import Project, find_project
+from dockyard.resolve.run import Report
 
 dir_option = click.option(
     "--dir",

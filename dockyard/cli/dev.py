@@ -26,7 +26,7 @@ def command(
     if not is_loopback(address.host):
         raise CannotStart(f"`dockyard dev` serves only on loopback, and {address} is not.")
     with project_in(folder) as project:
-        from dockyard.project.dev.loop import develop
+        from dockyard.dev.reload.loop import develop
 
         inspector_port = None if no_inspector else port
         run_until_interrupted(

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import click
 
+from dockyard import replay
 from dockyard.cli.common import (
     cache_option,
     describe_changes,
@@ -11,7 +12,6 @@ from dockyard.cli.common import (
     format_option,
     project_in,
 )
-from dockyard.project import runs
 
 
 @click.command("generate")
@@ -30,5 +30,5 @@ def command(folder: Path | None, output_format: str, no_cache: bool, print_ir: b
             app = pipeline.describe(project, use_cache=not no_cache)
             click.echo(json_text(Request(options={}, out=".", app=app)).encode(), nl=False)
             return
-        done = runs.generate(project, use_cache=not no_cache)
+        done = replay.generate(project, use_cache=not no_cache)
         finish(done.diagnostics, output_format, project.shown_root, success=describe_changes(done))

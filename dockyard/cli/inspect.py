@@ -5,15 +5,15 @@ from typing import TYPE_CHECKING
 
 import click
 
+from dockyard.base.diagnostics import as_text
+from dockyard.base.project import Project
 from dockyard.cli.building import build_ui
 from dockyard.cli.common import dir_option, project_in
 from dockyard.cli.run import CannotStart
-from dockyard.diagnostics import as_text
-from dockyard.project.locate import Project
 from dockyard.runtime import CannotServe
 
 if TYPE_CHECKING:
-    from dockyard.project.dev.reloader import Console
+    from dockyard.dev.reload.reloader import Console
 
 port_option = click.option(
     "--port",
@@ -34,7 +34,7 @@ def command(url: str | None, folder: Path | None, port: int, no_open: bool) -> N
 
     With --url, fixtures and verdicts are those of the project that --dir names, if any.
     """
-    from dockyard.inspector.address import server_url
+    from dockyard.dev.inspector.address import server_url
 
     try:
         url = None if url is None else server_url(url)
@@ -44,7 +44,7 @@ def command(url: str | None, folder: Path | None, port: int, no_open: bool) -> N
         project = stack.enter_context(project_in(folder)) if folder or not url else None
         if project and not url:
             build_ui(project)
-        from dockyard.project.dev.loop import inspect
+        from dockyard.dev.reload.loop import inspect
 
         run_until_interrupted(lambda out: inspect(project, url, port, out), project, no_open)
 
@@ -55,8 +55,8 @@ def run_until_interrupted(
     import threading
     import webbrowser
 
-    from dockyard.project.dev.loop import until
-    from dockyard.project.dev.reloader import Console
+    from dockyard.dev.reload.loop import until
+    from dockyard.dev.reload.reloader import Console
     from dockyard.runtime.loop import run_until_stopped
 
     def inspector_ready(url: str) -> None:

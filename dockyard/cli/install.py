@@ -4,7 +4,7 @@ from pathlib import Path
 import click
 
 from dockyard.cli.common import dir_option, project_in
-from dockyard.hosts.known import HOSTS
+from dockyard.ship.install.known import HOSTS
 
 
 @click.command("install")
@@ -20,8 +20,8 @@ def command(
 ) -> None:
     """Register the server with claude, claude-code, cursor, vscode or codex."""
     from dockyard.cli.building import build_ui
-    from dockyard.hosts.install import HostFile, launch_command
-    from dockyard.project.serving import generated_server, read_manifest
+    from dockyard.resolve.serving import generated_server, read_manifest
+    from dockyard.ship.install.install import HostFile, launch_command
 
     host = HOSTS[host_name]
     with project_in(folder) as project:
@@ -38,7 +38,7 @@ def command(
                 # Only the entry, since the rest of the file may hold other servers' secrets.
                 click.echo(json.dumps(file.settings(launch_command(server)), indent=2))
             else:
-                from dockyard.hosts.boot import check_boot
+                from dockyard.ship.install.boot import check_boot
 
                 build_ui(project)
                 check_boot(server, file.user_environment())

@@ -4,11 +4,11 @@ from pathlib import Path
 
 import click
 
+from dockyard import replay
+from dockyard.base.diagnostics import Blocked, CannotRun, Diagnostic
+from dockyard.base.project import Project
 from dockyard.cli.building import build_ui
 from dockyard.cli.common import finish, reporting_failures
-from dockyard.diagnostics import Blocked, CannotRun, Diagnostic
-from dockyard.project import runs
-from dockyard.project.locate import Project
 
 _FIRST_STEPS = {"blank": """dockyard call greet '{"name": "World"}'"""}
 
@@ -27,8 +27,8 @@ _FIRST_STEPS = {"blank": """dockyard call greet '{"name": "World"}'"""}
 @click.option("--no-postgen", is_flag=True, help="Only write the template; do not generate.")
 def command(name: str, template: str, parent: Path, here: bool, no_postgen: bool) -> None:
     """Create a project, then generate and validate it."""
-    from dockyard.project.new import create_project
-    from dockyard.project.origin import running_copy
+    from dockyard.scaffold.new import create_project
+    from dockyard.scaffold.origin import running_copy
 
     folder = parent if here else parent / name
     with reporting_failures("text", Path()):
@@ -47,7 +47,7 @@ def command(name: str, template: str, parent: Path, here: bool, no_postgen: bool
 
 
 def _generate_and_build(project: Project) -> list[Diagnostic]:
-    if found := runs.generate(project).diagnostics or runs.validate(project).diagnostics:
+    if found := replay.generate(project).diagnostics or replay.validate(project).diagnostics:
         return found
     try:
         build_ui(project)

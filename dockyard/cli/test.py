@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from dockyard.cli.common import dir_option, project_in
-from dockyard.project.gate.results import CATEGORIES, ENDINGS, Outcome, as_lines, has_failed
+from dockyard.dev.gate.results import CATEGORIES, ENDINGS, Outcome, as_lines, has_failed
 
 
 @click.command("test")
@@ -29,7 +29,7 @@ def command(folder: Path | None, output_format: str, skip: tuple[str, ...]) -> N
     with project_in(folder, "json" if output_format == "json" else "text") as project:
         import asyncio
 
-        from dockyard.project.gate.run import run_gate
+        from dockyard.dev.gate.run import run_gate
 
         outcomes: list[Outcome] = []
 

@@ -3,8 +3,8 @@ from pathlib import Path
 
 import click
 
+from dockyard import replay
 from dockyard.cli.common import cache_option, dir_option, finish, format_option, project_in
-from dockyard.project import runs
 
 
 @click.command("validate")
@@ -16,5 +16,5 @@ def command(folder: Path | None, output_format: str, no_cache: bool, strict: boo
     """Check the project and its generated files, and change nothing."""
     gc.disable()
     with project_in(folder, output_format) as project:
-        done = runs.validate(project, use_cache=not no_cache)
+        done = replay.validate(project, use_cache=not no_cache)
         finish(done.diagnostics, output_format, project.shown_root, success="Valid.", strict=strict)

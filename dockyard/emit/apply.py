@@ -6,21 +6,21 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from dockyard.base.codes import report
+from dockyard.base.diagnostics import CannotRun
+from dockyard.base.project import MANIFEST
 from dockyard.cache.inputs import Inputs
 from dockyard.cache.store import STATE_FOLDER, state_folder
-from dockyard.codes import report
-from dockyard.diagnostics import CannotRun
 from dockyard.emit.compare import JOURNAL, Comparison
 from dockyard.emit.gather import PlannedFile
 from dockyard.emit.paths import LOCK_FILE, unsafe_because
 from dockyard.emit.write import remove_temporaries, staged, write_files
-from dockyard.manifest import MANIFEST
-from dockyard.project.runs import Report
+from dockyard.resolve.run import Report
 from dockyard_schema import published_schema
 
 if TYPE_CHECKING:
-    from dockyard.handlers.modules import Module
-    from dockyard.handlers.needs import Need
+    from dockyard.resolve.handlers.modules import Module
+    from dockyard.resolve.handlers.needs import Need
 
 EDITOR_SCHEMA = f"{STATE_FOLDER}/manifest.schema.json"
 
@@ -84,6 +84,6 @@ def _stubbed_modules(wanted: list[tuple["Need", "Module"]]) -> dict[str, bytes]:
     if not wanted:
         return {}
 
-    from dockyard.handlers.stubs import with_stubs
+    from dockyard.resolve.handlers.stubs import with_stubs
 
     return with_stubs(wanted)

@@ -4,10 +4,10 @@ import os
 from dataclasses import dataclass, field
 from typing import Literal
 
+from dockyard.base.codes import report
+from dockyard.base.diagnostics import Diagnostic
 from dockyard.cache.inputs import Inputs
 from dockyard.cache.store import STATE_FOLDER
-from dockyard.codes import report
-from dockyard.diagnostics import Diagnostic
 from dockyard.emit.gather import PlannedFile
 from dockyard.emit.lock import LockEntry, content_hash, read_lock, render_lock
 from dockyard.emit.paths import LOCK_FILE, unsafe_because

@@ -7,13 +7,13 @@ from typing import Any
 from pydantic import TypeAdapter, ValidationError
 from pydantic_core import from_json, to_json
 
+from dockyard.base.process import how_it_ended, last_words, started
 from dockyard.cache.inputs import Inputs
-from dockyard.child.jobs import Jobs
-from dockyard.child.places import where_it_died
-from dockyard.child.process import how_it_ended, last_words, started
 from dockyard.emit.invoke import BadOptions
 from dockyard.emit.selection import Selected
 from dockyard.plugin import Request, Response
+from dockyard.resolve.child.jobs import Jobs
+from dockyard.resolve.child.places import where_it_died
 from dockyard_schema.basics import Position
 from dockyard_schema.problems import format_path
 

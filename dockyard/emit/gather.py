@@ -6,9 +6,9 @@ from functools import partial
 from importlib import import_module
 from typing import Any, NamedTuple
 
+from dockyard.base.codes import report
+from dockyard.base.diagnostics import Diagnostic
 from dockyard.cache.inputs import Inputs
-from dockyard.codes import report
-from dockyard.diagnostics import Diagnostic
 from dockyard.emit.invoke import BadOptions, invoke
 from dockyard.emit.paths import unsafe_because
 from dockyard.emit.selection import Selected

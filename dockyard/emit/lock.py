@@ -8,9 +8,9 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from dockyard.base.codes import report
+from dockyard.base.diagnostics import CannotRun
 from dockyard.cache.facts import digest
-from dockyard.codes import report
-from dockyard.diagnostics import CannotRun
 from dockyard.emit.paths import LOCK_FILE
 from dockyard.plugin import HEADER
 

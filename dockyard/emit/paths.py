@@ -2,8 +2,8 @@
 
 import re
 
+from dockyard.base.project import MANIFEST
 from dockyard.cache.store import STATE_FOLDER
-from dockyard.manifest import MANIFEST
 
 LOCK_FILE = "dockyard.lock"
 

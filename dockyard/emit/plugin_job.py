@@ -12,10 +12,10 @@ from typing import Any
 from pydantic import TypeAdapter
 from pydantic_core import to_json
 
-from dockyard.child.places import summarize, where_raised
-from dockyard.child.watch import Watch
 from dockyard.emit.invoke import BadOptions, invoke
 from dockyard.plugin import Request
+from dockyard.resolve.child.places import summarize, where_raised
+from dockyard.resolve.child.watch import Watch
 
 
 def run_plugin(payload: dict[str, Any], watch: Watch) -> Iterator[dict[str, Any]]:

@@ -4,9 +4,9 @@ import posixpath
 from dataclasses import dataclass, field
 from typing import Any
 
+from dockyard.base.codes import report
+from dockyard.base.diagnostics import Blocked, Diagnostic
 from dockyard.cache.inputs import Inputs
-from dockyard.codes import report
-from dockyard.diagnostics import Blocked, Diagnostic
 from dockyard.emit.paths import unsafe_because
 from dockyard.manifest.model import Entry, Manifest
 from dockyard.manifest.names import dotted

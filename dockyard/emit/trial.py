@@ -8,12 +8,12 @@ from pydantic import TypeAdapter
 from pydantic_core import to_json
 
 from dockyard import pipeline
+from dockyard.base.project import find_project
 from dockyard.emit.gather import Gathering
 from dockyard.emit.invoke import invoke
 from dockyard.emit.selection import Selected
 from dockyard.plugin import File, Generator, Response
-from dockyard.project.locate import find_project
-from dockyard.project.runs import Run
+from dockyard.resolve.run import Run
 from dockyard_schema.ir import App
 
 _OUT = "generated"

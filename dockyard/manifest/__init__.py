@@ -1,3 +1,1 @@
 """Read, check and edit `dockyard.app.yaml`."""
-
-MANIFEST = "dockyard.app.yaml"

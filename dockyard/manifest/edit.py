@@ -6,9 +6,9 @@ from typing import NoReturn
 
 import yaml
 
-from dockyard.codes import report
-from dockyard.diagnostics import Blocked, CannotRun
-from dockyard.manifest import MANIFEST
+from dockyard.base.codes import report
+from dockyard.base.diagnostics import Blocked, CannotRun
+from dockyard.base.project import MANIFEST
 from dockyard.manifest.model import Entry
 from dockyard.manifest.nodes import Node
 from dockyard.manifest.parse import parse_manifest

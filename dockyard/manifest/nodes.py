@@ -5,9 +5,9 @@ from typing import Any, NoReturn
 
 import yaml
 
-from dockyard.codes import report
-from dockyard.diagnostics import Blocked
-from dockyard.manifest import MANIFEST
+from dockyard.base.codes import report
+from dockyard.base.diagnostics import Blocked
+from dockyard.base.project import MANIFEST
 from dockyard_schema.basics import Position
 
 MAX_BYTES = 8 * 1024 * 1024

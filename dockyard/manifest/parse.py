@@ -6,9 +6,9 @@ from dataclasses import replace
 from functools import cache, lru_cache
 from typing import Any
 
-from dockyard.codes import report
-from dockyard.diagnostics import Blocked, Diagnostic
-from dockyard.manifest import MANIFEST
+from dockyard.base.codes import report
+from dockyard.base.diagnostics import Blocked, Diagnostic
+from dockyard.base.project import MANIFEST
 from dockyard.manifest.model import Manifest
 from dockyard.manifest.nodes import compose
 from dockyard.manifest.rules import broken_rules

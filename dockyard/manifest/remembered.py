@@ -3,9 +3,9 @@
 from functools import cached_property
 from typing import Any
 
+from dockyard.base.project import MANIFEST
 from dockyard.cache.facts import digest
 from dockyard.cache.store import Cache
-from dockyard.manifest import MANIFEST
 from dockyard.manifest.model import Entry, Manifest
 from dockyard_schema.basics import Position
 from dockyard_schema.problems import ValuePath

@@ -6,8 +6,8 @@ They also run on a manifest whose faulty values were left out, so no key is take
 import sys
 from collections.abc import Callable, Iterable, Iterator
 
-from dockyard.codes import BLOCKERS, WARNINGS, report
-from dockyard.diagnostics import Diagnostic
+from dockyard.base.codes import BLOCKERS, WARNINGS, report
+from dockyard.base.diagnostics import Diagnostic
 from dockyard.manifest.model import Manifest
 from dockyard.manifest.names import dotted, is_python_path, python_name
 from dockyard.manifest.uri_template import template_variables

@@ -5,8 +5,8 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
-from dockyard.codes import report
-from dockyard.diagnostics import Diagnostic
+from dockyard.base.codes import report
+from dockyard.base.diagnostics import Diagnostic
 from dockyard.manifest.nodes import Node
 from dockyard_schema.basics import Schema
 from dockyard_schema.problems import ValuePath, types_of

@@ -10,11 +10,11 @@ from typing import Any
 
 from filelock import FileLock
 
+from dockyard.base.codes import report
+from dockyard.base.diagnostics import Blocked, CannotRun, Diagnostic
+from dockyard.base.os_text import for_programs
 from dockyard.cache.store import state_folder
-from dockyard.codes import report
-from dockyard.diagnostics import Blocked, CannotRun, Diagnostic
 from dockyard.emit.write import write_files
-from dockyard.os_text import for_programs
 from dockyard.ui import node
 from dockyard.ui.freshness import Freshness, project_path, record_path
 from dockyard_schema.ir import App, Position, UiApp

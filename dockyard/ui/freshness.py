@@ -5,10 +5,10 @@ import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+from dockyard.base.os_text import from_programs
 from dockyard.cache.facts import digest
 from dockyard.cache.inputs import Inputs
 from dockyard.cache.store import STATE_FOLDER
-from dockyard.os_text import from_programs
 
 _MODULES = (".svelte", ".ts", ".js")
 

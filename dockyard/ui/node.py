@@ -8,8 +8,8 @@ import subprocess
 from collections.abc import Callable
 from pathlib import Path
 
-from dockyard.codes import report
-from dockyard.diagnostics import Blocked, CannotRun
+from dockyard.base.codes import report
+from dockyard.base.diagnostics import Blocked, CannotRun
 from dockyard_schema.ir import Position
 
 PACKAGE_JSON = "web/package.json"

@@ -7,9 +7,9 @@ import time
 
 import pytest
 
-from dockyard.contracts import resolve
-from dockyard.project import runs
-from dockyard.project.locate import Project
+from dockyard import replay
+from dockyard.base.project import Project
+from dockyard.resolve.contracts import resolve
 from tests.support.projects import ScratchProject
 
 MODULES = "abcdef"
@@ -149,17 +149,17 @@ EDITS = [edit for name, edit in vars(Editor).items() if name.startswith("edit_")
 def assert_runs_agree(folder, seed, steps, monkeypatch):
     editor = Editor(folder / "cached", seed, monkeypatch)
     cached, plain = editor.project, ScratchProject(folder / "plain")
-    assert runs.generate(Project(cached.root)).written
+    assert replay.generate(Project(cached.root)).written
     for step in range(steps):
         # Long enough for the ledger to take in what the last step wrote.
         time.sleep(0.03)
-        runs.validate(Project(cached.root))
+        replay.validate(Project(cached.root))
         edits = editor.rng.sample(EDITS, editor.rng.randint(1, 2))
         for edit in edits:
             edit(editor)
         shutil.rmtree(plain.root, ignore_errors=True)
         shutil.copytree(cached.root, plain.root, ignore=shutil.ignore_patterns(".dockyard"))
-        for run in editor.rng.choice([[runs.generate], [runs.validate, runs.generate]]):
+        for run in editor.rng.choice([[replay.generate], [replay.validate, replay.generate]]):
             expected = run(Project(plain.root), use_cache=False)
             assert run(Project(cached.root)) == expected, (seed, step, edits)
             assert cached.files() == plain.files(), (seed, step, edits)

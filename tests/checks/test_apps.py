@@ -1,7 +1,7 @@
 import pytest
 
-from dockyard.project import runs
-from dockyard.project.locate import Project
+from dockyard import replay
+from dockyard.base.project import Project
 
 CSP = "{resource: ['https://*.cdn.example'], connect: ['wss://live.example:8443'], frame: ['https://a.example']}"
 
@@ -16,7 +16,7 @@ def codes(project, entry, files, quality=""):
         generators: [{{name: svelte, enabled: false}}]
     """
     project.write({"dockyard.app.yaml": manifest} | files)
-    return [found.code for found in runs.generate(Project(project.root)).diagnostics]
+    return [found.code for found in replay.generate(Project(project.root)).diagnostics]
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from dockyard.diagnostics import Diagnostic, as_github, as_sarif, as_text
+from dockyard.base.diagnostics import Diagnostic, as_github, as_sarif, as_text
 from tests.support.projects import dockyard
 
 

@@ -4,8 +4,8 @@ import json
 
 import click
 
+from dockyard.base.codes import BLOCKERS, FAILURES, PACKAGING, WARNINGS
 from dockyard.cli import dockyard
-from dockyard.codes import BLOCKERS, FAILURES, PACKAGING, WARNINGS
 from dockyard_schema import published_schema
 from dockyard_schema.problems import options_of, types_of
 from dockyard_schema.walk import alternatives

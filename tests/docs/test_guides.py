@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from dockyard.project.skills import SKILLS
+from dockyard.scaffold.skills import SKILLS
 from tests.support.programs import REPOSITORY, need
 from tests.support.projects import ScratchProject
 from tests.web.node import lend_packages

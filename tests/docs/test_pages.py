@@ -15,7 +15,7 @@ import yaml
 from dockyard import __version__
 from dockyard.cli import dockyard
 from dockyard.manifest.parse import parse_manifest
-from dockyard.project.skills import SKILLS
+from dockyard.scaffold.skills import SKILLS
 from dockyard_schema import published_schema
 from dockyard_schema.walk import walk
 from tests.docs.references import GENERATED, MARK

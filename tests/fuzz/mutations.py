@@ -7,8 +7,8 @@ from random import Random
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
-from dockyard.codes import report
-from dockyard.diagnostics import PRINTERS, Blocked, CannotRun
+from dockyard.base.codes import report
+from dockyard.base.diagnostics import PRINTERS, Blocked, CannotRun
 
 AWKWARD_BYTES = [
     *(bytes([byte]) for byte in b"\0\x1b\x7f\x80\xff\t\r\n \"'\\#,:-[]{}<>|&*!?%@`/=.;"),

@@ -5,12 +5,12 @@ import re
 
 import pytest
 
-from dockyard.diagnostics import CannotRun
-from dockyard.hosts import json_config, toml_config
-from dockyard.hosts.install import HostFile
-from dockyard.hosts.known import HOSTS
+from dockyard.base.diagnostics import CannotRun
+from dockyard.ship.install import json_config, toml_config
+from dockyard.ship.install.install import HostFile
+from dockyard.ship.install.known import HOSTS
 from tests.fuzz.mutations import damaged_bytes, damaged_json, fuzz
-from tests.hosts.test_install import SAMPLES
+from tests.ship.install.test_install import SAMPLES
 
 OTHER = {"command": "x", "args": ["a"], "env": {"KEY": "1"}}
 SETTINGS = {"theme": "dark", "mcpServers": {"other": OTHER, "harbour": OTHER, "last": {}}}

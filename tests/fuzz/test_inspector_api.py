@@ -7,9 +7,9 @@ from contextlib import suppress
 import httpx2
 import pytest
 
-from dockyard.inspector.client import LEGACY, MODERN, NoAnswer, Offer, RpcError, Session
+from dockyard.dev.inspector.client import LEGACY, MODERN, NoAnswer, Offer, RpcError, Session
+from tests.dev.inspector.harness import Launched
 from tests.fuzz.mutations import damaged_json, fuzz
-from tests.inspector.harness import Launched
 from tests.runtime.servers import generated_copy, web
 from tests.support.programs import REPOSITORY
 

@@ -5,7 +5,7 @@ from io import StringIO
 
 import yaml
 
-from dockyard.diagnostics import Blocked, CannotRun
+from dockyard.base.diagnostics import Blocked, CannotRun
 from dockyard.manifest.edit import add_entry, add_key
 from dockyard.manifest.parse import parse_manifest
 from tests.fuzz.mutations import damaged_bytes, damaged_tree, fuzz

@@ -6,9 +6,9 @@ import shutil
 import pytest
 import yaml
 
-from dockyard.inspector.workspace import Workspace
-from dockyard.project.locate import Project
-from dockyard.project.runs import generate, validate
+from dockyard.base.project import Project
+from dockyard.dev.inspector.workspace import Workspace
+from dockyard.replay import generate, validate
 from tests.fuzz.mutations import damaged_bytes, damaged_json, damaged_tree, findings_of, fuzz
 from tests.support.programs import REPOSITORY, need
 from tests.support.projects import harbour

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dockyard.diagnostics import CannotRun
+from dockyard.base.diagnostics import CannotRun
 from dockyard.manifest.edit import add_entry, add_key
 from dockyard.manifest.parse import parse_manifest
 

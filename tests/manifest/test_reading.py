@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from mcp.shared.uri_template import InvalidUriTemplate, UriTemplate
 
-from dockyard.diagnostics import Blocked
+from dockyard.base.diagnostics import Blocked
 from dockyard.manifest.parse import parse_manifest
 from dockyard.manifest.uri_template import template_variables
 from tests.support.programs import REPOSITORY

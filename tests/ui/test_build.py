@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from dockyard.diagnostics import Blocked, CannotRun
+from dockyard.base.diagnostics import Blocked, CannotRun
 from dockyard.plugin import Response, run_generator
 from dockyard.ui import build_apps
 

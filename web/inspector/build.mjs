@@ -29,7 +29,7 @@ await build({
   configFile: false,
   plugins: [svelte({ configFile: false }), sourceDigests],
   build: {
-    outDir: join(web, "../dockyard/inspector/static"),
+    outDir: join(web, "../dockyard/dev/inspector/static"),
     emptyOutDir: true,
     modulePreload: false,
     chunkSizeWarningLimit: 1000,

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TypeVar
 
+from dockyard.base.diagnostics import Diagnostic, in_order
 from dockyard.checks.crosscheck.differences import Difference, differences
 from dockyard.checks.crosscheck.equivalence import Graph
 from dockyard.checks.crosscheck.schemas import read_schema
 from dockyard.checks.crosscheck.shapes import REST, UNDEFINED, Shape, Slot, Slots, Unreadable
 from dockyard.checks.crosscheck.syntax import Source
 from dockyard.checks.crosscheck.typescript import Declarations
-from dockyard.diagnostics import Diagnostic, in_order
 from dockyard_schema.basics import Schema
 
 _T = TypeVar("_T")

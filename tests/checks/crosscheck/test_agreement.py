@@ -5,7 +5,7 @@ import random
 from dockyard.checks.crosscheck import ToolSchemas, cross_check
 from dockyard_generators.typescript.types import TypeWriter
 from dockyard_schema.ir import NamedType
-from tests.checks.breaking.random_schemas import random_document
+from tests.breaking.random_schemas import random_document
 
 TOOLS = "export interface Tools { t: { input: Root; output: Root } }"
 

@@ -1,0 +1,1 @@
+"""What every layer uses: diagnostics, the project's place, processes, and JSON text."""

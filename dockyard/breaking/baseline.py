@@ -1,0 +1,116 @@
+"""Read a project's surface as git has it at some ref. No code from that ref is run."""
+
+import os
+import posixpath
+import subprocess
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path, PurePosixPath
+
+from dockyard.base.diagnostics import CannotRun, Diagnostic
+from dockyard.base.project import MANIFEST
+from dockyard.breaking.surface import (
+    DESCRIPTOR,
+    ReadFile,
+    Surface,
+    UnusableSurface,
+    read_object,
+    read_surface,
+)
+
+NO_GIT = "breaking/no-git"
+UNKNOWN_REF = "breaking/unknown-ref"
+UNREADABLE = "breaking/unreadable"
+
+
+class Baseline:
+    """One commit of the repository that holds the project at `root`."""
+
+    def __init__(self, root: Path, ref: str) -> None:
+        self._root, self.ref = root, ref
+        top, prefix = (self._git("rev-parse", f"--show-{w}")[:-1] for w in ("toplevel", "prefix"))
+        self._top, self._folder = Path(top), PurePosixPath(prefix)
+        self._commit = self._resolve(ref)
+
+    def surface(self, name: str, descriptor_path: str) -> Surface | None:
+        """The surface of the project now called `name`; None if it did not exist yet."""
+        listing = self._git("ls-tree", "-r", "-z", "--full-tree", self._commit)
+        entries = (entry.split("\t", 1) for entry in listing.split("\0") if entry)
+        blobs = {path: about.split()[2] for about, path in entries if " blob " in about}
+        try:
+            with self._reader(blobs) as read:
+                path = self._find_descriptor(name, descriptor_path, blobs, read)
+                return None if path is None else read_surface(path, read)
+        except UnusableSurface as error:
+            raise _cannot(UNREADABLE, f"at `{self.ref}`, {error}", error.hint) from None
+
+    def _resolve(self, ref: str) -> str:
+        if not ref or ref.startswith("-"):
+            raise _cannot(UNKNOWN_REF, f"`{ref}` is not a git ref", "Name a branch, tag or commit.")
+        # Two steps, because a suffix would become part of a ref such as `:/text`.
+        if found := self._git("rev-parse", "--verify", "--quiet", ref, check=False).strip():
+            peeled = self._git("rev-parse", "--verify", "-q", f"{found}^{{commit}}", check=False)
+            if (commit := peeled.strip()).isalnum():
+                return commit
+        hint = "Name a branch, tag or commit. One that is only on a remote needs `git fetch` first."
+        if self._git("rev-parse", "--is-shallow-repository").strip() == "true":
+            hint = (
+                "This clone is shallow. Fetch that ref, or run `git fetch --unshallow`; "
+                "in GitHub Actions, check out with `fetch-depth: 0`."
+            )
+        raise _cannot(UNKNOWN_REF, f"git has no commit called `{ref}`", hint)
+
+    def _find_descriptor(
+        self, name: str, path_today: str, blobs: Mapping[str, str], read: ReadFile
+    ) -> str | None:
+        if (same_place := (self._folder / path_today).as_posix()) in blobs:
+            return same_place
+        projects = {PurePosixPath(p).parent for p in blobs if posixpath.basename(p) == MANIFEST}
+        existed = self._folder in projects
+        found = []
+        for path in (path for path in blobs if posixpath.basename(path) == DESCRIPTOR):
+            owner = next((up for up in PurePosixPath(path).parents if up in projects), None)
+            has_moved = not existed and owner and not (self._top / owner / MANIFEST).exists()
+            if owner == self._folder or has_moved:
+                with suppress(UnusableSurface):
+                    descriptor = read_object(path, read)
+                    if "format" in descriptor and (existed or descriptor.get("name") == name):
+                        found.append((descriptor.get("name") != name, path))
+        if existed and not found:
+            hint = "Commit the generated files, and compare with a ref that has them."
+            raise UnusableSurface(f"the project has no readable `{DESCRIPTOR}`", hint)
+        return min(found)[1] if found else None
+
+    @contextmanager
+    def _reader(self, blobs: Mapping[str, str]) -> Iterator[ReadFile]:
+        pipe, command = subprocess.PIPE, ["git", "cat-file", "--batch"]
+        with subprocess.Popen(command, cwd=self._root, stdin=pipe, stdout=pipe) as git:
+
+            def read(path: str) -> bytes | None:
+                assert git.stdin and git.stdout
+                if path not in blobs:
+                    return None
+                git.stdin.write(f"{blobs[path]}\n".encode())
+                git.stdin.flush()
+                match git.stdout.readline().split():
+                    case [_, b"blob", size]:
+                        return git.stdout.read(int(size) + 1)[:-1]
+                return None
+
+            yield read
+
+    def _git(self, *arguments: str, check: bool = True) -> str:
+        try:
+            finished = subprocess.run(
+                ["git", *arguments], cwd=self._root, capture_output=True, check=check
+            )
+        except OSError as error:
+            raise _cannot(NO_GIT, f"cannot run git: {error.strerror}", "Install git.") from None
+        except subprocess.CalledProcessError as error:
+            said = error.stderr.decode(errors="replace").strip().partition("\n")[0]
+            raise _cannot(NO_GIT, f"git cannot read the project's history: {said}") from None
+        return os.fsdecode(finished.stdout)
+
+
+def _cannot(code: str, message: str, hint: str | None = None) -> CannotRun:
+    return CannotRun(Diagnostic(code=code, message=message, hint=hint))

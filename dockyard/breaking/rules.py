@@ -1,0 +1,83 @@
+"""The rules of `dockyard breaking`, as data. The manual's table is tested against them."""
+
+from dataclasses import dataclass
+from enum import Enum
+
+from dockyard.base.diagnostics import Diagnostic, Severity
+from dockyard_schema.ir import Position
+
+
+@dataclass(frozen=True)
+class _Rule:
+    purpose: str
+    breaks: str
+    """Who is affected, to follow "this breaks"."""
+    severity: Severity = "blocker"
+
+
+class Rule(_Rule, Enum):
+    INPUT_ADDED = "An input gained a required property.", "every caller, since none sends it"
+    INPUT_REQUIRED = "An optional input property became required.", "callers that leave it out"
+    INPUT_REMOVED = "An input property was removed or renamed.", "callers that send it"
+    INPUT_NARROWED = "An input refuses values that it accepted.", "callers that send such a value"
+    INPUT_RETYPED = "An input value has another type.", "callers that send the old type"
+    OUTPUT_REMOVED = (
+        "An output, or a property of one, was removed or renamed.",
+        "clients that read it",
+    )
+    OUTPUT_OPTIONAL = "A required output property became optional.", "clients that rely on it"
+    OUTPUT_WIDENED = (
+        "An output may hold values that it could not.",
+        "clients that do not expect that",
+    )
+    OUTPUT_RETYPED = "An output value has another type.", "clients that read the old type"
+    UNPROVEN = (
+        "A schema changed in a way that cannot be proved safe.",
+        "any client it does not suit",
+    )
+    TOOL_REMOVED = "A tool was removed or renamed.", "every caller"
+    TOOL_HIDDEN = "A tool is no longer visible to the model.", "models that call it"
+    TASK_REQUIRED = "A tool's `task_support` became `required`.", "callers that do not use tasks"
+    SCOPE_ADDED = "The server or a tool requires a new scope.", "callers whose tokens lack it"
+    AUTH_REQUIRED = (
+        "The server requires a token, or one from another issuer or for another resource.",
+        "callers that have no such token",
+    )
+    PROMPT_REMOVED = "A prompt was removed or renamed.", "clients that get it"
+    ARGUMENT_REQUIRED = (
+        "A prompt requires an argument that it did not.",
+        "clients that leave it out",
+    )
+    ARGUMENT_REMOVED = "A prompt argument was removed or renamed.", "clients that send it"
+    RESOURCE_REMOVED = "A resource's URI is no longer served.", "clients that read it"
+    APP_REMOVED = "An App's URI is no longer served.", "hosts that load it"
+    DEFAULT_CHANGED = (
+        "An input property has another default.",
+        "callers that leave it out",
+        "warning",
+    )
+    NAME_CLAIMED = (
+        "An input that takes any extra property now declares an optional one.",
+        "callers that already send that name",
+        "warning",
+    )
+    ANNOTATION_WEAKENED = (
+        "A tool's annotations promise less than they did.",
+        "hosts that call it without asking",
+        "warning",
+    )
+
+    @property
+    def code(self) -> str:
+        return f"breaking/{self.name.lower().replace('_', '-')}"
+
+    def report(self, change: str, where: Position) -> Diagnostic:
+        is_certain = self.severity == "blocker" and self is not Rule.UNPROVEN
+        return Diagnostic(
+            code=self.code,
+            severity=self.severity,
+            message=f"{change}; this {'breaks' if is_certain else 'may break'} {self.breaks}",
+            path=where.path,
+            line=where.line,
+            column=where.column,
+        )

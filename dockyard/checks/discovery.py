@@ -1,0 +1,45 @@
+"""Find the views in web/src/apps that the manifest does not declare yet."""
+
+import re
+
+from dockyard.base.project import MANIFEST
+from dockyard.cache.inputs import Inputs
+from dockyard.manifest.model import Manifest
+
+VIEWS_FOLDER = "web/src/apps"
+
+
+def undeclared_views(manifest: Manifest, inputs: Inputs) -> list[str]:
+    """A file that another view imports is a component, not an App."""
+    names = inputs.entries(VIEWS_FOLDER)
+    views = [f"{VIEWS_FOLDER}/{name}" for name in names if re.fullmatch(r"[^.].*\.svelte", name)]
+    declared = {app["entry"].removeprefix("./") for _, app in manifest.entries("apps")}
+    if not (unknown := [view for view in views if view not in declared]):
+        return []
+
+    from dockyard.checks.markup import with_components
+
+    components = {
+        page.path for view in {*views, *declared} for page in with_components(view, inputs)[1:]
+    }
+    return [view for view in unknown if view not in components]
+
+
+def with_new_views(manifest: Manifest, inputs: Inputs) -> bytes | None:
+    """The manifest with an entry for each undeclared view; None if there is none."""
+    if not (views := undeclared_views(manifest, inputs)):
+        return None
+
+    from dockyard.manifest.edit import add_entry
+
+    source = inputs.read(MANIFEST) or b""
+    for view in views:
+        source = add_entry(source, "apps", {"id": _id_for(view), "entry": view})
+    return source
+
+
+def _id_for(view: str) -> str:
+    """`BerthMap.svelte` becomes `berth-map`."""
+    stem = view.rpartition("/")[2].removesuffix(".svelte")
+    words = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|[^\w-]+", "-", stem, flags=re.ASCII).lower().strip("-_")
+    return words if words[:1].isalpha() else f"app-{words}".rstrip("-")

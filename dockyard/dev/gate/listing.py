@@ -1,0 +1,45 @@
+"""The second half of the `contract` category: the server lists what the manifest declares."""
+
+from collections.abc import Iterator
+
+from dockyard.base.diagnostics import Diagnostic
+from dockyard.base.project import MANIFEST
+from dockyard.dev.gate.probe import Probe
+from dockyard_schema.ir import App
+
+
+async def listing_differences(probe: Probe, app: App) -> list[Diagnostic]:
+    tools = {tool["name"]: tool for tool in await probe.listed("tools/list", "tools")}
+    prompts = await probe.listed("prompts/list", "prompts")
+    resources = await probe.listed("resources/list", "resources")
+    templates = await probe.listed("resources/templates/list", "resourceTemplates")
+    uris = {each.get("uri") or each["uriTemplate"] for each in resources + templates}
+    # The files beside a multi-file App are resources too.
+    beside = tuple(view.uri.rpartition("/")[0] + "/" for view in app.apps)
+    declared_uris = {each.uri for each in app.resources} | {view.uri for view in app.apps}
+    uris = {uri for uri in uris if uri in declared_uris or not uri.startswith(beside)}
+    messages = [
+        *_unmatched("tool", {tool.name for tool in app.tools}, set(tools)),
+        *_unmatched("prompt", {p.name for p in app.prompts}, {p["name"] for p in prompts}),
+        *_unmatched("resource", declared_uris, uris),
+    ]
+    for tool in (tool for tool in app.tools if tool.name in tools):
+        declared = {
+            "description": tool.description,
+            "inputSchema": tool.input_schema,
+            "outputSchema": tool.output and tool.output.schema,
+        }
+        messages += (
+            f"the server lists `{tool.name}` with another `{key}` than the project declares"
+            for key, value in declared.items()
+            if tools[tool.name].get(key) != value
+        )
+    hint = "Run `dockyard generate`, and look for code that changes `app` as it is imported."
+    return [Diagnostic(code="test/listing", message=m, path=MANIFEST, hint=hint) for m in messages]
+
+
+def _unmatched(kind: str, declared: set[str], served: set[str]) -> Iterator[str]:
+    for name in sorted(declared - served):
+        yield f"the server does not list the {kind} `{name}`"
+    for name in sorted(served - declared):
+        yield f"the server lists the {kind} `{name}`, which the manifest lacks"

@@ -1,0 +1,116 @@
+"""One open page: the stream that carries everything to it, and its sessions, which end with it.
+
+Answers travel on that stream too, since a browser opens only six connections to one origin.
+"""
+
+import asyncio
+import json
+from collections.abc import AsyncIterator, Coroutine
+from contextlib import suppress
+from secrets import token_urlsafe
+from typing import Any
+
+import httpx2
+
+from dockyard.dev.inspector.client import MODERN, Json, NoAnswer, Offer, RpcError, Session
+from dockyard.dev.inspector.watching import NoLogbook, logbook_events, presence
+
+_MOST_WAITING = 2000
+
+
+class Page:
+    def __init__(self, http: httpx2.AsyncClient, url: str) -> None:
+        self.id = token_urlsafe(12)
+        self._http, self._url = http, url
+        self._outbox: asyncio.Queue[Json | None] = asyncio.Queue()
+        self._has_room = asyncio.Event()
+        self._sessions: dict[int, Session] = {}
+        self._work: dict[asyncio.Task[None], int | str] = {}
+
+    def tell(self, message: Json | None) -> None:
+        """None ends the stream."""
+        self._outbox.put_nowait(message)
+
+    async def lines(self) -> AsyncIterator[str]:
+        """Each line is a JSON list of messages."""
+        self._start("presence", self._follow_presence())
+        while True:
+            batch = [await self._outbox.get()]
+            batch += (self._outbox.get_nowait() for _ in range(self._outbox.qsize()))
+            self._has_room.set()
+            if None in batch:
+                return
+            yield json.dumps(batch, separators=(",", ":")) + "\n"
+
+    async def open(self, number: int, offer: Offer) -> Json:
+        async def show(direction: str, message: Json) -> None:
+            shown = {"type": "rpc", "session": number, "direction": direction, "message": message}
+            await self._tell_in_turn(shown)
+
+        session = Session(self._http, self._url, offer, show)
+        await session.open()
+        self._sessions[number] = session
+        if session.version != MODERN:
+            self._start(number, session.listen())
+        return {"version": session.version, "greeting": session.greeting}
+
+    def request(
+        self, number: int, ticket: int, method: str, params: Json, input_schema: Json | None
+    ) -> None:
+        async def answer() -> None:
+            outcome: Json = {"error": "The server's answer could not be read."}
+            try:
+                outcome = {"result": await session.request(method, params, input_schema)}
+            except (RpcError, NoAnswer) as error:
+                outcome = {"error": str(error), "unanswered": isinstance(error, NoAnswer)}
+            finally:
+                self.tell({"type": "answer", "ticket": ticket} | outcome)
+
+        session = self._session(number)
+        self._start(number, answer())
+
+    async def reply(self, number: int, message: Json) -> None:
+        await self._session(number).send(message)
+
+    async def close(self, number: int) -> None:
+        self._cancel(number)
+        if session := self._sessions.pop(number, None):
+            await session.close()
+
+    async def leave(self) -> None:
+        for task in self._work:
+            task.cancel()
+        await asyncio.gather(*map(self.close, [*self._sessions]))
+
+    def _session(self, number: int) -> Session:
+        if number not in self._sessions:
+            raise NoAnswer("That session has ended.")
+        return self._sessions[number]
+
+    def _start(self, owner: int | str, work: Coroutine[Any, Any, None]) -> None:
+        task = asyncio.create_task(work)
+        self._work[task] = owner
+        task.add_done_callback(self._work.pop)
+
+    def _cancel(self, owner: int | str) -> None:
+        for task in (task for task, its_owner in self._work.items() if its_owner == owner):
+            task.cancel()
+
+    async def _tell_in_turn(self, message: Json) -> None:
+        """A page that reads slowly holds its sources back, so that nothing piles up here."""
+        while self._outbox.qsize() >= _MOST_WAITING:
+            self._has_room.clear()
+            await self._has_room.wait()
+        self.tell(message)
+
+    async def _follow_presence(self) -> None:
+        async for is_up in presence(self._url):
+            self.tell({"type": "server", "up": is_up})
+            if is_up and "logbook" not in self._work.values():
+                self._start("logbook", self._follow_logbook())
+
+    async def _follow_logbook(self) -> None:
+        with suppress(NoLogbook):
+            async for event in logbook_events(self._http, self._url):
+                await self._tell_in_turn({"type": "event", "event": event})
+        self.tell({"type": "no-logbook"})

@@ -1,0 +1,150 @@
+"""One server process, from the parent's side."""
+
+import asyncio
+import json
+import os
+import re
+import sys
+from collections import deque
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
+from pathlib import Path
+from subprocess import PIPE, STDOUT
+from typing import Self
+
+from dockyard.base.diagnostics import Blocked, Diagnostic
+from dockyard.base.process import kill_group
+from dockyard.base.project import Project
+from dockyard.cache.store import state_folder
+from dockyard.dev.reload.served import STOP_SECONDS
+from dockyard.resolve.serving import generated_server
+from dockyard.runtime.http.listener import bind
+from dockyard.runtime.settings import Address
+
+_START_SECONDS = 60
+_KEPT_LINES = 200
+_FRAME = re.compile(r'File "(.+)", line (\d+)')
+
+
+class ServerProcess:
+    """It starts before it knows what to serve, so a spare one has its imports behind it."""
+
+    def __init__(
+        self, project: Project, process: asyncio.subprocess.Process, say: Callable[[str], None]
+    ) -> None:
+        self.address = Address("127.0.0.1", 0)
+        self._project, self._process, self._say = project, process, say
+        self._output: deque[str] = deque(maxlen=_KEPT_LINES)
+        self._is_serving = self._is_stopping = False
+        self._reading = asyncio.create_task(self._read())
+        self._ending = asyncio.create_task(self._clear_up())
+
+    @classmethod
+    async def spawn(cls, project: Project, store_url: str, say: Callable[[str], None]) -> Self:
+        """`say` is given each line that the server prints."""
+        settings = {"DOCKYARD_STORE_URL": store_url, "DOCKYARD_LOGBOOK_ADDR": ""}
+        process = await asyncio.create_subprocess_exec(
+            *(sys.executable, "-P", "-m", "dockyard.dev.reload.served"),
+            cwd=project.root,
+            env=os.environ | settings | {"PYTHONIOENCODING": "utf-8", "PYTHON_COLORS": "0"},
+            stdin=PIPE,
+            stdout=PIPE,
+            stderr=STDOUT,
+            start_new_session=True,
+        )
+        return cls(project, process, say)
+
+    @property
+    def url(self) -> str:
+        return f"http://{self.address}/mcp"
+
+    @property
+    def has_ended(self) -> bool:
+        return self._process.returncode is not None
+
+    async def serve(self, *, keeps_auth: bool = True, use_log: Path | None = None) -> None:
+        """Return once it answers. Raises `Blocked` or `CannotRun`."""
+        server = generated_server(self._project)
+        with bind(self.address) as free:
+            self.address = self.address._replace(port=free.getsockname()[1])
+        job = vars(server) | {"address": str(self.address), "keeps_auth": keeps_auth}
+        job["use_log"] = use_log and str(use_log)
+        assert self._process.stdin
+        if not self.has_ended:
+            self._process.stdin.write(f"{json.dumps(job)}\n".encode())
+        try:
+            async with asyncio.timeout(_START_SECONDS):
+                while not (self._ending.done() or await self._answers()):
+                    await asyncio.sleep(0.01)
+        except TimeoutError:
+            message = f"the server was not ready after {_START_SECONDS} seconds"
+            hint = "Look for an import or a lifespan that waits."
+            raise Blocked(Diagnostic(code="server/start", message=message, hint=hint)) from None
+        if self._ending.done():
+            raise Blocked(self.last_error("server/start", "the server did not start"))
+        self._is_serving = True
+
+    def last_error(self, code: str, subject: str) -> Diagnostic:
+        """The end of what it printed, at the last line of the project's that a traceback names."""
+        root, lines = self._project.root, [line for line in self._output if line.strip(" +-|")]
+        self._output.clear()
+        frames = [(Path(m[1]), int(m[2])) for m in map(_FRAME.search, lines) if m]
+        own = [(path.relative_to(root), n) for path, n in frames if path.is_relative_to(root)]
+        own = [(path, n) for path, n in own if "site-packages" not in path.parts]
+        path, line = (own[-1][0].as_posix(), own[-1][1]) if own else (None, None)
+        reason = lines[-1].strip(" |").removeprefix("dockyard: ") if lines else "it said nothing"
+        return Diagnostic(code=code, message=f"{subject}: {reason}", path=path, line=line)
+
+    async def stop(self) -> None:
+        assert self._process.stdin
+        self._is_stopping = True
+        self._process.stdin.close()
+        await asyncio.wait([self._ending], timeout=STOP_SECONDS if self._is_serving else 0)
+        if not self._ending.done():
+            kill_group(self._process)
+        await asyncio.shield(self._ending)
+
+    async def _answers(self) -> bool:
+        with suppress(OSError):
+            reader, writer = await asyncio.open_connection(*self.address)
+            try:
+                writer.write(b"GET /healthz HTTP/1.1\r\nHost: localhost\r\n\r\n")
+                return b" 200 " in await reader.readline()
+            finally:
+                writer.close()
+        return False
+
+    async def _read(self) -> None:
+        assert self._process.stdout
+        while not self._process.stdout.at_eof():
+            with suppress(ValueError):  # A line over the reader's limit is dropped.
+                if line := await self._process.stdout.readline():
+                    self._output.append(line.decode(errors="replace").rstrip())
+                    self._say(self._output[-1])
+
+    async def _clear_up(self) -> None:
+        await self._process.wait()
+        kill_group(self._process)
+        # A process that left the group may still hold the pipe.
+        await asyncio.wait([self._reading], timeout=1)
+        self._reading.cancel()
+        if self._is_serving and not self._is_stopping:
+            self._say("The server has ended by itself.")
+
+
+@asynccontextmanager
+async def serving(
+    project: Project, store_url: str, say: Callable[[str], None], *, keeps_auth: bool = True
+) -> AsyncIterator[ServerProcess]:
+    server = await ServerProcess.spawn(project, store_url, say)
+    try:
+        await server.serve(keeps_auth=keeps_auth)
+        yield server
+    finally:
+        await server.stop()
+
+
+def development_store(project: Project) -> str:
+    """A store of its own, so that trying things out leaves the real one alone."""
+    own = f"sqlite:///{(state_folder(project.root) / 'dev.db').as_posix()}"
+    return os.environ.get("DOCKYARD_STORE_URL") or own

@@ -1,0 +1,128 @@
+"""The parent's side: start Python jobs, then gather what each one yielded and how it ended."""
+
+import errno
+import marshal
+import os
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, NamedTuple
+
+from dockyard.base.process import Process, how_it_ended, last_words, started
+from dockyard.cache.facts import Facts, observe
+from dockyard.resolve.child import CAN_FORK, CANNOT_WRITE
+
+_FIXED_ENVIRONMENT = {
+    # The order of a set must not depend on the run.
+    "PYTHONHASHSEED": "0",
+    # Looking for pydantic's plugins is slow, and none of them changes a schema.
+    "PYDANTIC_DISABLE_PLUGINS": "__all__",
+}
+
+
+class Death(NamedTuple):
+    how: str
+    dump: str
+    """The stack that `faulthandler` wrote, if any."""
+    stderr: str
+
+    @property
+    def timed_out(self) -> bool:
+        return self.dump.startswith("Timeout")
+
+
+class Outcome(NamedTuple):
+    results: list[Any]
+    """What the job yielded before it ended."""
+    facts: list[Facts] | None
+    """The code that it loaded and all else that it read, the user's own modules apart. None if
+    that cannot be known."""
+    death: Death | None
+
+
+class Jobs(ExitStack):
+    """Runs `job(payload, watch)`, a generator function named `module:name`, once a payload.
+
+    Payloads and results are plain data. Leaving any `with` block ends all that is running.
+    """
+
+    def __init__(self, root: Path, job: str) -> None:
+        super().__init__()
+        self._root, self._job = root, job
+        self._scratch = ""
+        self._waiting: Process | None = None
+        self._running: list[tuple[Process, list[str]]] = []
+
+    def warm_up(self) -> None:
+        """Have a process load the job while its payloads are being worked out."""
+        if not self._waiting:
+            self._scratch = self._scratch or self.enter_context(TemporaryDirectory("", "dockyard-"))
+            command = [
+                sys.executable,
+                "-P",
+                "-m",
+                "dockyard.resolve.child",
+                self._job,
+                self._scratch,
+            ]
+            self._waiting = self.enter_context(started(command, None, self._root, _environment()))
+
+    def start(self, paths: list[str], payloads: Sequence[Any]) -> None:
+        """They run side by side, with the project's `paths` importable."""
+        self.warm_up()
+        names = [str(index) for index in range(len(payloads))]
+        for name, payload in zip(names, payloads, strict=True):
+            Path(self._scratch, name).write_bytes(marshal.dumps((paths, payload)))
+        # Forks share the cost of loading the job.
+        for share in [names] if CAN_FORK else [[name] for name in names]:
+            self.warm_up()
+            process, self._waiting = self._waiting, None
+            assert process
+            process.tell(" ".join(share).encode())
+            self._running.append((process, share))
+
+    def outcomes(self) -> Iterator[Outcome]:
+        for process, names in self._running:
+            # The child keeps its own time, so that it can say where it was.
+            process.popen.wait()
+            yield from (_outcome(Path(self._scratch, name), process) for name in names)
+
+
+def _environment() -> dict[str, str]:
+    environment = os.environ | _FIXED_ENVIRONMENT
+    if search_path := environment.get("PYTHONPATH"):
+        # The child starts in another folder.
+        folders = map(os.path.abspath, search_path.split(os.pathsep))
+        environment["PYTHONPATH"] = os.pathsep.join(folders)
+    return environment
+
+
+def _outcome(order: Path, process: Process) -> Outcome:
+    results: list[Any] = []
+    with suppress(FileNotFoundError, EOFError), open(f"{order}.out", "rb") as written:
+        while True:
+            kind, value = marshal.loads(marshal.load(written))
+            if kind == "facts":
+                return Outcome(results, value and [_as_the_parent_sees(f) for f in value], None)
+            results.append(value)
+    dump = _note(f"{order}.trace")
+    status = int(_note(f"{order}.status") or process.popen.returncode)
+    if status == CANNOT_WRITE and not dump:
+        raise OSError(errno.ENOSPC, "there is no room for a temporary file", order.parents[1])
+    said = last_words(process.stderr)
+    with suppress(FileNotFoundError), open(f"{order}.err", "rb") as stderr:
+        said = last_words(stderr)
+    return Outcome(results, None, Death(how_it_ended(status), dump, said))
+
+
+def _note(path: str) -> str:
+    """Empty if the child had nothing to say there, or no room."""
+    return Path(path).read_text(encoding="ascii") if os.path.exists(path) else ""
+
+
+def _as_the_parent_sees(facts: Facts) -> Facts:
+    """The child's environment is ours with a few fixed changes, so ours is what to compare."""
+    of_environment = (s for s in facts if s.startswith(("variable:", "environment:")))
+    return facts | {subject: observe(subject) for subject in of_environment}

@@ -1,0 +1,179 @@
+"""Put the manifest and the resolved contracts together as the IR."""
+
+from dockyard.cache.facts import digest, digest_text
+from dockyard.cache.store import Cache
+from dockyard.manifest.model import Entry, Manifest
+from dockyard.manifest.names import dotted
+from dockyard.manifest.uri_template import template_variables
+from dockyard.resolve.contracts.linking import Use, link
+from dockyard.resolve.contracts.shapes import Answer, Part
+from dockyard.resolve.contracts.stored import StoredApp, StoredContract
+from dockyard_schema import ir
+
+_EVERYONE = ("model", "app")
+_DEFAULT_TRANSPORTS = ("stdio", "http")
+_DEFAULT_MAX_REQUEST_BYTES = 4 * 1024 * 1024
+
+
+def assemble(
+    manifest: Manifest,
+    answers: dict[Part, Answer],
+    package_dir: str,
+    outputs: dict[str, str],
+    cache: Cache,
+) -> ir.App:
+    contracts, types = link(answers, cache)
+    apps = {
+        app["id"]: _ui_app(app, manifest.at(*path), manifest, package_dir)
+        for path, app in manifest.entries("apps")
+    }
+    data, runtime = manifest.data, manifest.data.get("runtime", {})
+    app = StoredApp(
+        name=data["name"],
+        title=data.get("title"),
+        version=data["version"],
+        description=data.get("description"),
+        instructions=data.get("instructions"),
+        website_url=data.get("website_url"),
+        icons=tuple(_icon(icon) for _, icon in manifest.entries("icons")),
+        package=manifest.package,
+        package_dir=package_dir,
+        runtime=ir.Runtime(
+            transports=tuple(runtime.get("transports", _DEFAULT_TRANSPORTS)),
+            lifespan=_reference(runtime.get("lifespan")),
+            max_request_bytes=runtime.get("max_request_bytes", _DEFAULT_MAX_REQUEST_BYTES),
+            ui=ir.UiSettings(**runtime.get("ui", {})),
+        ),
+        auth=_auth(data["auth"]) if isinstance(data.get("auth"), dict) else data.get("auth"),
+        tools=tuple(
+            _tool(tool, manifest.handler_of(tool), manifest.at(*path), contracts, apps)
+            for path, tool in manifest.entries("tools")
+        ),
+        prompts=prompts_of(manifest),
+        resources=resources_of(manifest),
+        apps=tuple(apps.values()),
+        tasks=ir.TaskSettings(**data.get("tasks", {})),
+        types=types,
+        outputs=outputs,
+    )
+    borrowed = [(contract.name, contract.description) for contract in contracts.values()]
+    stamp = digest_text([digest(manifest.source), package_dir, outputs, borrowed])
+    vars(app).update(stamp=stamp, shelf=cache.shelf(""))
+    return app
+
+
+def prompts_of(manifest: Manifest) -> tuple[ir.Prompt, ...]:
+    return tuple(
+        ir.Prompt(
+            name=prompt["name"],
+            title=prompt.get("title"),
+            description=prompt.get("description"),
+            arguments=tuple(map(_prompt_argument, prompt.get("arguments", ()))),
+            handler=manifest.handler_of(prompt),
+            source=manifest.at(*path),
+        )
+        for path, prompt in manifest.entries("prompts")
+    )
+
+
+def resources_of(manifest: Manifest) -> tuple[ir.Resource, ...]:
+    return tuple(
+        ir.Resource(
+            name=resource["name"],
+            title=resource.get("title"),
+            description=resource.get("description"),
+            uri=resource["uri"],
+            variables=_variables(resource),
+            mime_type=resource.get("mime_type"),
+            cache=_cache_hint(resource["cache"]) if "cache" in resource else None,
+            handler=None if "file" in resource else manifest.handler_of(resource),
+            file=resource.get("file"),
+            source=manifest.at(*path),
+        )
+        for path, resource in manifest.entries("resources")
+    )
+
+
+def _tool(
+    tool: Entry,
+    handler: str,
+    source: ir.Position,
+    contracts: dict[Use, StoredContract],
+    apps: dict[str, ir.UiApp],
+) -> ir.Tool:
+    given = contracts[dotted(tool["input"]), "input"] if "input" in tool else None
+    return ir.Tool(
+        name=tool["name"],
+        title=tool.get("title"),
+        description=tool.get("description") or (given.description if given else None),
+        input=given,
+        output=contracts[dotted(tool["output"]), "output"] if "output" in tool else None,
+        handler=handler,
+        ui=tool.get("ui"),
+        visibility=tuple(
+            tool.get("visibility", apps[tool["ui"]].visibility if "ui" in tool else _EVERYONE)
+        ),
+        task_support=tool.get("task_support", "forbidden"),
+        before_task=_reference(tool.get("before_task")),
+        immediate_response=tool.get("immediate_response"),
+        annotations=dict(sorted(tool.get("annotations", {}).items())),
+        scopes=tuple(tool.get("scopes", ())),
+        timeout_millis=tool.get("timeout_millis"),
+        source=source,
+    )
+
+
+def _ui_app(app: Entry, source: ir.Position, manifest: Manifest, package_dir: str) -> ir.UiApp:
+    built = f"{package_dir}/ui/{app['id']}/index.html"
+    copied = f"{manifest.python_folder(package_dir)}/apps/{app['id']}.html"
+    return ir.UiApp(
+        id=app["id"],
+        uri=manifest.uri_of(app),
+        entry=app["entry"].removeprefix("./"),
+        bundle=copied if app["entry"].endswith(".html") else built,
+        display_modes=tuple(app.get("display_modes", ("inline",))),
+        csp={use: tuple(origins) for use, origins in sorted(app.get("csp", {}).items()) if origins},
+        permissions=tuple(app.get("permissions", ())),
+        domain=app.get("domain"),
+        prefers_border=app.get("prefers_border"),
+        visibility=tuple(app.get("visibility", _EVERYONE)),
+        source=source,
+    )
+
+
+def _prompt_argument(argument: Entry) -> ir.PromptArgument:
+    return ir.PromptArgument(
+        name=argument["name"],
+        description=argument.get("description"),
+        required=argument.get("required", False),
+        complete=_reference(argument.get("complete")),
+    )
+
+
+def _variables(resource: Entry) -> tuple[ir.ResourceVariable, ...]:
+    return tuple(
+        ir.ResourceVariable(
+            name=variable.name,
+            required=not variable.in_query,
+            repeated=variable.exploded,
+            complete=_reference(resource.get("complete", {}).get(variable.name)),
+        )
+        for variable in template_variables(resource["uri"])
+    )
+
+
+def _cache_hint(cache: Entry) -> ir.CacheHint:
+    return ir.CacheHint(cache["ttl_millis"], cache.get("scope", "private"))
+
+
+def _icon(icon: Entry) -> ir.Icon:
+    sizes = tuple(icon.get("sizes", ()))
+    return ir.Icon(icon["src"], icon.get("mime_type"), sizes, icon.get("theme"))
+
+
+def _auth(auth: Entry) -> ir.Auth:
+    return ir.Auth(auth["issuer"], auth["resource"], tuple(auth.get("required_scopes", ())))
+
+
+def _reference(written: str | None) -> str | None:
+    return written and dotted(written)

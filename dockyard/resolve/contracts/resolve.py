@@ -1,0 +1,134 @@
+"""Resolve contract references into answers: from the cache, or else in child processes."""
+
+import os
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+
+from dockyard.base.codes import report
+from dockyard.base.diagnostics import CannotRun, Diagnostic
+from dockyard.cache.facts import Facts
+from dockyard.manifest.layout import Layout
+from dockyard.manifest.model import Manifest
+from dockyard.manifest.names import dotted
+from dockyard.resolve.child.jobs import Death, Jobs, Outcome
+from dockyard.resolve.child.places import where_it_died
+from dockyard.resolve.contracts.shapes import Answer, Part, Usage, Wanted
+from dockyard.resolve.run import ALL_CONTRACTS, Run
+from dockyard_schema.problems import ValuePath
+
+_TIMEOUT_VARIABLE = "DOCKYARD_IMPORT_TIMEOUT"
+_DEFAULT_TIMEOUT_SECONDS = 30.0
+# Fewer than this are done sooner than another process can import what they share.
+_CONTRACTS_PER_PROCESS = 50
+# Parts of one module can go to different cores, and what an edit leaves alone stays remembered.
+_CONTRACTS_PER_PART = 100
+_USAGES: tuple[Usage, ...] = ("input", "output")
+
+_Parts = dict[Part, list[Wanted]]
+
+
+class Resolution:
+    """Sets child processes to work on what the cache lacks; `finish` waits for them."""
+
+    def __init__(self, manifest: Manifest, layout: Layout, run: Run, jobs: Jobs) -> None:
+        self._manifest, self._layout, self._run, self._jobs = manifest, layout, run, jobs
+        self._users: defaultdict[tuple[str, Usage], list[ValuePath]] = defaultdict(list)
+        for path, tool in manifest.entries("tools"):
+            for usage in _USAGES:
+                if usage in tool:
+                    self._users[dotted(tool[usage]), usage].append(path)
+        wanted: _Parts = defaultdict(list)
+        counts: Counter[str] = Counter()
+        for reference, usage in sorted(self._users):
+            module, _, name = reference.rpartition(".")
+            wanted[module, counts[module] // _CONTRACTS_PER_PART].append((usage, name))
+            counts[module] += 1
+
+        with run.inputs.recording() as self._facts:
+            self._answers: dict[Part, Answer | None] = {
+                part: run.cache.get(f"part {part}", [names, layout])
+                for part, names in wanted.items()
+            }
+        self._batches = _batches({part: wanted[part] for part in wanted if not self._answers[part]})
+        if self._batches:
+            self._seconds = _timeout_seconds()
+            settings = {"seconds": self._seconds, "generated": layout.generated_module}
+            jobs.start(layout.import_paths, [settings | {"parts": b} for b in self._batches])
+
+    def finish(self) -> tuple[dict[Part, Answer], list[Diagnostic]]:
+        """Each part's answer, and all that is wrong."""
+        diagnostics: list[Diagnostic] = []
+        with self._run.inputs.recording() as learnt:
+            for batch, outcome in zip(self._batches, self._jobs.outcomes(), strict=True):
+                diagnostics += self._take(batch, outcome)
+        if not self._run.inputs.is_volatile:
+            self._run.cache.put(ALL_CONTRACTS, None, True, self._facts | learnt)
+        answers = {part: answer for part, answer in self._answers.items() if answer}
+        for (module, _), answer in answers.items():
+            diagnostics += (Diagnostic(**found) for found in answer["diagnostics"])
+            for wanted, faults in answer["faults"].items():
+                for found in faults:
+                    diagnostics += self._placed(Diagnostic(**found), module, wanted)
+        return answers, diagnostics
+
+    def _take(self, batch: _Parts, outcome: Outcome) -> Iterator[Diagnostic]:
+        inputs, cache = self._run.inputs, self._run.cache
+        for facts in outcome.facts or ():
+            inputs.adopt(facts)
+        shared = [cache.share(facts) for facts in outcome.facts or ()]
+        sources: Facts
+        for part, (answer, sources) in zip(batch, outcome.results, strict=False):
+            self._answers[part] = answer
+            inputs.adopt(sources)
+            if shared and len(answer["contracts"]) == len(batch[part]):
+                cache.put(f"part {part}", [batch[part], self._layout], answer, sources, *shared)
+            else:
+                inputs.is_volatile = True
+        if outcome.death:
+            inputs.is_volatile = True
+            module, _ = part = list(batch)[min(len(outcome.results), len(batch) - 1)]
+            found = self._explain(outcome.death, module)
+            for wanted in batch[part]:
+                yield from self._placed(found, module, wanted)
+
+    def _explain(self, death: Death, module: str) -> Diagnostic:
+        where = where_it_died(death.dump, self._run.inputs.root)
+        subject = "this module" if where else f"`{module}`"
+        if death.timed_out:
+            message = f"{subject} was still importing after {self._seconds:g} s"
+            hint = f"Move slow work into a function, or raise {_TIMEOUT_VARIABLE}."
+            return report("contract/import-timeout", message, where, hint)
+        message = f"Python {death.how} while importing {subject}"
+        return report("contract/import-failed", message, where, death.stderr or None)
+
+    def _placed(self, found: Diagnostic, module: str, wanted: Wanted) -> Iterator[Diagnostic]:
+        usage, name = wanted
+        for path in self._users[f"{module}.{name}", usage]:
+            tool = self._manifest.data["tools"][path[1]]["name"]
+            placed = found if found.path else found.at(self._manifest.at(*path, usage))
+            if found.code == "contract/not-found":
+                creating = f"To create what the tool lacks, run `dockyard add tool {tool}`."
+                placed = replace(placed, hint=f"{found.hint or ''} {creating}".strip())
+            yield placed
+
+
+def _batches(wanted: _Parts) -> list[_Parts]:
+    """Neighbours stay together, since they tend to import the same modules."""
+    total = sum(map(len, wanted.values()))
+    count = max(1, min(os.cpu_count() or 1, total // _CONTRACTS_PER_PROCESS))
+    batches: defaultdict[int, _Parts] = defaultdict(dict)
+    done = 0
+    for part, names in wanted.items():
+        batches[done * count // total][part] = names
+        done += len(names)
+    return list(batches.values())
+
+
+def _timeout_seconds() -> float:
+    setting = os.environ.get(_TIMEOUT_VARIABLE, "")
+    if setting and not re.fullmatch(r"(?=.*[1-9])[0-9]{1,6}(\.[0-9]+)?", setting):
+        message = f"{_TIMEOUT_VARIABLE} must be a number of seconds, not `{setting}`"
+        raise CannotRun(report("project/refused", message))
+    return float(setting or _DEFAULT_TIMEOUT_SECONDS)

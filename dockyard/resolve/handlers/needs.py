@@ -1,0 +1,71 @@
+"""The functions that a manifest needs, each with the signature that it must have."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from dockyard.manifest.model import Manifest
+from dockyard.manifest.names import dotted, python_name
+from dockyard.resolve.contracts.assemble import prompts_of, resources_of
+from dockyard_schema.basics import Position
+
+
+@dataclass(frozen=True)
+class Parameter:
+    name: str
+    annotation: str
+    """A reference for a tool's input; otherwise source text, such as `str | None`."""
+
+
+@dataclass(frozen=True)
+class Need:
+    kind: Literal["tool", "prompt", "resource", "completer", "lifespan", "before_task"]
+    purpose: str
+    """Such as "the tool `greet`"."""
+    reference: str
+    source: Position
+    parameters: tuple[Parameter, ...] = ()
+    returns: str = "str"
+    """As `Parameter.annotation`."""
+
+
+def needs_of(manifest: Manifest) -> Iterator[Need]:
+    for path, tool in manifest.entries("tools"):
+        given = (Parameter("request", dotted(tool["input"])),) if "input" in tool else ()
+        returns = dotted(tool.get("output", "str"))
+        purpose = f"the tool `{tool['name']}`"
+        yield Need("tool", purpose, manifest.handler_of(tool), manifest.at(*path), given, returns)
+        if "before_task" in tool:
+            where = manifest.at(*path, "before_task")
+            purpose = f"`before_task` of {purpose}"
+            yield Need("before_task", purpose, dotted(tool["before_task"]), where, given, "None")
+
+    for prompt in prompts_of(manifest):
+        purpose = f"the prompt `{prompt.name}`"
+        parameters = tuple(_text(given.name, given.required) for given in prompt.arguments)
+        yield Need("prompt", purpose, prompt.handler, prompt.source, parameters)
+        for argument in prompt.arguments:
+            yield from _completer(argument.complete, argument.name, purpose, prompt.source)
+
+    for resource in resources_of(manifest):
+        purpose = f"the resource `{resource.name}`"
+        parameters = tuple(_text(v.name, v.required, v.repeated) for v in resource.variables)
+        if resource.handler:
+            yield Need("resource", purpose, resource.handler, resource.source, parameters)
+        for variable in resource.variables:
+            yield from _completer(variable.complete, variable.name, purpose, resource.source)
+
+    if lifespan := manifest.data.get("runtime", {}).get("lifespan"):
+        yield Need("lifespan", "the lifespan", dotted(lifespan), manifest.at("runtime", "lifespan"))
+
+
+def _text(name: str, required: bool, repeated: bool = False) -> Parameter:
+    annotation = "list[str]" if repeated else "str" if required else "str | None"
+    return Parameter(python_name(name), annotation)
+
+
+def _completer(reference: str | None, name: str, owner: str, source: Position) -> Iterator[Need]:
+    if reference:
+        purpose = f"completing `{name}` in {owner}"
+        typed = (Parameter("typed", "str"),)
+        yield Need("completer", purpose, reference, source, typed, "list[str]")

@@ -1,0 +1,1 @@
+"""Write a new project, and add to one."""

@@ -1,0 +1,83 @@
+"""`dockyard new`: write a project from a template."""
+
+import json
+import os
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import NoReturn
+
+import dockyard_templates
+from dockyard.base.codes import report
+from dockyard.base.diagnostics import Blocked, CannotRun
+from dockyard.base.project import Project
+from dockyard.emit.write import write_files
+from dockyard.manifest.edit import yaml_scalar
+from dockyard.manifest.parse import parse_manifest
+from dockyard.plugin import render_template
+from dockyard_schema.problems import closest
+
+_TEMPLATES = Path(dockyard_templates.__file__).with_name("projects")
+_COMMON = "_common"
+_PACKAGE_FOLDER = "PACKAGE"
+# A repository that was just created on a forge has these already.
+_KEPT_IF_PRESENT = {"README.md", ".gitignore", ".gitattributes"}
+
+
+def create_project(
+    name: str, folder: Path, template: str, source: str | None, *, here: bool
+) -> Project:
+    """`source` is the URL that the project depends on for Dockyard."""
+    package = _package_for(name)
+    available = sorted(path.name for path in _TEMPLATES.glob("[a-z]*"))
+    if template not in available:
+        meant = closest(template, available)
+        hint = f"Did you mean `{meant}`?" if meant else f"Choose from: {', '.join(available)}."
+        _refuse(f"there is no template `{template}`", hint)
+    if not here and folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        _refuse(
+            f"`{folder}` already exists", "Choose another name, or run inside it with `--here`."
+        )
+
+    has_ui = (_TEMPLATES / template / "web").exists()
+    values = {
+        "name": name,
+        "package": package,
+        "title": name.replace("-", " ").replace("_", " ").strip().capitalize(),
+        "yaml": yaml_scalar,
+        "has_ui": has_ui,
+        "requirement": source and json.dumps(f"dockyard @ {source}"),
+    }
+    files = {}
+    if has_ui:
+        from dockyard.ui import setup_files
+
+        files = setup_files(name)
+    for layer in (_COMMON, template):
+        files |= _render(_TEMPLATES / layer, package, values)
+    for path in [path for path in files if os.path.lexists(folder / path)]:
+        if path not in _KEPT_IF_PRESENT:
+            _refuse(f"`{folder / path}` already exists", "Nothing of yours is overwritten.")
+        del files[path]
+    write_files(folder.resolve(), files)
+    return Project(folder.resolve())
+
+
+def _render(layer: Path, package: str, values: Mapping[str, object]) -> Iterator[tuple[str, bytes]]:
+    for path in sorted(layer.rglob("*")):
+        if path.is_file() and "__pycache__" not in path.parts:
+            target = path.relative_to(layer).as_posix().replace(_PACKAGE_FOLDER, package)
+            if path.suffix == ".jinja":
+                yield target.removesuffix(".jinja"), render_template(path, **values).encode()
+            else:
+                yield target, path.read_bytes()
+
+
+def _package_for(name: str) -> str:
+    try:
+        return parse_manifest(f"name: {yaml_scalar(name)}\nversion: 0.1.0\n".encode()).package
+    except Blocked as blocked:
+        _refuse(blocked.diagnostics[0].message, "Choose another name.")
+
+
+def _refuse(message: str, hint: str) -> NoReturn:
+    raise CannotRun(report("project/refused", message, None, hint))

@@ -1,0 +1,1 @@
+"""Deliver a project: build its artifacts, or register it with a host."""

@@ -1,1 +1,0 @@
-from tests.inspector.conftest import browser, visit  # noqa: F401

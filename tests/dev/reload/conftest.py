@@ -1,0 +1,1 @@
+from tests.dev.inspector.conftest import browser, visit  # noqa: F401
