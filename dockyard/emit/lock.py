@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 from dockyard.base.codes import report
 from dockyard.base.diagnostics import CannotRun
+from dockyard.base.templates import HEADER
 from dockyard.cache.facts import digest
 from dockyard.emit.paths import LOCK_FILE
-from dockyard.plugin import HEADER
 
 FORMAT_VERSION = 1
 

@@ -13,6 +13,7 @@ from dockyard import pipeline
 from dockyard.base.codes import report
 from dockyard.base.diagnostics import CannotRun
 from dockyard.base.project import MANIFEST, Project
+from dockyard.base.templates import render_template
 from dockyard.cache.inputs import Inputs
 from dockyard.checks.contract_tests import tested_names
 from dockyard.checks.discovery import VIEWS_FOLDER
@@ -24,7 +25,6 @@ from dockyard.manifest.layout import layout_of
 from dockyard.manifest.model import Entry, Manifest
 from dockyard.manifest.names import dotted, python_name
 from dockyard.manifest.parse import parse_manifest
-from dockyard.plugin import render_template
 from dockyard.resolve.handlers.editing import ModuleEdit
 from dockyard.resolve.handlers.modules import Modules
 from dockyard.resolve.run import Report, Run

@@ -10,10 +10,10 @@ import dockyard_templates
 from dockyard.base.codes import report
 from dockyard.base.diagnostics import Blocked, CannotRun
 from dockyard.base.project import Project
+from dockyard.base.templates import render_template
 from dockyard.emit.write import write_files
 from dockyard.manifest.edit import yaml_scalar
 from dockyard.manifest.parse import parse_manifest
-from dockyard.plugin import render_template
 from dockyard_schema.problems import closest
 
 _TEMPLATES = Path(dockyard_templates.__file__).with_name("projects")

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import dockyard_templates
-from dockyard.plugin import render_template
+from dockyard.base.templates import render_template
 
 _FOLDER = Path(dockyard_templates.__file__).with_name("additions") / "web"
 

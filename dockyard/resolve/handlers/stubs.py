@@ -1,12 +1,14 @@
 """Typed stubs for the functions that a manifest needs and the project lacks."""
 
-import json
 from collections.abc import Iterable
+from pathlib import Path
 
+from dockyard.base.templates import render_template
 from dockyard.resolve.handlers.editing import ModuleEdit
 from dockyard.resolve.handlers.modules import Module
 from dockyard.resolve.handlers.needs import Need
 
+_TEMPLATE = Path(__file__).with_name("stub.py.jinja")
 _LINE_WIDTH = 88
 
 
@@ -25,8 +27,12 @@ def _stub(name: str, need: Need, edit: ModuleEdit) -> str:
         return edit.name_for(annotation) if "." in annotation else annotation
 
     parameters = [f"{given.name}: {spelled(given.annotation)}" for given in need.parameters]
-    head, tail = f"def {name}(", f") -> {spelled(need.returns)}:"
-    signature = head + ", ".join(parameters) + tail
-    if len(signature) > _LINE_WIDTH and parameters:
-        signature = "\n".join([head, *(f"    {parameter}," for parameter in parameters), tail])
-    return f"{signature}\n    raise NotImplementedError({json.dumps(name, ensure_ascii=False)})\n"
+    returns = spelled(need.returns)
+    width = len(f"def {name}({', '.join(parameters)}) -> {returns}:")
+    return render_template(
+        _TEMPLATE,
+        name=name,
+        parameters=parameters,
+        returns=returns,
+        fits_one_line=width <= _LINE_WIDTH or not parameters,
+    )

@@ -4,10 +4,10 @@ from email.utils import parseaddr
 
 import tomlkit
 
-from dockyard.plugin import json_text
 from dockyard.ship.build.archive import zipped
 from dockyard.ship.build.carried import runtime_files
 from dockyard.ship.build.contents import Contents
+from dockyard_schema.basics import json_text
 
 _ENTRY_POINT = "server/__main__.py"
 

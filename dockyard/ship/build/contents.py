@@ -17,11 +17,11 @@ from packaging.requirements import Requirement
 from dockyard.base.codes import report
 from dockyard.base.diagnostics import Blocked
 from dockyard.base.project import Project
-from dockyard.plugin import json_text
 from dockyard.resolve.serving import generated_server
 from dockyard.ship.build.own_modules import require_own_modules
 from dockyard.ship.build.programs import run_module
 from dockyard.ship.build.requirements import PYPROJECT, requirements_of
+from dockyard_schema.basics import json_text
 from dockyard_schema.ir import App
 
 _CACHE = re.compile(r"(^|/)(__pycache__|\.dockyard|\.git|\.venv|\.\w+_cache)/|\.pyc$")

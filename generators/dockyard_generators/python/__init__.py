@@ -1,20 +1,27 @@
 """The `python` generator: the registration code, and the descriptor that it serves."""
 
-from dockyard.plugin import File, NoOptions, Request, Response, json_text, remembered
-from dockyard_generators.python.descriptor import describe, schema_folder
-from dockyard_generators.python.registry import INITIALIZER, registry
+from pathlib import Path
+
+from dockyard.plugin import File, NoOptions, Request, Response, json_text, render_template
+
+from .descriptor import FORMAT_VERSION, describe
+from .loaders import Registry, import_statement
+
+_TEMPLATES = Path(__file__).parent
 
 
 def generate(request: Request[NoOptions]) -> Response:
     app, out = request.app, request.out
-    if schema_folder(app, out):
-        descriptor = remembered("descriptor", lambda app: json_text(describe(app, out)), app)
-    else:
-        descriptor = json_text(describe(app, out))
+    registry = render_template(
+        _TEMPLATES / "registry.py.jinja",
+        registry=Registry(app),
+        import_statement=import_statement,
+        format_version=FORMAT_VERSION,
+    )
     return Response(
         [
-            File("__init__.py", INITIALIZER),
-            File("descriptor.json", descriptor),
-            File("registry.py", remembered("registry", registry, app)),
+            File("__init__.py", render_template(_TEMPLATES / "__init__.py.jinja")),
+            File("descriptor.json", json_text(describe(app, out))),
+            File("registry.py", registry),
         ]
     )

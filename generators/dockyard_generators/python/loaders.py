@@ -1,7 +1,8 @@
-"""The functions of `registry.py`, laid out as a formatter would leave them."""
+"""What `registry.py.jinja` lays out: a loader function for each handler, and its imports."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 from dockyard.plugin import App, Prompt, Resource, Tool, python_name
 
@@ -10,13 +11,14 @@ _INDENT = "    "
 _NAMES_IN_USE = {"NoOutput", "Prompt", "Resource", "Tool", "ToolWithoutInput", "list", "str"}
 
 
-class _Imports:
+class Imports:
     """One loader's imports. A name that is taken gets an alias made from its module."""
 
     def __init__(self) -> None:
         self._local_names: dict[str, str] = {}
 
     def use(self, reference: str) -> str:
+        """Import `package.module.name`, and return what it is called in the loader."""
         if reference not in self._local_names:
             *qualifiers, local = reference.split(".")
             while local in _NAMES_IN_USE or local in self._local_names.values():
@@ -24,19 +26,40 @@ class _Imports:
             self._local_names[reference] = local
         return self._local_names[reference]
 
-    def statements(self) -> list[str]:
+    def __iter__(self) -> Iterator[tuple[str, list[str]]]:
+        """Each module, with the names that are imported from it."""
         by_module = defaultdict(list)
         for reference, local in sorted(self._local_names.items()):
             module, _, name = reference.rpartition(".")
             by_module[module].append(name if name == local else f"{name} as {local}")
-        return [_import(module, names, _INDENT) for module, names in sorted(by_module.items())]
+        return iter(sorted(by_module.items()))
 
 
-class Loaders:
+class Loader(NamedTuple):
+    """A function that imports a handler, and binds it to its types."""
+
+    function: str
+    returns: str
+    imports: Imports
+    constructor: str
+    """The runtime's class with its type arguments, such as `Tool[Query, Page]`."""
+    arguments: dict[str, str]
+    completers: dict[str, str]
+
+
+class Imported(NamedTuple):
+    """One of the user's functions, which its loader only imports."""
+
+    imports: Imports
+    name: str
+
+
+class Registry:
     def __init__(self, app: App) -> None:
-        self.functions: list[str] = []
+        self.runtime_names = {"App"}
+        """What the file imports from `dockyard.runtime`."""
+        self.loaders: list[Loader] = []
         self._name_uses: Counter[str] = Counter()
-        self._runtime_names = {"App"}
         self.sections = {
             "tools": {tool.name: self._tool(tool) for tool in app.tools},
             "prompts": {prompt.name: self._prompt(prompt) for prompt in app.prompts},
@@ -46,35 +69,34 @@ class Loaders:
                 if resource.handler
             },
         }
+        self.lifespan = None
         if app.runtime.lifespan:
-            imports = _Imports()
-            value = imports.use(app.runtime.lifespan)
-            self._add("_lifespan", "Lifespan", imports, f"{_INDENT}return {value}")
+            imports = Imports()
+            self.lifespan = Imported(imports, imports.use(app.runtime.lifespan))
+            self.runtime_names.add("Lifespan")
 
-    def runtime_import(self) -> str:
-        return _import("dockyard.runtime", sorted(self._runtime_names), "")
-
-    def _tool(self, tool: Tool) -> str:
-        imports = _Imports()
+    def _tool(self, tool: Tool) -> Loader:
+        imports = Imports()
         given = imports.use(tool.input.ref) if tool.input else None
         returned = imports.use(tool.output.ref) if tool.output else None
-        arguments = [f"handler={imports.use(tool.handler)}"]
-        arguments += [f"input={given}"] * bool(given)
-        arguments.append(f"output={returned}")
+        arguments = {"handler": imports.use(tool.handler)}
+        if given:
+            arguments["input"] = given
+        arguments["output"] = str(returned)
         if tool.before_task:
-            arguments.append(f"before_task={imports.use(tool.before_task)}")
+            arguments["before_task"] = imports.use(tool.before_task)
         if not returned:
-            self._runtime_names.add("NoOutput")
+            self.runtime_names.add("NoOutput")
         types = [*filter(None, [given]), returned or "NoOutput"]
-        body = self._construct("Tool" if given else "ToolWithoutInput", types, arguments)
-        return self._add(f"_tool_{tool.name}", "AnyTool", imports, body)
+        constructor = self._constructor("Tool" if given else "ToolWithoutInput", types)
+        return self._add("Tool", tool.name, imports, constructor, arguments, {})
 
-    def _prompt(self, prompt: Prompt) -> str:
+    def _prompt(self, prompt: Prompt) -> Loader:
         types = ["str" if argument.required else "str | None" for argument in prompt.arguments]
         completers = [(argument.name, argument.complete) for argument in prompt.arguments]
         return self._with_text_arguments("Prompt", prompt.name, prompt.handler, types, completers)
 
-    def _resource(self, resource: Resource, handler: str) -> str:
+    def _resource(self, resource: Resource, handler: str) -> Loader:
         types = [
             "list[str]" if variable.repeated else "str" if variable.required else "str | None"
             for variable in resource.variables
@@ -89,40 +111,50 @@ class Loaders:
         handler: str,
         types: list[str],
         completers: Iterable[tuple[str, str | None]],
-    ) -> str:
-        imports = _Imports()
-        arguments = [f"handler={imports.use(handler)}"]
-        if pairs := [f'"{key}": {imports.use(value)}' for key, value in completers if value]:
-            arguments.append(_exploded("complete={", pairs, "}", _INDENT * 2).lstrip())
-        body = self._construct(kind, types or ["()"], arguments)
-        return self._add(f"_{kind.lower()}_{name}", f"Any{kind}", imports, body)
+    ) -> Loader:
+        imports = Imports()
+        arguments = {"handler": imports.use(handler)}
+        used = {argument: imports.use(function) for argument, function in completers if function}
+        constructor = self._constructor(kind, types or ["()"])
+        return self._add(kind, name, imports, constructor, arguments, used)
 
-    def _construct(self, cls: str, types: Sequence[str], arguments: Sequence[str]) -> str:
-        self._runtime_names.add(cls)
-        head = f"return {cls}[{', '.join(types)}]("
-        if len(_INDENT + head) > _LINE_WIDTH:
-            head = _exploded(f"return {cls}[", types, "](", _INDENT).lstrip()
-        return _exploded(head, arguments, ")", _INDENT)
+    def _constructor(self, cls: str, types: Sequence[str]) -> str:
+        self.runtime_names.add(cls)
+        line = f"{cls}[{', '.join(types)}]"
+        if len(f"{_INDENT}return {line}(") <= _LINE_WIDTH:
+            return line
+        return f"{cls}[{_one_to_a_line(types, depth=1)}]"
 
-    def _add(self, name: str, returns: str, imports: _Imports, body: str) -> str:
-        # The name shares a line with the manifest's name for it, which may be long.
+    def _add(
+        self,
+        kind: str,
+        name: str,
+        imports: Imports,
+        constructor: str,
+        arguments: dict[str, str],
+        completers: dict[str, str],
+    ) -> Loader:
+        # The function shares a line with the manifest's name for it, which may be long.
+        name = f"_{kind}_{name}"
         function = python_name(name).lower()[: max(12, _LINE_WIDTH - 10 - len(name))]
         self._name_uses[function] += 1
         if (uses := self._name_uses[function]) > 1:
             function = f"_{uses}{function}"
-        self._runtime_names.add(returns)
-        signature = f"def {function}() -> {returns}:"
-        self.functions.append("\n".join([signature, *imports.statements(), "", body]))
-        return function
+        self.runtime_names.add(f"Any{kind}")
+        self.loaders.append(
+            Loader(function, f"Any{kind}", imports, constructor, arguments, completers)
+        )
+        return self.loaders[-1]
 
 
-def _import(module: str, names: Sequence[str], indent: str) -> str:
-    line = f"{indent}from {module} import {', '.join(names)}"
-    if len(line) <= _LINE_WIDTH:
+def import_statement(module: str, names: Sequence[str], depth: int = 0) -> str:
+    """`from module import names`, wrapped as a formatter would wrap it at that indentation."""
+    line = f"from {module} import {', '.join(names)}"
+    if len(_INDENT * depth + line) <= _LINE_WIDTH:
         return line
-    return _exploded(f"from {module} import (", names, ")", indent)
+    return f"from {module} import ({_one_to_a_line(names, depth)})"
 
 
-def _exploded(opening: str, items: Sequence[str], closing: str, indent: str) -> str:
-    lines = "".join(f"{indent}{_INDENT}{item},\n" for item in items)
-    return f"{indent}{opening}\n{lines}{indent}{closing}"
+def _one_to_a_line(items: Sequence[str], depth: int) -> str:
+    indent = _INDENT * depth
+    return "".join(f"\n{indent}{_INDENT}{item}," for item in items) + f"\n{indent}"
