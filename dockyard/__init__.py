@@ -29,8 +29,8 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
-    from dockyard.runtime.caller import Principal
-    from dockyard.runtime.content import (
+    from dockyard.runtime.core.caller import Principal
+    from dockyard.runtime.core.content import (
         Audio,
         EmbeddedResource,
         Image,
@@ -39,16 +39,23 @@ if TYPE_CHECKING:
         Result,
         Text,
     )
-    from dockyard.runtime.context import Context
-    from dockyard.runtime.errors import Declined, NotFound, PermissionDenied, ToolError, Unsupported
-    from dockyard.runtime.questions import Root, Sample
+    from dockyard.runtime.core.context import Context
+    from dockyard.runtime.core.errors import (
+        Declined,
+        NotFound,
+        PermissionDenied,
+        ToolError,
+        Unsupported,
+    )
+    from dockyard.runtime.core.questions import Root, Sample
     from dockyard.runtime.store import Store, Transaction
 else:
 
     def __getattr__(name):
         if name not in __all__:
             raise AttributeError(f"module 'dockyard' has no attribute {name!r}")
-        from dockyard.runtime import caller, content, context, errors, questions, store
+        from dockyard.runtime import store
+        from dockyard.runtime.core import caller, content, context, errors, questions
 
         homes = (caller, content, context, errors, questions, store)
         return next(getattr(home, name) for home in homes if hasattr(home, name))

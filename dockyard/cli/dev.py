@@ -6,7 +6,7 @@ from dockyard.cli.common import dir_option, project_in
 from dockyard.cli.inspect import open_option, port_option, run_until_interrupted
 from dockyard.cli.run import CannotStart
 from dockyard.runtime import CannotServe
-from dockyard.runtime.settings import Settings, is_loopback
+from dockyard.runtime.core.settings import Settings, is_loopback
 
 
 @click.command("dev")

@@ -9,8 +9,8 @@ from dockyard.cli.building import build_ui
 from dockyard.cli.common import dir_option, project_in
 from dockyard.resolve.serving import generated_server
 from dockyard.runtime import App, CannotServe
+from dockyard.runtime.core.settings import TRANSPORTS, Settings
 from dockyard.runtime.process import take_stdio
-from dockyard.runtime.settings import TRANSPORTS, Settings
 
 
 class CannotStart(click.ClickException):

@@ -4,7 +4,7 @@ from typing import Any, TextIO
 
 import click
 
-from dockyard.runtime.content import Json
+from dockyard.runtime.core.content import Json
 from dockyard.testing import DECLINE, Question
 from dockyard.testing.answers import ScriptError
 from dockyard_schema.validation import Checker

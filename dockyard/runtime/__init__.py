@@ -1,7 +1,7 @@
 """What generated registration code imports. Loading it loads no SDK, pydantic or user code."""
 
 from dockyard.runtime.app import App
-from dockyard.runtime.bindings import (
+from dockyard.runtime.core.bindings import (
     AnyPrompt,
     AnyResource,
     AnyTool,
@@ -12,7 +12,7 @@ from dockyard.runtime.bindings import (
     Tool,
     ToolWithoutInput,
 )
-from dockyard.runtime.errors import CannotServe
+from dockyard.runtime.core.errors import CannotServe
 
 __all__ = [
     "AnyPrompt",

@@ -9,14 +9,14 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from dockyard.runtime.bindings import AnyPrompt, AnyResource, AnyTool, Lifespan
-from dockyard.runtime.caller import Principal
-from dockyard.runtime.changes import Changes
-from dockyard.runtime.descriptor import Descriptor, check_format, read_descriptor
-from dockyard.runtime.errors import CannotServe
-from dockyard.runtime.logbook import Logbook
+from dockyard.runtime.core.bindings import AnyPrompt, AnyResource, AnyTool, Lifespan
+from dockyard.runtime.core.caller import Principal
+from dockyard.runtime.core.changes import Changes
+from dockyard.runtime.core.descriptor import Descriptor, check_format, read_descriptor
+from dockyard.runtime.core.errors import CannotServe
+from dockyard.runtime.core.logbook import Logbook
+from dockyard.runtime.core.settings import Settings
 from dockyard.runtime.process import log_to_stderr, take_stdio
-from dockyard.runtime.settings import Settings
 
 if TYPE_CHECKING:
     from dockyard.runtime.http.asgi import HttpApp

@@ -7,12 +7,12 @@ from functools import cache
 from pathlib import Path
 from urllib.parse import quote
 
-from dockyard.runtime.caller import Caller
-from dockyard.runtime.content import Json, contents_json, file_contents, present
-from dockyard.runtime.descriptor import AppEntry, Descriptor
-from dockyard.runtime.errors import NotBuilt
-from dockyard.runtime.logbook.spans import Recorder, Span
-from dockyard.runtime.threads import in_thread
+from dockyard.runtime.core.caller import Caller
+from dockyard.runtime.core.content import Json, contents_json, file_contents, present
+from dockyard.runtime.core.descriptor import AppEntry, Descriptor
+from dockyard.runtime.core.errors import NotBuilt
+from dockyard.runtime.core.logbook.spans import Recorder, Span
+from dockyard.runtime.core.threads import in_thread
 
 APP_MIME_TYPE = "text/html;profile=mcp-app"
 

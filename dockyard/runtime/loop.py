@@ -9,7 +9,7 @@ import threading
 from collections.abc import Callable, Coroutine
 from typing import Any
 
-from dockyard.runtime.functions import AbandonableThreads
+from dockyard.runtime.core.functions import AbandonableThreads
 from dockyard.runtime.process import tune_interpreter
 
 if sys.platform == "win32":

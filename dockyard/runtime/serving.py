@@ -6,11 +6,11 @@ from contextlib import AsyncExitStack
 from functools import partial
 
 from dockyard.runtime.app import App
-from dockyard.runtime.errors import CannotServe
+from dockyard.runtime.core.errors import CannotServe
+from dockyard.runtime.core.settings import Settings
 from dockyard.runtime.loop import run_until_stopped
 from dockyard.runtime.pipes import Output, open_input
 from dockyard.runtime.process import lasting_imports, take_stdio
-from dockyard.runtime.settings import Settings
 
 logger = logging.getLogger("dockyard")
 
@@ -36,7 +36,7 @@ def work(app: App, settings: Settings) -> None:
 
 
 async def _work(app: App, settings: Settings, stop: asyncio.Event) -> None:
-    from dockyard.runtime.service import Service
+    from dockyard.runtime.core.service import Service
 
     service = Service(app, settings)
     async with AsyncExitStack() as stack:
@@ -52,7 +52,7 @@ async def _work(app: App, settings: Settings, stop: asyncio.Event) -> None:
 
 async def _serve_stdio(app: App, settings: Settings, stop: asyncio.Event) -> None:
     with lasting_imports():
-        from dockyard.runtime.service import Service
+        from dockyard.runtime.core.service import Service
         from dockyard.runtime.wire.server import Wire
         from dockyard.runtime.wire.stream import serve_stream
 

@@ -12,8 +12,8 @@ import mcp_types as types
 from mcp.client.session import ClientRequestContext
 from pydantic import TypeAdapter
 
-from dockyard.runtime.content import Json
-from dockyard.runtime.questions import Root
+from dockyard.runtime.core.content import Json
+from dockyard.runtime.core.questions import Root
 from dockyard.runtime.wire.caller import QUESTION_KEY
 from dockyard.runtime.wire.codes import USER_REJECTED
 from dockyard.testing.values import arguments_json

@@ -11,10 +11,10 @@ from mcp_types.version import KNOWN_PROTOCOL_VERSIONS
 from pydantic import BaseModel
 
 from dockyard.runtime.app import App
-from dockyard.runtime.caller import Capability, Principal
-from dockyard.runtime.content import Json
-from dockyard.runtime.service import Service
-from dockyard.runtime.settings import Settings
+from dockyard.runtime.core.caller import Capability, Principal
+from dockyard.runtime.core.content import Json
+from dockyard.runtime.core.service import Service
+from dockyard.runtime.core.settings import Settings
 from dockyard.runtime.wire.listings import is_wrapped
 from dockyard.testing.connection import Connection
 from dockyard.testing.replies import Reply, told_by_logbook

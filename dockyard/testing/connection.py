@@ -13,8 +13,8 @@ from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
 from dockyard import __version__
 from dockyard.runtime.apps import APP_MIME_TYPE
-from dockyard.runtime.content import Json
-from dockyard.runtime.service import Service
+from dockyard.runtime.core.content import Json
+from dockyard.runtime.core.service import Service
 from dockyard.runtime.wire.caller import EXTENSIONS
 from dockyard.runtime.wire.server import Wire
 from dockyard.testing.answers import Script

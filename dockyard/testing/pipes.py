@@ -12,7 +12,7 @@ import anyio
 import mcp_types as types
 from mcp.shared.message import SessionMessage
 
-from dockyard.runtime.content import Json
+from dockyard.runtime.core.content import Json
 from dockyard.runtime.wire.server import Wire
 from dockyard.runtime.wire.stream import serve_stream
 

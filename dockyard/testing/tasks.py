@@ -6,7 +6,7 @@ from typing import Any
 
 from mcp_types import INTERNAL_ERROR
 
-from dockyard.runtime.content import Json
+from dockyard.runtime.core.content import Json
 from dockyard.runtime.tasks.task import FINAL
 from dockyard.testing.connection import Connection
 from dockyard.testing.replies import ProtocolError, Reply

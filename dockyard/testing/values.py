@@ -6,8 +6,8 @@ from typing import Any
 
 from pydantic_core import SchemaSerializer, SchemaValidator, to_json, to_jsonable_python
 
-from dockyard.runtime.content import Json
-from dockyard.runtime.contracts.core_schema import rewrite
+from dockyard.runtime.core.content import Json
+from dockyard.runtime.core.contracts.core_schema import rewrite
 from dockyard_schema.core import Node, core_schema_of
 
 

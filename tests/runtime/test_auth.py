@@ -15,7 +15,7 @@ from dockyard.runtime import App
 from dockyard.runtime.auth import keys, tokens
 from dockyard.runtime.auth.keys import IssuerUnavailable
 from dockyard.runtime.auth.tokens import InvalidToken, TokenVerifier
-from dockyard.runtime.descriptor import Auth
+from dockyard.runtime.core.descriptor import Auth
 from tests.runtime.issuer import RESOURCE, Issuer, Key
 from tests.runtime.servers import (
     LEGACY,

@@ -12,8 +12,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from starlette.testclient import TestClient
 
-from dockyard.runtime.service import Service
-from dockyard.runtime.settings import Settings
+from dockyard.runtime.core.service import Service
+from dockyard.runtime.core.settings import Settings
 from dockyard.runtime.wire import exchange, server
 from dockyard.runtime.wire.methods import Methods
 from dockyard.runtime.wire.stream import serve_stream

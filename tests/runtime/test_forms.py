@@ -9,7 +9,7 @@ from mcp_types.methods import serialize_server_result
 from pydantic import BaseModel, Field, create_model
 
 from dockyard import Declined
-from dockyard.runtime.forms import Form
+from dockyard.runtime.core.forms import Form
 from tests.runtime.servers import MODERN, accept
 
 

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 from opentelemetry.proto.trace.v1.trace_pb2 import Span, Status
 
-from dockyard.runtime.logbook import Logbook
-from dockyard.runtime.logbook.spans import Recorder
+from dockyard.runtime.core.logbook import Logbook
+from dockyard.runtime.core.logbook.spans import Recorder
 from dockyard.testing import Client, ProtocolError
 from dockyard_schema.validation import Checker
 from tests.runtime.servers import (

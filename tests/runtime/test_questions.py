@@ -10,9 +10,9 @@ import pytest
 from mcp.server import request_state
 from pydantic import BaseModel, Field, SecretStr
 
-from dockyard.runtime import steps
 from dockyard.runtime.apps import APP_MIME_TYPE
-from dockyard.runtime.questions import Conversation
+from dockyard.runtime.core import steps
+from dockyard.runtime.core.questions import Conversation
 from dockyard.runtime.store import open_store
 from dockyard.testing import CANCEL, DECLINE, Client, ProtocolError
 from tests.runtime.servers import (

@@ -6,7 +6,7 @@ from unittest.mock import AsyncMock
 
 import pytest
 
-from dockyard.runtime.changes import Changes
+from dockyard.runtime.core.changes import Changes
 from dockyard.runtime.wire.sessions import Sessions
 from tests.runtime.servers import (
     LEGACY,

@@ -7,8 +7,8 @@ from dataclasses import replace
 import pytest
 
 from dockyard.runtime import App, CannotServe
-from dockyard.runtime.descriptor import Auth
-from dockyard.runtime.settings import Address, Settings
+from dockyard.runtime.core.descriptor import Auth
+from dockyard.runtime.core.settings import Address, Settings
 from tests.runtime.servers import PATIENCE, Process
 
 HTTP = {"DOCKYARD_TRANSPORT": "http", "DOCKYARD_HTTP_ADDR": "127.0.0.1:0"}

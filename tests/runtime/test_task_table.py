@@ -12,7 +12,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dockyard.runtime.questions import Conversation
+from dockyard.runtime.core.questions import Conversation
 from dockyard.runtime.store import open_store
 from dockyard.runtime.tasks import table as table_module
 from dockyard.runtime.tasks import task as task_module

@@ -8,7 +8,7 @@ import pytest
 from pydantic import BaseModel, BeforeValidator, Field, PlainSerializer, Tag, model_serializer
 from typing_extensions import TypedDict
 
-from dockyard.runtime.contracts import ArgumentsReader, ResultWriter
+from dockyard.runtime.core.contracts import ArgumentsReader, ResultWriter
 
 Item = TypeVar("Item")
 

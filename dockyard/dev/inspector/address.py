@@ -2,7 +2,7 @@
 
 from urllib.parse import urlsplit
 
-from dockyard.runtime.settings import is_loopback, split_authority
+from dockyard.runtime.core.settings import is_loopback, split_authority
 
 
 def server_url(text: str) -> str:

@@ -6,7 +6,7 @@ from starlette.datastructures import Headers
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from dockyard.runtime.settings import is_loopback, split_authority
+from dockyard.runtime.core.settings import is_loopback, split_authority
 
 
 def guarded(app: ASGIApp, token: str) -> ASGIApp:

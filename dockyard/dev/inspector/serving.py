@@ -16,8 +16,8 @@ from dockyard.dev.inspector.client import Json, Offer, Session, http_client
 from dockyard.dev.inspector.guards import guarded
 from dockyard.dev.inspector.sandbox import Sandbox
 from dockyard.dev.inspector.workspace import Workspace
+from dockyard.runtime.core.settings import Address
 from dockyard.runtime.http.listener import bind, listening
-from dockyard.runtime.settings import Address
 
 LOOPBACK = "127.0.0.1"
 

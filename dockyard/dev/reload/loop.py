@@ -14,8 +14,8 @@ from dockyard.dev.reload.edits import watching
 from dockyard.dev.reload.relay import relaying
 from dockyard.dev.reload.reloader import Console, Reloader
 from dockyard.dev.reload.server import development_store, serving
+from dockyard.runtime.core.settings import Address
 from dockyard.runtime.http.listener import bind
-from dockyard.runtime.settings import Address
 
 
 async def develop(

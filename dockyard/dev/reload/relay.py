@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, closing, suppress
 from socket import socket
 
-from dockyard.runtime.settings import Address
+from dockyard.runtime.core.settings import Address
 
 
 @asynccontextmanager

@@ -15,7 +15,7 @@ from dockyard.dev.reload.edits import Edits
 from dockyard.dev.reload.server import ServerProcess, development_store
 from dockyard.resolve.run import Report
 from dockyard.resolve.serving import read_manifest
-from dockyard.runtime.settings import Address
+from dockyard.runtime.core.settings import Address
 from dockyard.ui import build_apps
 
 

@@ -20,10 +20,10 @@ from typing import IO, Any
 from dockyard.cache.code import is_installed
 from dockyard.dev.reload.data_files import log_use
 from dockyard.runtime import App
-from dockyard.runtime.caller import Principal
-from dockyard.runtime.descriptor import Auth
+from dockyard.runtime.core.caller import Principal
+from dockyard.runtime.core.descriptor import Auth
+from dockyard.runtime.core.settings import Settings
 from dockyard.runtime.process import lasting_imports, log_to_stderr, take_stdio
-from dockyard.runtime.settings import Settings
 
 # Room for the runtime's own drain, and then for the lifespan's teardown.
 STOP_SECONDS = Settings.drain_seconds + 10

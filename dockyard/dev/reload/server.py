@@ -18,8 +18,8 @@ from dockyard.base.project import Project
 from dockyard.cache.store import state_folder
 from dockyard.dev.reload.served import STOP_SECONDS
 from dockyard.resolve.serving import generated_server
+from dockyard.runtime.core.settings import Address
 from dockyard.runtime.http.listener import bind
-from dockyard.runtime.settings import Address
 
 _START_SECONDS = 60
 _KEPT_LINES = 200

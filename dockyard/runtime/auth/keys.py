@@ -9,8 +9,8 @@ from urllib.parse import urlsplit
 import httpx2
 from pydantic_core import from_json
 
-from dockyard.runtime.content import Json
-from dockyard.runtime.settings import is_loopback
+from dockyard.runtime.core.content import Json
+from dockyard.runtime.core.settings import is_loopback
 
 logger = logging.getLogger("dockyard")
 

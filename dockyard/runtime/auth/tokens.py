@@ -9,9 +9,9 @@ from typing import NamedTuple
 import jwt
 
 from dockyard.runtime.auth.keys import IssuerKeys
-from dockyard.runtime.caller import Principal
-from dockyard.runtime.content import Json
-from dockyard.runtime.descriptor import Auth
+from dockyard.runtime.core.caller import Principal
+from dockyard.runtime.core.content import Json
+from dockyard.runtime.core.descriptor import Auth
 
 ALGORITHMS = {
     **dict.fromkeys(("RS256", "RS384", "RS512", "PS256", "PS384", "PS512"), "RSA"),

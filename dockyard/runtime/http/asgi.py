@@ -9,11 +9,11 @@ from ipaddress import ip_address
 from starlette.types import Receive, Scope, Send
 
 from dockyard.runtime.app import App
-from dockyard.runtime.errors import CannotServe
+from dockyard.runtime.core.errors import CannotServe
+from dockyard.runtime.core.service import Service
+from dockyard.runtime.core.settings import Settings, is_loopback
 from dockyard.runtime.http.request import HttpRequest, Refusal
 from dockyard.runtime.http.routes import Routes
-from dockyard.runtime.service import Service
-from dockyard.runtime.settings import Settings, is_loopback
 
 
 class HttpApp:

@@ -6,9 +6,9 @@ from urllib.parse import quote, urlsplit
 
 from dockyard.runtime.auth.keys import IssuerUnavailable
 from dockyard.runtime.auth.tokens import InvalidToken, TokenVerifier
-from dockyard.runtime.caller import Principal
-from dockyard.runtime.content import Json, present
-from dockyard.runtime.descriptor import Auth, ToolEntry
+from dockyard.runtime.core.caller import Principal
+from dockyard.runtime.core.content import Json, present
+from dockyard.runtime.core.descriptor import Auth, ToolEntry
 from dockyard.runtime.http.request import HttpRequest, Refusal
 
 _WELL_KNOWN = "/.well-known/oauth-protected-resource"

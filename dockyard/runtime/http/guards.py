@@ -5,9 +5,9 @@ from collections.abc import Collection
 from functools import lru_cache
 from urllib.parse import urlsplit
 
-from dockyard.runtime.descriptor import Auth, Descriptor
+from dockyard.runtime.core.descriptor import Auth, Descriptor
+from dockyard.runtime.core.settings import Settings, is_loopback, split_authority
 from dockyard.runtime.http.request import HttpRequest, Refusal
-from dockyard.runtime.settings import Settings, is_loopback, split_authority
 
 _SINGLE_HEADERS = (b"authorization", b"content-type", b"host", b"mcp-session-id", b"origin")
 

@@ -8,8 +8,8 @@ from contextlib import asynccontextmanager, contextmanager
 import uvicorn
 from starlette.types import ASGIApp
 
-from dockyard.runtime.errors import CannotServe
-from dockyard.runtime.settings import Address
+from dockyard.runtime.core.errors import CannotServe
+from dockyard.runtime.core.settings import Address
 
 _LAST_WRITE_SECONDS = 3
 _KEEP_ALIVE_SECONDS = 75

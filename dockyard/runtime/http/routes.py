@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING
 from starlette.middleware.cors import CORSMiddleware
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from dockyard.runtime.descriptor import Auth
+from dockyard.runtime.core.descriptor import Auth
+from dockyard.runtime.core.service import CLEANUP_SECONDS, Service
+from dockyard.runtime.core.settings import is_loopback
 from dockyard.runtime.http.guards import Guards
 from dockyard.runtime.http.request import HttpRequest, Refusal
 from dockyard.runtime.http.stream import STREAM_PATH, logbook_listener, stream_events
-from dockyard.runtime.service import CLEANUP_SECONDS, Service
-from dockyard.runtime.settings import is_loopback
 from dockyard.runtime.wire.frames import BadFrame, parse_frame, too_large
 from dockyard.runtime.wire.http import Endpoint
 from dockyard.runtime.wire.server import Wire

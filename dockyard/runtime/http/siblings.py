@@ -14,10 +14,10 @@ from typing import TYPE_CHECKING, Any
 import httpx2
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from dockyard.runtime.changes import Change
+from dockyard.runtime.core.changes import Change
+from dockyard.runtime.core.logbook import Event
+from dockyard.runtime.core.service import Service
 from dockyard.runtime.http.request import HttpRequest, Refusal
-from dockyard.runtime.logbook import Event
-from dockyard.runtime.service import Service
 from dockyard.runtime.wire.caller import SESSION_HEADER
 
 if TYPE_CHECKING:

@@ -10,11 +10,11 @@ from secrets import token_hex
 
 from starlette.types import Receive, Scope, Send
 
+from dockyard.runtime.core.logbook import Event, Logbook, Reader
+from dockyard.runtime.core.settings import Address
 from dockyard.runtime.http.guards import Guards
 from dockyard.runtime.http.listener import bind, listening
 from dockyard.runtime.http.request import PING, PING_SECONDS, HttpRequest, Refusal
-from dockyard.runtime.logbook import Event, Logbook, Reader
-from dockyard.runtime.settings import Address
 
 logger = logging.getLogger("dockyard")
 

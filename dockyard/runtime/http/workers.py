@@ -15,11 +15,11 @@ from multiprocessing.process import BaseProcess
 from socket import socket
 
 from dockyard.runtime.app import App
-from dockyard.runtime.errors import CannotServe
+from dockyard.runtime.core.errors import CannotServe
+from dockyard.runtime.core.settings import Address, Settings
 from dockyard.runtime.http.listener import bind, listening
 from dockyard.runtime.loop import on_stop_signal, run_until_stopped
 from dockyard.runtime.process import lasting_imports, log_to_stderr
-from dockyard.runtime.settings import Address, Settings
 
 logger = logging.getLogger("dockyard")
 
@@ -50,10 +50,10 @@ async def _serve(
     app: App, settings: Settings, shared: socket, crew: Crew | None, stop: asyncio.Event
 ) -> None:
     with lasting_imports():
+        from dockyard.runtime.core.service import Service
         from dockyard.runtime.http.routes import MCP_PATH, Routes
         from dockyard.runtime.http.siblings import Siblings
         from dockyard.runtime.http.stream import STREAM_PATH
-        from dockyard.runtime.service import Service
 
     is_first = crew is None or crew.index == 0
     service = Service(app, settings if is_first else replace(settings, logbook_address=None))

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from dockyard.runtime.errors import CannotServe
+from dockyard.runtime.core.errors import CannotServe
 from dockyard.runtime.store.driver import Driver, StoreError
 from dockyard.runtime.store.values import Store, Transaction
 

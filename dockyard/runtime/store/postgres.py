@@ -10,7 +10,7 @@ from procrastinate.schema import SchemaManager
 from psycopg.conninfo import conninfo_to_dict
 from psycopg_pool import ConnectionPool, PoolTimeout
 
-from dockyard.runtime.errors import CannotServe
+from dockyard.runtime.core.errors import CannotServe
 from dockyard.runtime.store.driver import Rows, StoreError, check_version
 from dockyard.runtime.store.values import Transaction
 

@@ -10,8 +10,8 @@ from contextlib import contextmanager
 from typing import Any, TypeVar
 from urllib.parse import quote
 
+from dockyard.runtime.core.threads import in_thread
 from dockyard.runtime.store.driver import Driver, Rows
-from dockyard.runtime.threads import in_thread
 
 _Value = TypeVar("_Value")
 _AFTER_ALL_TEXT = b"\xff"

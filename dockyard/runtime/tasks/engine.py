@@ -9,12 +9,13 @@ from contextlib import asynccontextmanager, suppress
 from functools import partial
 from typing import TYPE_CHECKING
 
-from dockyard.runtime.caller import Caller, identity_of
-from dockyard.runtime.content import Json, present
-from dockyard.runtime.descriptor import TaskSettings, ToolEntry
-from dockyard.runtime.errors import NotFound, ToolError
-from dockyard.runtime.logbook.spans import Span
-from dockyard.runtime.questions import WAIT_SECONDS, Conversation
+from dockyard.runtime.core.caller import Caller, identity_of
+from dockyard.runtime.core.content import Json, present
+from dockyard.runtime.core.descriptor import TaskSettings, ToolEntry
+from dockyard.runtime.core.errors import NotFound, ToolError
+from dockyard.runtime.core.logbook.spans import Span
+from dockyard.runtime.core.questions import WAIT_SECONDS, Conversation
+from dockyard.runtime.core.tools import check_scopes
 from dockyard.runtime.store import StoreError, is_postgres
 from dockyard.runtime.tasks.ledger import Ledger
 from dockyard.runtime.tasks.outcomes import keep_request, storable
@@ -22,10 +23,9 @@ from dockyard.runtime.tasks.runner import Runner
 from dockyard.runtime.tasks.table import Table, key_in
 from dockyard.runtime.tasks.task import Task, key_of
 from dockyard.runtime.tasks.upkeep import Upkeep
-from dockyard.runtime.tools import check_scopes
 
 if TYPE_CHECKING:
-    from dockyard.runtime.service import Service
+    from dockyard.runtime.core.service import Service
     from dockyard.runtime.tasks.jobs import Jobs
 
 logger = logging.getLogger("dockyard")

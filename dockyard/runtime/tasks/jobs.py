@@ -20,7 +20,7 @@ from dockyard.runtime.tasks.table import Table
 from dockyard.runtime.tasks.task import Task
 
 if TYPE_CHECKING:
-    from dockyard.runtime.service import Service
+    from dockyard.runtime.core.service import Service
     from dockyard.runtime.tasks.engine import Engine
 
 _JOB = "dockyard.run_task"

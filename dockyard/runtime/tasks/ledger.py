@@ -6,7 +6,7 @@ from collections.abc import AsyncGenerator, Callable
 from contextlib import suppress
 from typing import Any, TypeVar
 
-from dockyard.runtime.errors import ToolError
+from dockyard.runtime.core.errors import ToolError
 from dockyard.runtime.store import Store, StoreError, Transaction
 from dockyard.runtime.store.driver import RETRY_SECONDS
 from dockyard.runtime.tasks.table import Dispatch, Table, feed_entry

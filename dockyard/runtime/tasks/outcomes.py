@@ -5,12 +5,12 @@ from typing import Any, get_args
 
 from pydantic_core import from_json, to_json
 
-from dockyard.runtime.caller import AnswerLater, Caller, Capability, LogLevel, Principal
-from dockyard.runtime.content import Json, sendable
-from dockyard.runtime.contracts import Written
-from dockyard.runtime.errors import PermissionDenied, ToolError
+from dockyard.runtime.core.caller import AnswerLater, Caller, Capability, LogLevel, Principal
+from dockyard.runtime.core.content import Json, sendable
+from dockyard.runtime.core.contracts import Written
+from dockyard.runtime.core.errors import PermissionDenied, ToolError
+from dockyard.runtime.core.tools import ToolResult
 from dockyard.runtime.tasks.task import Task
-from dockyard.runtime.tools import ToolResult
 
 
 def keep_request(arguments: Json, caller: Caller) -> Json:

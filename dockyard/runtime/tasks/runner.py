@@ -11,10 +11,10 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
-from dockyard.runtime.caller import AnswerLater
-from dockyard.runtime.errors import Crashed, ToolError
-from dockyard.runtime.logbook.spans import LONGEST_TEXT
-from dockyard.runtime.questions import Conversation
+from dockyard.runtime.core.caller import AnswerLater
+from dockyard.runtime.core.errors import Crashed, ToolError
+from dockyard.runtime.core.logbook.spans import LONGEST_TEXT
+from dockyard.runtime.core.questions import Conversation
 from dockyard.runtime.store import StoreError, Transaction
 from dockyard.runtime.store.driver import eventually
 from dockyard.runtime.tasks.ledger import Ledger
@@ -23,7 +23,7 @@ from dockyard.runtime.tasks.table import Table
 from dockyard.runtime.tasks.task import FINAL, Task
 
 if TYPE_CHECKING:
-    from dockyard.runtime.service import Service
+    from dockyard.runtime.core.service import Service
 
 logger = logging.getLogger("dockyard")
 

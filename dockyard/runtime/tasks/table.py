@@ -16,7 +16,7 @@ import time
 from collections.abc import Callable
 from dataclasses import fields
 
-from dockyard.runtime.content import Json
+from dockyard.runtime.core.content import Json
 from dockyard.runtime.store import StoreError, Transaction
 from dockyard.runtime.tasks.task import Task
 

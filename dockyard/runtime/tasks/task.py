@@ -6,8 +6,8 @@ from hashlib import sha256
 from itertools import count
 from typing import Any, Literal, Self
 
-from dockyard.runtime.content import Json
-from dockyard.runtime.questions import Conversation
+from dockyard.runtime.core.content import Json
+from dockyard.runtime.core.questions import Conversation
 
 Status = Literal["working", "input_required", "completed", "failed", "cancelled"]
 

@@ -20,7 +20,7 @@ from mcp_types.methods import validate_client_request
 from pydantic import ValidationError
 from pydantic_core import from_json, to_json
 
-from dockyard.runtime.content import Json, present
+from dockyard.runtime.core.content import Json, present
 from dockyard.runtime.wire.caller import OWN_TASK
 from dockyard.runtime.wire.server import NAMED_BY_TASK_ID, Wire, check_params
 

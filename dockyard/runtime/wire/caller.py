@@ -17,10 +17,10 @@ from mcp_types.version import MODERN_PROTOCOL_VERSIONS, is_version_at_least
 from pydantic import BaseModel, ValidationError
 
 from dockyard.runtime.apps import APP_MIME_TYPE
-from dockyard.runtime.caller import LOG_LEVELS, AnswerLater, LogLevel, Principal
-from dockyard.runtime.content import Json
-from dockyard.runtime.errors import ToolError, Unsupported
-from dockyard.runtime.questions import WAIT_SECONDS
+from dockyard.runtime.core.caller import LOG_LEVELS, AnswerLater, LogLevel, Principal
+from dockyard.runtime.core.content import Json
+from dockyard.runtime.core.errors import ToolError, Unsupported
+from dockyard.runtime.core.questions import WAIT_SECONDS
 from dockyard.runtime.wire.codes import USER_REJECTED
 
 if TYPE_CHECKING:

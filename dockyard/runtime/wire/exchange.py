@@ -17,8 +17,8 @@ from mcp.shared.message import ServerMessageMetadata
 from mcp.shared.transport_context import TransportContext
 from mcp_types import INTERNAL_ERROR
 
-from dockyard.runtime.calls import GIVEN_UP
-from dockyard.runtime.content import Json
+from dockyard.runtime.core.calls import GIVEN_UP
+from dockyard.runtime.core.content import Json
 from dockyard.runtime.wire.frames import error_frame, request_frame, result_frame
 
 SendFrame = Callable[[bytes], Awaitable[None]]

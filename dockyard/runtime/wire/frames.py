@@ -9,7 +9,7 @@ from typing import Any
 from mcp_types import INVALID_REQUEST, PARSE_ERROR
 from pydantic_core import from_json, to_json
 
-from dockyard.runtime.content import Json, present
+from dockyard.runtime.core.content import Json, present
 
 MOST_LEVELS = 128
 EDGE_BYTES = 4096

@@ -11,8 +11,8 @@ from mcp_types.version import HANDSHAKE_PROTOCOL_VERSIONS
 from starlette.requests import Request
 from starlette.types import Message
 
-from dockyard.runtime.caller import Principal
-from dockyard.runtime.content import Json
+from dockyard.runtime.core.caller import Principal
+from dockyard.runtime.core.content import Json
 from dockyard.runtime.http.request import HttpRequest
 from dockyard.runtime.wire.admission import Admission
 from dockyard.runtime.wire.caller import HEADERS, PRINCIPAL, SESSION_HEADER

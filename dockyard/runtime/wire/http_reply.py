@@ -8,7 +8,7 @@ from mcp.shared.inbound import ERROR_CODE_HTTP_STATUS
 from mcp.shared.message import ServerMessageMetadata
 from mcp_types import INVALID_PARAMS
 
-from dockyard.runtime.content import Json
+from dockyard.runtime.core.content import Json
 from dockyard.runtime.http.request import PING, PING_SECONDS, HttpRequest
 from dockyard.runtime.wire.caller import SESSION_HEADER
 from dockyard.runtime.wire.exchange import Exchange

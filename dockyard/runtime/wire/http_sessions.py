@@ -12,8 +12,8 @@ from mcp.server.runner import ServerRunner
 from mcp.shared.dispatcher import OnRequest
 from starlette.types import ASGIApp, Message
 
-from dockyard.runtime.caller import Principal, identity_of
-from dockyard.runtime.content import Json
+from dockyard.runtime.core.caller import Principal, identity_of
+from dockyard.runtime.core.content import Json
 from dockyard.runtime.http.request import HttpRequest
 from dockyard.runtime.wire.caller import OWN_TASK, SESSION_HEADER
 from dockyard.runtime.wire.server import Wire

@@ -8,8 +8,14 @@ from mcp import MCPError
 from mcp_types import INVALID_PARAMS
 
 from dockyard.runtime.apps import AppFile, app_files
-from dockyard.runtime.content import Json, present
-from dockyard.runtime.descriptor import Descriptor, Entry, PromptEntry, ResourceEntry, ToolEntry
+from dockyard.runtime.core.content import Json, present
+from dockyard.runtime.core.descriptor import (
+    Descriptor,
+    Entry,
+    PromptEntry,
+    ResourceEntry,
+    ToolEntry,
+)
 from dockyard_schema.walk import DEFS, map_children
 
 PAGE_SIZE = 250

@@ -8,11 +8,11 @@ import mcp_types as types
 from mcp import MCPError, UriTemplate
 
 from dockyard.runtime.apps import AppFiles
-from dockyard.runtime.caller import AnswerLater
-from dockyard.runtime.content import Json, present, sendable
-from dockyard.runtime.descriptor import PromptEntry, ResourceEntry
-from dockyard.runtime.errors import Crashed, NotBuilt, NotFound, ToolError, Unsupported
-from dockyard.runtime.questions import Conversation
+from dockyard.runtime.core.caller import AnswerLater
+from dockyard.runtime.core.content import Json, present, sendable
+from dockyard.runtime.core.descriptor import PromptEntry, ResourceEntry
+from dockyard.runtime.core.errors import Crashed, NotBuilt, NotFound, ToolError, Unsupported
+from dockyard.runtime.core.questions import Conversation
 from dockyard.runtime.wire.caller import Request, WireCaller, is_modern, missing_capability
 from dockyard.runtime.wire.codes import RESOURCE_NOT_FOUND_BEFORE_2026
 from dockyard.runtime.wire.listings import Listings

@@ -6,11 +6,11 @@ from uuid import UUID, uuid4
 
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS, is_version_at_least
 
-from dockyard.runtime.caller import Caller
-from dockyard.runtime.content import Json, block_json, present
-from dockyard.runtime.descriptor import ToolEntry
-from dockyard.runtime.errors import PermissionDenied, ToolError
-from dockyard.runtime.tools import ToolResult
+from dockyard.runtime.core.caller import Caller
+from dockyard.runtime.core.content import Json, block_json, present
+from dockyard.runtime.core.descriptor import ToolEntry
+from dockyard.runtime.core.errors import PermissionDenied, ToolError
+from dockyard.runtime.core.tools import ToolResult
 from dockyard.runtime.wire.listings import is_wrapped
 
 LONGEST_COPY_BESIDE_AN_APP = 2048

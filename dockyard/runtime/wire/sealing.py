@@ -11,10 +11,10 @@ from mcp.server.request_state import (
     RequestStateSecurity,
 )
 
-from dockyard.runtime.caller import identity_of
-from dockyard.runtime.content import Json
-from dockyard.runtime.questions import WAIT_SECONDS
-from dockyard.runtime.service import Service
+from dockyard.runtime.core.caller import identity_of
+from dockyard.runtime.core.content import Json
+from dockyard.runtime.core.questions import WAIT_SECONDS
+from dockyard.runtime.core.service import Service
 from dockyard.runtime.store import Transaction
 from dockyard.runtime.wire.caller import PRINCIPAL, Request
 

@@ -15,8 +15,8 @@ from mcp.server.models import InitializationOptions
 from mcp_types.methods import validate_client_request
 from pydantic import BaseModel
 
-from dockyard.runtime.content import Json
-from dockyard.runtime.service import Service
+from dockyard.runtime.core.content import Json
+from dockyard.runtime.core.service import Service
 from dockyard.runtime.store import STORE_IS_DOWN, StoreError
 from dockyard.runtime.wire.caller import EXTENSIONS, Request, is_modern
 from dockyard.runtime.wire.methods import Method, Methods

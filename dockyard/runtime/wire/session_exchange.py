@@ -13,7 +13,7 @@ from mcp.shared.transport_context import TransportContext
 from mcp_types import REQUEST_TIMEOUT, JSONRPCError, JSONRPCResponse, jsonrpc_message_adapter
 from pydantic import ValidationError
 
-from dockyard.runtime.content import Json
+from dockyard.runtime.core.content import Json
 from dockyard.runtime.wire.exchange import Exchange, SendFrame
 from dockyard.runtime.wire.frames import error_frame, request_frame
 

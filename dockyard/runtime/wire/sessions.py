@@ -11,8 +11,8 @@ from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler
 from mcp.shared import subscriptions as events
 from mcp_types import INVALID_PARAMS
 
-from dockyard.runtime.caller import LogLevel
-from dockyard.runtime.changes import Change, Changes
+from dockyard.runtime.core.caller import LogLevel
+from dockyard.runtime.core.changes import Change, Changes
 
 _MOST_SUBSCRIPTIONS = 1024
 _LIST_EVENTS: dict[str, events.ServerEvent] = {

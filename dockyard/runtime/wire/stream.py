@@ -14,7 +14,7 @@ from mcp.server.runner import serve_dual_era_loop
 from mcp.shared.message import ServerMessageMetadata, SessionMessage
 from pydantic import ValidationError
 
-from dockyard.runtime.content import Json
+from dockyard.runtime.core.content import Json
 from dockyard.runtime.pipes import Read
 from dockyard.runtime.wire.admission import Admission
 from dockyard.runtime.wire.exchange import Exchange, is_plain_request

@@ -8,8 +8,8 @@ import asyncio
 import time
 from contextlib import aclosing, suppress
 
-from dockyard.runtime.content import Json
-from dockyard.runtime.errors import ToolError
+from dockyard.runtime.core.content import Json
+from dockyard.runtime.core.errors import ToolError
 from dockyard.runtime.store import StoreError
 from dockyard.runtime.tasks.engine import Engine
 from dockyard.runtime.tasks.task import Task

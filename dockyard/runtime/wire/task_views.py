@@ -7,9 +7,9 @@ from uuid import UUID
 from mcp import MCPError
 from mcp_types import INTERNAL_ERROR
 
-from dockyard.runtime.content import Json, present
-from dockyard.runtime.descriptor import Descriptor, ToolEntry
-from dockyard.runtime.errors import ToolError
+from dockyard.runtime.core.content import Json, present
+from dockyard.runtime.core.descriptor import Descriptor, ToolEntry
+from dockyard.runtime.core.errors import ToolError
 from dockyard.runtime.tasks.outcomes import kept_outcome
 from dockyard.runtime.tasks.task import Task
 from dockyard.runtime.wire.caller import QUESTION_KEY, WireCaller

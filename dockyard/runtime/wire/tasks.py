@@ -12,10 +12,10 @@ from typing import TYPE_CHECKING, Any, cast
 import mcp_types as types
 from mcp import MCPError
 
-from dockyard.runtime.content import Json, present, sendable
-from dockyard.runtime.descriptor import Auth, ToolEntry
-from dockyard.runtime.errors import ToolError
-from dockyard.runtime.questions import Conversation
+from dockyard.runtime.core.content import Json, present, sendable
+from dockyard.runtime.core.descriptor import Auth, ToolEntry
+from dockyard.runtime.core.errors import ToolError
+from dockyard.runtime.core.questions import Conversation
 from dockyard.runtime.tasks.engine import Engine
 from dockyard.runtime.tasks.task import Task
 from dockyard.runtime.wire.caller import Request, WireCaller, missing_capability

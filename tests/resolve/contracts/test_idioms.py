@@ -6,7 +6,7 @@ from importlib import import_module
 
 import pytest
 
-from dockyard.runtime.contracts import ArgumentsReader, ContractViolation, ResultWriter
+from dockyard.runtime.core.contracts import ArgumentsReader, ContractViolation, ResultWriter
 from tests.support.projects import harbour
 
 PREAMBLE = """

@@ -8,7 +8,7 @@ from pathlib import Path
 import jsonschema
 import pytest
 
-from dockyard.runtime.contracts import ArgumentsReader, ContractViolation
+from dockyard.runtime.core.contracts import ArgumentsReader, ContractViolation
 from dockyard_schema.walk import walk
 from tests.support.programs import tsc
 from tests.support.projects import harbour

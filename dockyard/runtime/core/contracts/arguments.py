@@ -7,10 +7,10 @@ from typing import Any
 
 from pydantic_core import SchemaValidator, ValidationError, from_json
 
-from dockyard.runtime.contracts.core_schema import HOLDERS, rewrite
-from dockyard.runtime.contracts.decoding import with_json_forms
-from dockyard.runtime.contracts.defaults import with_marked_defaults
-from dockyard.runtime.contracts.violations import ContractViolation, encode
+from dockyard.runtime.core.contracts.core_schema import HOLDERS, rewrite
+from dockyard.runtime.core.contracts.decoding import with_json_forms
+from dockyard.runtime.core.contracts.defaults import with_marked_defaults
+from dockyard.runtime.core.contracts.violations import ContractViolation, encode
 from dockyard_schema.basics import Schema
 from dockyard_schema.core import Node, core_schema_of
 from dockyard_schema.problems import Problem, ValuePath, format_path

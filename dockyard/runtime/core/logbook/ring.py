@@ -11,7 +11,7 @@ from contextlib import suppress
 from itertools import islice
 from typing import Any
 
-from dockyard.runtime.logbook.events import Event
+from dockyard.runtime.core.logbook.events import Event
 
 Redactor = Callable[[str, Any], Any]
 """Given "input", "output" or "error" and a copy of that value, returns what may be recorded."""

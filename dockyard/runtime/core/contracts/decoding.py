@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic_core import to_json
 
-from dockyard.runtime.contracts.defaults import IS_IN_DEFAULT
+from dockyard.runtime.core.contracts.defaults import IS_IN_DEFAULT
 from dockyard_schema.core import Node
 
 

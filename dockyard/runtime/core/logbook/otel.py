@@ -13,9 +13,9 @@ from opentelemetry import context, trace
 from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
 
 from dockyard import __version__
-from dockyard.runtime.caller import Caller
-from dockyard.runtime.content import Json, present
-from dockyard.runtime.descriptor import Descriptor
+from dockyard.runtime.core.caller import Caller
+from dockyard.runtime.core.content import Json, present
+from dockyard.runtime.core.descriptor import Descriptor
 
 logger = logging.getLogger("dockyard")
 

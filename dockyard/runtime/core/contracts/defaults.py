@@ -5,7 +5,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any
 
-from dockyard.runtime.contracts.core_schema import HOLDERS, nodes_in, rewrite
+from dockyard.runtime.core.contracts.core_schema import HOLDERS, nodes_in, rewrite
 from dockyard_schema.core import Node
 
 IS_IN_DEFAULT = ContextVar("is_in_default", default=False)

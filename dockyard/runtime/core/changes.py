@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Literal, NamedTuple, get_args
 
-from dockyard.runtime.content import sendable
+from dockyard.runtime.core.content import sendable
 
 ListName = Literal["tools", "prompts", "resources"]
 

@@ -7,14 +7,14 @@ from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from dockyard.runtime.app import App
-from dockyard.runtime.errors import CannotServe
-from dockyard.runtime.functions import log_failure
-from dockyard.runtime.library import Library
-from dockyard.runtime.logbook.otel import exporting
-from dockyard.runtime.logbook.spans import Recorder
-from dockyard.runtime.settings import Settings
+from dockyard.runtime.core.errors import CannotServe
+from dockyard.runtime.core.functions import log_failure
+from dockyard.runtime.core.library import Library
+from dockyard.runtime.core.logbook.otel import exporting
+from dockyard.runtime.core.logbook.spans import Recorder
+from dockyard.runtime.core.settings import Settings
+from dockyard.runtime.core.tools import Tools
 from dockyard.runtime.store import open_store
-from dockyard.runtime.tools import Tools
 
 if TYPE_CHECKING:
     from dockyard.runtime.tasks.engine import Engine

@@ -4,14 +4,14 @@ import math
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar, get_args, overload
 
-from dockyard.runtime.caller import LOG_LEVELS, Capability, LogLevel, Principal
-from dockyard.runtime.content import Json, Message, messages_json, present, sendable
-from dockyard.runtime.errors import Unsupported
-from dockyard.runtime.questions import Root, Sample, Unanswered, read_roots, read_sample
+from dockyard.runtime.core.caller import LOG_LEVELS, Capability, LogLevel, Principal
+from dockyard.runtime.core.content import Json, Message, messages_json, present, sendable
+from dockyard.runtime.core.errors import Unsupported
+from dockyard.runtime.core.questions import Root, Sample, Unanswered, read_roots, read_sample
 
 if TYPE_CHECKING:
-    from dockyard.runtime.calls import Call
-    from dockyard.runtime.changes import Changes
+    from dockyard.runtime.core.calls import Call
+    from dockyard.runtime.core.changes import Changes
     from dockyard.runtime.store import Store
 
 _Value = TypeVar("_Value")
@@ -98,7 +98,7 @@ class Context:
         The handler runs again from the top when the answer arrives, so put side effects in
         `once`. Questions that are awaited together, as by `asyncio.gather`, share a round.
         """
-        from dockyard.runtime.forms import form_for
+        from dockyard.runtime.core.forms import form_for
 
         form = form_for(model)  # type: ignore[arg-type]
         params = {"mode": "form", "message": sendable(message), "requestedSchema": form.schema}
@@ -141,7 +141,7 @@ class Context:
 
         The result is recorded as JSON. Name its type in `returns` to get that type back.
         """
-        from dockyard.runtime.steps import run_once
+        from dockyard.runtime.core.steps import run_once
 
         # A handler that caught `Unanswered` must not act as if it had been answered.
         conversation = self._call.conversation

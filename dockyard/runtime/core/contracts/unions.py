@@ -9,7 +9,7 @@ from typing import Any
 
 from pydantic_core import PydanticSerializationUnexpectedValue
 
-from dockyard.runtime.contracts.core_schema import CLASSES, nodes_in, rewrite
+from dockyard.runtime.core.contracts.core_schema import CLASSES, nodes_in, rewrite
 from dockyard_schema.core import Node
 
 

@@ -7,8 +7,8 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from dockyard.runtime.content import Json
-from dockyard.runtime.questions import refusal
+from dockyard.runtime.core.content import Json
+from dockyard.runtime.core.questions import refusal
 from dockyard_schema.validation import Checker
 from dockyard_schema.walk import dereference, union_arms
 

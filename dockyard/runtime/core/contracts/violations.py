@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic_core import PydanticSerializationError, to_json
 
-from dockyard.runtime.content import has_surrogate
+from dockyard.runtime.core.content import has_surrogate
 from dockyard_schema.problems import Problem, ValuePath
 
 _MOST_PROBLEMS_SHOWN = 20

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol, get_args
 
-from dockyard.runtime.content import Json
+from dockyard.runtime.core.content import Json
 
 Capability = Literal["apps", "elicitation", "roots", "sampling", "tasks"]
 LogLevel = Literal["debug", "info", "notice", "warning", "error", "critical", "alert", "emergency"]

@@ -7,8 +7,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
-from dockyard.runtime.content import Json
-from dockyard.runtime.errors import CannotServe
+from dockyard.runtime.core.content import Json
+from dockyard.runtime.core.errors import CannotServe
 
 FORMAT = 1
 

@@ -6,22 +6,27 @@ from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from dockyard.runtime.bindings import AnyTool, Tool
-from dockyard.runtime.caller import Caller
-from dockyard.runtime.calls import Call
-from dockyard.runtime.content import Json, Result, block_json
-from dockyard.runtime.context import Context
-from dockyard.runtime.contracts import ArgumentsReader, ContractViolation, ResultWriter, Written
-from dockyard.runtime.contracts.violations import encode
-from dockyard.runtime.descriptor import ToolEntry
-from dockyard.runtime.errors import InvalidArguments, InvalidResult, PermissionDenied
-from dockyard.runtime.functions import UserFunction
-from dockyard.runtime.logbook.shapes import shape_of, size_of
-from dockyard.runtime.logbook.spans import Span
-from dockyard.runtime.questions import Conversation
+from dockyard.runtime.core.bindings import AnyTool, Tool
+from dockyard.runtime.core.caller import Caller
+from dockyard.runtime.core.calls import Call
+from dockyard.runtime.core.content import Json, Result, block_json
+from dockyard.runtime.core.context import Context
+from dockyard.runtime.core.contracts import (
+    ArgumentsReader,
+    ContractViolation,
+    ResultWriter,
+    Written,
+)
+from dockyard.runtime.core.contracts.violations import encode
+from dockyard.runtime.core.descriptor import ToolEntry
+from dockyard.runtime.core.errors import InvalidArguments, InvalidResult, PermissionDenied
+from dockyard.runtime.core.functions import UserFunction
+from dockyard.runtime.core.logbook.shapes import shape_of, size_of
+from dockyard.runtime.core.logbook.spans import Span
+from dockyard.runtime.core.questions import Conversation
 
 if TYPE_CHECKING:
-    from dockyard.runtime.service import Service
+    from dockyard.runtime.core.service import Service
 
 logger = logging.getLogger("dockyard")
 

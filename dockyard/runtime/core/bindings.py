@@ -5,8 +5,8 @@ from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeAlias, TypeVar, TypeVarTuple
 
-from dockyard.runtime.content import Message, Result
-from dockyard.runtime.context import Context
+from dockyard.runtime.core.content import Message, Result
+from dockyard.runtime.core.context import Context
 
 Input = TypeVar("Input")
 Output = TypeVar("Output")

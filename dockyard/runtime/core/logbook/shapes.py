@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic_core import to_json
 
-from dockyard.runtime.content import Json
+from dockyard.runtime.core.content import Json
 
 _KINDS = {
     dict: "object",

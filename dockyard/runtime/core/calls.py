@@ -5,16 +5,16 @@ from collections.abc import Awaitable, Callable, Coroutine, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from dockyard.runtime.caller import Caller
-from dockyard.runtime.context import Context
-from dockyard.runtime.errors import Crashed, TimedOut, ToolError
-from dockyard.runtime.functions import Outcome, contained, log_failure
-from dockyard.runtime.logbook.spans import Span
-from dockyard.runtime.questions import Conversation
+from dockyard.runtime.core.caller import Caller
+from dockyard.runtime.core.context import Context
+from dockyard.runtime.core.errors import Crashed, TimedOut, ToolError
+from dockyard.runtime.core.functions import Outcome, contained, log_failure
+from dockyard.runtime.core.logbook.spans import Span
+from dockyard.runtime.core.questions import Conversation
 from dockyard.runtime.store import STORE_IS_DOWN, StoreError
 
 if TYPE_CHECKING:
-    from dockyard.runtime.service import Service
+    from dockyard.runtime.core.service import Service
 
 GIVEN_UP = "The server stopped before the call finished."
 

@@ -15,12 +15,12 @@ from typing import Any, Self
 
 from pydantic_core import from_json, to_json
 
-from dockyard.runtime import errors
-from dockyard.runtime.caller import AnswerLater, Caller
-from dockyard.runtime.content import Json, present
-from dockyard.runtime.logbook.events import Event, Phase
-from dockyard.runtime.logbook.otel import OtelSpan, start_otel_span
-from dockyard.runtime.logbook.ring import Logbook
+from dockyard.runtime.core import errors
+from dockyard.runtime.core.caller import AnswerLater, Caller
+from dockyard.runtime.core.content import Json, present
+from dockyard.runtime.core.logbook.events import Event, Phase
+from dockyard.runtime.core.logbook.otel import OtelSpan, start_otel_span
+from dockyard.runtime.core.logbook.ring import Logbook
 
 logger = logging.getLogger("dockyard")
 

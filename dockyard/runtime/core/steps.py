@@ -10,11 +10,11 @@ from typing import Any
 from pydantic import TypeAdapter
 from pydantic_core import to_json
 
-from dockyard.runtime.calls import Call
-from dockyard.runtime.content import Json
-from dockyard.runtime.errors import ToolError
-from dockyard.runtime.functions import UserFunction, contained
-from dockyard.runtime.questions import IS_IN_STEP
+from dockyard.runtime.core.calls import Call
+from dockyard.runtime.core.content import Json
+from dockyard.runtime.core.errors import ToolError
+from dockyard.runtime.core.functions import UserFunction, contained
+from dockyard.runtime.core.questions import IS_IN_STEP
 from dockyard.runtime.store import StoreError, Transaction
 from dockyard.runtime.store.driver import eventually
 

@@ -5,22 +5,28 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
-from dockyard.runtime.bindings import AnyPrompt, AnyResource
-from dockyard.runtime.caller import AnswerLater, Caller
-from dockyard.runtime.calls import Call
-from dockyard.runtime.content import Json, contents_json, file_contents, messages_json, sendable
-from dockyard.runtime.context import Context
-from dockyard.runtime.descriptor import PromptEntry, ResourceEntry
-from dockyard.runtime.errors import InvalidArguments, NotFound, ToolError
-from dockyard.runtime.functions import UserFunction
-from dockyard.runtime.logbook.shapes import size_of
-from dockyard.runtime.logbook.spans import Span
-from dockyard.runtime.questions import Conversation
-from dockyard.runtime.threads import in_thread
+from dockyard.runtime.core.bindings import AnyPrompt, AnyResource
+from dockyard.runtime.core.caller import AnswerLater, Caller
+from dockyard.runtime.core.calls import Call
+from dockyard.runtime.core.content import (
+    Json,
+    contents_json,
+    file_contents,
+    messages_json,
+    sendable,
+)
+from dockyard.runtime.core.context import Context
+from dockyard.runtime.core.descriptor import PromptEntry, ResourceEntry
+from dockyard.runtime.core.errors import InvalidArguments, NotFound, ToolError
+from dockyard.runtime.core.functions import UserFunction
+from dockyard.runtime.core.logbook.shapes import size_of
+from dockyard.runtime.core.logbook.spans import Span
+from dockyard.runtime.core.questions import Conversation
+from dockyard.runtime.core.threads import in_thread
 from dockyard_schema.problems import Problem, closest
 
 if TYPE_CHECKING:
-    from dockyard.runtime.service import Service
+    from dockyard.runtime.core.service import Service
 
 _LEAVES_ITS_FOLDER = re.compile(r"(^|[/\\])\.\.([/\\]|$)|^([A-Za-z]:)?[/\\]|\x00")
 

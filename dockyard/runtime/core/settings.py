@@ -7,9 +7,9 @@ from ipaddress import ip_address
 from typing import NamedTuple, Self
 from urllib.parse import urlsplit
 
-from dockyard.runtime.caller import Principal
-from dockyard.runtime.descriptor import Descriptor
-from dockyard.runtime.errors import CannotServe
+from dockyard.runtime.core.caller import Principal
+from dockyard.runtime.core.descriptor import Descriptor
+from dockyard.runtime.core.errors import CannotServe
 
 TRANSPORTS = ("stdio", "http")
 

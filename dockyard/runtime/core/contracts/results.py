@@ -11,9 +11,9 @@ from typing import Any, NamedTuple, get_origin
 from pydantic import BaseModel
 from pydantic_core import PydanticSerializationError, SchemaSerializer
 
-from dockyard.runtime.contracts.core_schema import HOLDERS, rewrite
-from dockyard.runtime.contracts.unions import with_exact_unions
-from dockyard.runtime.contracts.violations import ContractViolation, encode, unsendable
+from dockyard.runtime.core.contracts.core_schema import HOLDERS, rewrite
+from dockyard.runtime.core.contracts.unions import with_exact_unions
+from dockyard.runtime.core.contracts.violations import ContractViolation, encode, unsendable
 from dockyard_schema.basics import Schema
 from dockyard_schema.core import Node, core_schema_of
 from dockyard_schema.problems import Problem

@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 from typing import Literal, NamedTuple
 
-from dockyard.runtime.content import Json, present
+from dockyard.runtime.core.content import Json, present
 
 SCHEMA_VERSION = "dockyard.obs/v1"
 

@@ -12,8 +12,8 @@ from dataclasses import dataclass
 from hashlib import sha256
 from typing import Any, Self
 
-from dockyard.runtime.content import Json
-from dockyard.runtime.errors import Declined, ToolError
+from dockyard.runtime.core.content import Json
+from dockyard.runtime.core.errors import Declined, ToolError
 
 WAIT_SECONDS = 3600
 """How long a question may stay open."""

@@ -1,7 +1,0 @@
-"""Hold each call to its contracts: JSON into the input type, the output type into JSON."""
-
-from dockyard.runtime.contracts.arguments import ArgumentsReader
-from dockyard.runtime.contracts.results import ResultWriter, Written
-from dockyard.runtime.contracts.violations import ContractViolation
-
-__all__ = ["ArgumentsReader", "ContractViolation", "ResultWriter", "Written"]
