@@ -13,7 +13,8 @@
     range.selectNodeContents(walker.currentNode);
     const box = range.getBoundingClientRect();
     if (!text.trim() || !box.width || parent.closest(".dy-unseen")) continue;
-    if (RAW.test(text)) flaws.push(`raw: ${text}`);
+    // A field's rules give numbers and dates as they are to be typed.
+    if (RAW.test(text) && !parent.closest(".rules, textarea")) flaws.push(`raw: ${text}`);
     for (let around = parent; around; around = around.parentElement) {
       if (around !== root && getComputedStyle(around).overflowX === "visible") continue;
       const { left, right, top, bottom } = around.getBoundingClientRect();

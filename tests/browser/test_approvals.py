@@ -77,11 +77,11 @@ def test_an_open_question_is_clean(host, refund, scaling, tmp_path):
 def test_edited_values_come_back_and_bad_ones_are_not_sent(host, scaling):
     app = host.run("propose_with_edits", scaling)
     for refused in ["41", "2.5", ""]:
-        app.get_by_role("spinbutton", name="Replicas").fill(refused)
+        app.get_by_role("textbox", name="Replicas").fill(refused)
         button(app, "Approve").click()
         expect(button(app, "Approve")).to_be_enabled()
 
-    app.get_by_role("spinbutton", name="Replicas").fill("9")
+    app.get_by_role("textbox", name="Replicas").fill("9")
     app.get_by_role("combobox", name="Instance size").select_option(label="small")
     app.get_by_role("checkbox", name="Autoscaling").uncheck()
     app.get_by_role("textbox", name="Alert channel").clear()
@@ -178,9 +178,9 @@ def test_the_combined_example_orders_from_its_widget(host_for, tmp_path):
 
     app = host.run("stock_level", {"product": "pallet wrap"})
     button(app, "Reorder").click()
-    expect(app.get_by_label("Quantity")).to_have_value("1070")
+    expect(app.get_by_label("Quantity", exact=True)).to_have_value("1070")
     assert host.flaws(tmp_path / "combined-asking") == []
-    app.get_by_label("Quantity").fill("1200")
+    app.get_by_label("Quantity", exact=True).fill("1200")
     button(app, "Approve").click()
 
     expect(app.get_by_text("1,200 on order")).to_be_visible()

@@ -62,10 +62,10 @@ def test_the_kit_works_from_the_keyboard(gallery, host_for):
     app.get_by_role("button", name="Berth 9998").press("Enter")
     app.get_by_role("separator").press("ArrowLeft")
     app.get_by_label("Quay").press("ArrowDown")
-    app.get_by_label("Vessel").focus()
-    for key in [*"Kestrel", "Tab", "l", "Tab", "Space"]:
+    app.get_by_label("Vessel", exact=True).focus()
+    for key in [*"Kestrel", "Tab", "Tab", "l", "Tab", "Space"]:
         host.page.keyboard.press(key)
-    app.get_by_label("Limit").press_sequentially("1.05")
+    app.get_by_label("Limit", exact=True).press_sequentially("1.05")
 
     expect(app.get_by_role("heading", name="Book Berth 9998")).to_be_visible()
     assert app.get_by_role("complementary").bounding_box()["width"] == 384

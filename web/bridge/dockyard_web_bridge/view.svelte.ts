@@ -77,11 +77,12 @@ export class View<Tools extends ToolMap<Tools>, Own extends keyof Tools> {
     this.#options = options;
     this.app = new App({ name, version }, { availableDisplayModes: displayModes, experimental });
     this.#memory = new Memory(this.app);
-    this.task = new Task(this.app, ({ status, statusMessage: message, fraction }) => {
+    this.task = new Task(this.app, this.#memory, ({ status, statusMessage, outage, fraction }) => {
       // Once the opening call has ended, a task is that of a call which the view made itself.
       if (this.state.status !== "loading") return;
-      if (status === "failed") this.#fail(message ?? "The task failed.");
-      else if (status === "cancelled") this.#fail(message ?? "The task was cancelled.");
+      const message = outage ?? statusMessage;
+      if (status === "failed") this.#fail(statusMessage ?? "The task failed.");
+      else if (status === "cancelled") this.#fail(statusMessage ?? "The task was cancelled.");
       else if (this.#opened) this.#opened.report(message, fraction);
       else this.#unattributed = { status: "loading", message, fraction };
     });
@@ -213,9 +214,11 @@ export class View<Tools extends ToolMap<Tools>, Own extends keyof Tools> {
       this.#opened?.begin(this.#arguments);
     });
     app.addEventListener("toolresult", (result) => this.#receive(result));
-    app.addEventListener("toolcancelled", ({ reason }) =>
-      this.#fail(reason ? `The call was cancelled: ${reason}` : "The call was cancelled."),
-    );
+    app.addEventListener("toolcancelled", ({ reason }) => {
+      // A host has no other word for a task that failed, which the view has been told of already.
+      if (this.state.status === "error") return;
+      this.#fail(reason ? `The call was cancelled: ${reason}` : "The call was cancelled.");
+    });
     app.onteardown = async () => {
       try {
         await this.#options.onTeardown?.();

@@ -2,6 +2,7 @@
 <script lang="ts">
   import Button from "./Button.svelte";
   import { formatValue } from "./format.svelte";
+  import { numberText } from "./json";
   import JsonInspector from "./JsonInspector.svelte";
 
   interface Props {
@@ -17,7 +18,8 @@
   let open = $derived(depth > 0);
   let shown = $state(BATCH);
 
-  const members = $derived((typeof value === "object" && value) || {}) as Record<string, unknown>;
+  const type = $derived(numberText(value) ? "number" : typeof value);
+  const members = $derived((type === "object" && value) || {}) as Record<string, unknown>;
   const keys = $derived(Object.keys(members));
   const size = $derived(formatValue(keys.length));
 </script>
@@ -29,7 +31,7 @@
 {#if keys.length === 0}
   <div class="leaf">
     {@render key()}
-    <span class={typeof value}>{JSON.stringify(value) ?? "undefined"}</span>
+    <span class={type}>{JSON.stringify(value) ?? "undefined"}</span>
   </div>
 {:else}
   <details bind:open>

@@ -19,8 +19,10 @@
     permission?: Snippet<[message: string]>;
   }
 
-  let { state: given, onretry, ready, loading, empty, error, permission }: Props = $props();
+  let { state: passed, onretry, ready, loading, empty, error, permission }: Props = $props();
 
+  // Read once for each change, since a getter may give a new object at every read.
+  const given = $derived(passed);
   // Data that the page cannot draw gives an error in place of a blank frame, until other data comes.
   let crash = $state.raw<{ on: PageStatus<Data>; message: string }>();
   const shown = $derived<PageStatus<Data>>(
@@ -28,7 +30,7 @@
   );
 
   function onerror(cause: unknown) {
-    console.error(cause);
+    reportError(cause);
     crash = { on: given, message: `This could not be shown: ${cause}` };
   }
 </script>

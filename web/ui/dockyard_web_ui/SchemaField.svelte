@@ -1,177 +1,129 @@
-<!-- @component One labelled value of a `SchemaForm`. It never changes a value in place. -->
+<!-- @component One labelled field of a `SchemaForm`, and the fields within it. -->
 <script lang="ts">
   import Button from "./Button.svelte";
-  import { armLabel, armsOf, choicesOf, fits, isRecord, labelFor } from "./schema";
-  import { resolve, startingValue, type Schema } from "./schema";
+  import { entryOf, type Field, type Sends } from "./field";
+  import FieldInput, { SENDS } from "./FieldInput.svelte";
+  import FieldNote from "./FieldNote.svelte";
+  import { isSame, textOf } from "./schema";
   import SchemaField from "./SchemaField.svelte";
-  import SchemaInput from "./SchemaInput.svelte";
 
-  interface Props {
-    /** Left out for the form's own object. */
-    label?: string;
-    schema: Schema;
-    root: Schema;
-    value: unknown;
-    required: boolean;
-    onchange: (value: unknown) => void;
-    onremove?: () => void;
-  }
-
-  let { label, schema, root, value, required, onchange, onremove }: Props = $props();
+  let { field, isRoot = false }: { field: Field; isRoot?: boolean } = $props();
 
   const id = $props.id();
-  let picked = $state(0);
+  const { label, control, entry, value, children, strays } = $derived(field);
+  const { description } = $derived(field.schema);
+  const describedBy = $derived(`${id}-rules` + (description ? ` ${id}-note` : ""));
+  const ticked = $derived(Array.isArray(value) ? value : []);
+  // A value that is no longer a choice is listed too, so that it can be unticked.
+  const boxes = $derived([
+    ...field.choices,
+    ...ticked
+      .filter((item) => !field.choices.some((choice) => isSame(choice.value, item)))
+      .map((item) => ({ value: item, label: textOf(item) })),
+  ]);
 
-  const description = $derived(resolve(schema, root).description);
-  const allArms = $derived(armsOf(schema, root));
-  const arms = $derived(allArms.filter(({ type }) => type !== "null"));
-  const isOptional = $derived(!required || arms.length < allArms.length);
-  const armIndex = $derived.by(() => {
-    const found = arms.findIndex((each) => fits(value, each));
-    return found < 0 || fits(value, arms[picked] ?? {}) ? picked : found;
-  });
-  const arm = $derived(arms[armIndex] ?? {});
-  const isList = $derived(arm.type === "array");
-  const isGroup = $derived(isList || arm.properties !== undefined);
-  const items = $derived(Array.isArray(value) ? value : []);
-  const members = $derived(isRecord(value) ? value : {});
-  const itemChoices = $derived(arm.items && choicesOf(armsOf(arm.items, root)[0] ?? {}));
-
-  function change(changed: unknown) {
-    picked = armIndex;
-    onchange(changed === undefined && required && isOptional ? null : changed);
+  function send(sends: Sends) {
+    field.set(sends === "default" ? {} : { ...entry, kind: field.kind, sends });
   }
 
-  function pick(index: number) {
-    picked = index;
-    onchange(startingValue(arms[index] ?? {}, root));
+  function tick(item: unknown, isOn: boolean) {
+    field.enter(entryOf(isOn ? [...ticked, item] : ticked.filter((each) => !isSame(each, item))));
   }
 
-  function setMember(name: string, member: unknown) {
-    const { [name]: _, ...others } = members;
-    change(member === undefined ? others : { ...members, [name]: member });
-  }
+  const open = () => field.enter(control === "list" ? { items: [] } : { members: {} });
+  const addItem = () => field.enter({ items: [...(value == null ? [] : entry.items!), {}] });
 
-  function addGroup() {
-    const { default: _, ...bare } = arm;
-    change(startingValue(bare, root));
+  function discardStrays() {
+    const kept = Object.entries(entry.members!).filter(([key]) => !strays.includes(key));
+    field.enter({ members: Object.fromEntries(kept) });
   }
 </script>
 
-{#snippet tools()}
-  {#if arms.length > 1}
-    <select
-      class="dy-control kind"
-      aria-label="Kind of {label ?? 'input'}"
-      onchange={({ currentTarget }) => pick(currentTarget.selectedIndex)}
-    >
-      {#each arms as each, index}
-        <option selected={index === armIndex}>{armLabel(each)}</option>
-      {/each}
+{#snippet menu(name: string, options: string[], at: number, pick: (at: number) => void)}
+  {#if options.length > 1}
+    <select aria-label={name} onchange={({ currentTarget }) => pick(currentTarget.selectedIndex)}>
+      {#each options as option, index}<option selected={index === at}>{option}</option>{/each}
     </select>
   {/if}
-  {#if onremove || (isGroup && isOptional && value != null)}
-    <Button
-      small
-      variant="quiet"
-      aria-label="Remove {label}"
-      onclick={onremove ?? (() => change(undefined))}
-    >
-      Remove
-    </Button>
+{/snippet}
+
+{#snippet tools()}
+  {const { kinds, kind, offers, sends } = $derived(field)}
+  {@render menu(`Kind of ${label}`, kinds, kinds.indexOf(kind), (at) =>
+    field.set({ kind: kinds[at] }),
+  )}
+  {@render menu(
+    `Send for ${label}`,
+    offers.map((offer) => SENDS[offer]),
+    offers.indexOf(sends),
+    (at) => send(offers[at]!),
+  )}
+  {#if field.remove}
+    <Button small variant="quiet" aria-label="Remove {label}" onclick={field.remove}>Remove</Button>
   {/if}
 {/snippet}
 
-{#snippet list()}
-  {#if itemChoices}
-    {#each itemChoices as choice}
-      <label class="dy-row">
-        <SchemaInput
-          schema={{ type: "boolean" }}
-          bind:value={
-            () => items.includes(choice.value),
-            (on) =>
-              change(on ? [...items, choice.value] : items.filter((item) => item !== choice.value))
-          }
-        />
-        {choice.label}
-      </label>
-    {/each}
-  {:else}
-    {#each items as item, index}
-      {const fixed = $derived(arm.prefixItems?.[index])}
-      <SchemaField
-        label="{label} {index + 1}"
-        schema={fixed ?? arm.items ?? {}}
-        {root}
-        value={item}
-        required
-        onchange={(changed) => change(items.with(index, changed))}
-        onremove={fixed ? undefined : () => change(items.toSpliced(index, 1))}
-      />
-    {/each}
-    {#if items.length < (arm.maxItems ?? Infinity)}
-      {const added = () => change([...items, startingValue(arm.items ?? {}, root)])}
-      <div><Button small aria-label="Add to {label}" onclick={added}>Add</Button></div>
-    {/if}
-  {/if}
-{/snippet}
-
-{#snippet properties()}
-  {#each Object.entries(arm.properties ?? {}) as [name, property] (`${armIndex}/${name}`)}
-    {#if !("const" in property)}
-      <SchemaField
-        label={labelFor(name, property)}
-        schema={property}
-        {root}
-        value={Object.hasOwn(members, name) ? members[name] : undefined}
-        required={arm.required?.includes(name) ?? false}
-        onchange={(member) => setMember(name, member)}
-      />
-    {/if}
+{#snippet members()}
+  {#each children as child, index (child.key ?? index)}
+    <!-- A union's tag shows as its kind. -->
+    {#if !(child.key && "const" in child.schema) || child.problem}<SchemaField field={child} />{/if}
   {/each}
+  {#if strays.length}
+    <div class="dy-row">
+      <p class="dy-note grows">Not sent, since there is no such field: {strays.join(", ")}</p>
+      <Button small variant="quiet" onclick={discardStrays}>Discard</Button>
+    </div>
+  {/if}
 {/snippet}
 
-{#if label === undefined && arm.properties}
+{#if isRoot && control === "object" && value != null}
   {@render tools()}
-  {@render properties()}
-{:else if isGroup}
-  <div class="field" role="group" aria-labelledby={id}>
-    <div class="dy-row"><span class="dy-label" {id}>{label}</span>{@render tools()}</div>
-    {#if description}<p class="dy-note">{description}</p>{/if}
+  {@render members()}
+  <FieldNote id="{id}-rules" {field} />
+{:else if control === "object" || control === "list" || control === "choices"}
+  <div
+    class="field"
+    role="group"
+    tabindex="-1"
+    aria-labelledby={id}
+    aria-describedby={describedBy}
+    data-invalid={(field.problem && field.showsProblem) || undefined}
+  >
+    <div class="dy-row"><span class="dy-label grows" {id}>{label}</span>{@render tools()}</div>
+    {#if description}<p class="dy-note" id="{id}-note">{description}</p>{/if}
     <div class="dy-stack nested">
-      {#if value == null && (!isList || arm.prefixItems)}
-        <!-- Drawn only on request, since a type may hold itself. -->
-        <div><Button small aria-label="Set {label}" onclick={addGroup}>Set</Button></div>
-      {:else if isList}
-        {@render list()}
-      {:else}
-        {@render properties()}
+      {@render members()}
+      {#if control === "choices"}
+        {#each boxes as box}
+          <label class="dy-row">
+            <input
+              class="dy-check"
+              type="checkbox"
+              checked={ticked.some((item) => isSame(item, box.value))}
+              onchange={({ currentTarget }) => tick(box.value, currentTarget.checked)}
+            />
+            {box.label}
+          </label>
+        {/each}
+      {:else if value == null && (control === "object" || field.arm.prefixItems)}
+        <div><Button small aria-label="Set {label}" onclick={open}>Set</Button></div>
+      {:else if control === "list" && children.length < (field.arm.maxItems ?? Infinity)}
+        <div><Button small aria-label="Add to {label}" onclick={addItem}>Add</Button></div>
       {/if}
     </div>
+    <FieldNote id="{id}-rules" {field} />
   </div>
 {:else}
-  {const isCheckbox = $derived(arm.type === "boolean")}
-  {#snippet control()}
-    <SchemaInput
-      {id}
-      aria-describedby={description && `${id}-note`}
-      schema={arm}
-      required={!isOptional}
-      bind:value={() => value ?? undefined, change}
-    />
-  {/snippet}
+  {#snippet input()}<FieldInput bare {id} {field} aria-describedby={describedBy} />{/snippet}
   <div class="field">
     <div class="dy-row">
-      {#if isCheckbox}{@render control()}{/if}
-      <label class="dy-label" for={id}>
-        {label ?? "Value"}
-        {#if isOptional && !isCheckbox}<span class="dy-note" aria-hidden="true">optional</span>{/if}
-      </label>
+      {#if control === "checkbox"}{@render input()}{/if}
+      <label class="dy-label grows" for={id}>{label}</label>
       {@render tools()}
     </div>
-    {#if !isCheckbox}{@render control()}{/if}
+    {#if control !== "checkbox"}{@render input()}{/if}
     {#if description}<p class="dy-note" id="{id}-note">{description}</p>{/if}
+    <FieldNote id="{id}-rules" {field} />
   </div>
 {/if}
 
@@ -179,27 +131,27 @@
   .field {
     display: grid;
     grid-template-columns: minmax(0, 1fr);
-    gap: var(--dy-space-1);
+    gap: 2px;
   }
-  .dy-label {
-    flex: 1;
+  .grows {
+    flex: 1 1 4rem;
   }
   .dy-note {
     font-size: var(--dy-text-xs);
-    font-weight: 400;
-  }
-  span.dy-note {
-    margin-inline-start: var(--dy-space-1);
   }
   .nested {
     padding: var(--dy-space-1) 0 var(--dy-space-1) var(--dy-space-3);
     border-inline-start: 2px solid var(--dy-line);
   }
-  .kind {
-    width: auto;
+  select {
+    field-sizing: content;
     max-width: 100%;
-    min-height: 1.75rem;
-    padding-block: 0;
-    font-size: var(--dy-text-sm);
+    min-height: 1.5rem;
+    border: none;
+    border-radius: var(--dy-radius-sm);
+    background: var(--dy-surface);
+    color: var(--dy-muted);
+    font: inherit;
+    font-size: var(--dy-text-xs);
   }
 </style>

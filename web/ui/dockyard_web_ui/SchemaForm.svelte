@@ -1,38 +1,118 @@
-<!-- @component A form for a JSON Schema: nested objects, lists, unions and enums. -->
+<!-- @component A form for a JSON Schema. It edits a `Draft`, or else a bound `value`. -->
 <script lang="ts">
-  import { startingValue, type Schema } from "./schema";
+  import { untrack, type Snippet } from "svelte";
+
+  import { Draft } from "./draft.svelte";
+  import type { Schema } from "./schema";
   import SchemaField from "./SchemaField.svelte";
 
   interface Props {
-    schema: Schema;
+    /** In place of `schema` and `value`. */
+    draft?: Draft;
+    schema?: Schema;
     /** What is filled in so far. While it is undefined, the form fills in the schema's defaults. */
     value?: unknown;
     disabled?: boolean;
+    /** With it, Enter sends. */
+    onsubmit?: () => unknown;
+    /** The name of the text area, while the draft is edited as JSON. */
+    jsonLabel?: string;
+    /** A layout of your own, made of `FieldInput`s. */
+    children?: Snippet;
   }
 
-  let { schema, value = $bindable(), disabled = false }: Props = $props();
+  let {
+    draft: given,
+    schema = {},
+    value = $bindable(),
+    disabled = false,
+    onsubmit,
+    jsonLabel = "JSON",
+    children,
+  }: Props = $props();
 
+  const id = $props.id();
+  const own = new Draft(() => schema);
+  const draft = $derived(given ?? own);
   let form: HTMLFormElement;
+  let isInText = $state(false);
 
+  /** `value` as it last stood, by which a change from outside is told from the form's own. */
+  let known: string | undefined;
   $effect.pre(() => {
-    if (value === undefined && schema.properties) value = startingValue(schema);
+    if (given) return;
+    const bound = JSON.stringify(value);
+    if (bound !== known) untrack(() => own.fill(value));
+    const entered = own.value;
+    if (JSON.stringify(entered) !== bound) value = entered;
+    known = JSON.stringify(value);
   });
 
-  /** Whether the controls are satisfied. If not, the browser points at the first that is not. */
+  let seen: { draft: Draft; refusals: number } | undefined;
+  $effect(() => {
+    const isNew = seen?.draft === draft && draft.refusals > seen.refusals;
+    seen = { draft, refusals: draft.refusals };
+    if (isNew) form.querySelector<HTMLElement>("[aria-invalid=true], [data-invalid]")?.focus();
+  });
+
+  /** Whether it can be sent. If not, each problem shows, and the first takes the focus. */
   export function reportValidity(): boolean {
-    return form.reportValidity();
+    return draft.submit() !== undefined;
+  }
+
+  const isText = (target: unknown) =>
+    target instanceof HTMLTextAreaElement && !target.matches(".dy-code");
+
+  function onkeydown(event: KeyboardEvent) {
+    if (event.key !== "Enter" || event.isComposing || event.shiftKey) return;
+    const { target } = event;
+    const isOneLine =
+      target instanceof HTMLInputElement ||
+      (isText(target) && !(target as HTMLTextAreaElement).value.includes("\n"));
+    const sends = onsubmit && (isOneLine || event.ctrlKey || event.metaKey);
+    // A sandbox that forbids forms would log the browser's own attempt as an error.
+    if (sends || target instanceof HTMLInputElement) event.preventDefault();
+    if (sends && !event.repeat) onsubmit?.();
   }
 </script>
 
 <!-- A host's sandbox may forbid submitting, so the form has no button of its own. -->
-<form bind:this={form} onsubmit={(event) => event.preventDefault()}>
+<!-- svelte-ignore a11y_no_noninteractive_element_interactions -->
+<form
+  bind:this={form}
+  novalidate
+  onsubmit={(event) => event.preventDefault()}
+  onfocusin={({ target }) => (isInText ||= isText(target))}
+  {onkeydown}
+>
   <fieldset class="dy-stack" {disabled}>
-    <SchemaField
-      {schema}
-      root={schema}
-      {value}
-      required
-      onchange={(changed) => (value = changed)}
-    />
+    {#if draft.json !== undefined}
+      {const [problem] = $derived(draft.refusals ? draft.problems : [])}
+      <textarea
+        class="dy-control dy-code json"
+        rows="12"
+        spellcheck="false"
+        aria-label={jsonLabel}
+        aria-invalid={Boolean(problem)}
+        aria-describedby={problem && id}
+        bind:value={draft.json}></textarea>
+      {#if problem}<p class="dy-note dy-problem" {id}>{problem}</p>{/if}
+    {:else if children}
+      {@render children()}
+    {:else}
+      <SchemaField isRoot field={draft.root} />
+      {#if onsubmit && isInText}
+        <p class="dy-note keys">Shift+Enter starts a new line. Ctrl+Enter sends.</p>
+      {/if}
+    {/if}
   </fieldset>
 </form>
+
+<style>
+  .json {
+    min-height: 12em;
+  }
+  .keys {
+    font-size: var(--dy-text-xs);
+  }
+</style>

@@ -1,3 +1,5 @@
+import { numberText } from "./json";
+
 export interface Format {
   /** By default, the value's own type decides. A percentage is a fraction: 0.25 is 25%. */
   kind?: "text" | "number" | "money" | "percent" | "date" | "datetime" | "boolean" | null;
@@ -36,9 +38,10 @@ export function followLocale(source: () => Place): void {
 export function formatValue(value: unknown, format: Format = {}): string {
   if (value === null || value === undefined) return MISSING;
   if (typeof value === "boolean") return value ? "Yes" : "No";
-  if (typeof value === "object") return JSON.stringify(value);
-  const text = String(value);
-  const kind = format.kind ?? (typeof value === "number" ? "number" : "text");
+  const digits = numberText(value);
+  if (typeof value === "object" && !digits) return JSON.stringify(value);
+  const text = digits ?? String(value);
+  const kind = format.kind ?? (digits ? "number" : "text");
   if (kind === "date" || kind === "datetime") {
     const moment = momentOf(value);
     if (Number.isNaN(moment)) return text;

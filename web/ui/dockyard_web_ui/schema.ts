@@ -1,16 +1,22 @@
-// What a form needs to know of a JSON Schema. The server stays the judge of what is valid.
+// The shape of a JSON Schema, as a form needs to know it. Its rules are in `rules.ts`.
+
+import { compare, isMultiple } from "./decimal";
+import { isRecord, numberText } from "./json";
 
 export interface Schema {
   type?: string | string[];
   title?: string;
   description?: string;
   default?: unknown;
+  examples?: unknown[];
   const?: unknown;
   enum?: unknown[];
   enumNames?: string[];
   anyOf?: Schema[];
   oneOf?: Schema[];
   properties?: Record<string, Schema>;
+  additionalProperties?: Schema | boolean;
+  propertyNames?: Schema;
   required?: string[];
   items?: Schema;
   prefixItems?: Schema[];
@@ -36,6 +42,8 @@ const DEEPEST = 16;
 
 /** The schema with its `$ref` followed. One that leads outside `root` allows any value. */
 export function resolve(schema: Schema, root: Schema): Schema {
+  // `true` is a schema too.
+  schema = { ...schema };
   for (let hops = 0; schema.$ref !== undefined && hops < DEEPEST; hops++) {
     const { $ref, ...beside } = schema;
     const [document, ...steps] = $ref.split("/");
@@ -52,67 +60,87 @@ export function resolve(schema: Schema, root: Schema): Schema {
 /** The forms that a value may take, null among them. A plain schema has one. */
 export function armsOf(declared: Schema, root: Schema, depth = 0): Schema[] {
   const schema = resolve(declared, root);
-  const union = schema.anyOf ?? schema.oneOf;
-  if (union && depth < DEEPEST) {
-    const arms = union.flatMap((arm) => armsOf(arm, root, depth + 1));
-    return arms.every((arm) => "const" in arm) ? [{ ...schema, oneOf: arms }] : arms;
+  const { anyOf, oneOf, title, description, default: _, ...shared } = schema;
+  const union = anyOf ?? oneOf;
+  if (!union || depth >= DEEPEST) {
+    const { type, enum: values } = schema;
+    if (Array.isArray(type)) return type.map((type) => ({ ...shared, type }));
+    if (!type && schema.properties) return [{ ...schema, type: "object" }];
+    return values?.includes(null) ? [schema, { type: "null" }] : [schema];
   }
-  return Array.isArray(schema.type) ? schema.type.map((type) => ({ ...schema, type })) : [schema];
+  const arms = union.flatMap((arm) =>
+    armsOf({ ...shared, ...resolve(arm, root) }, root, depth + 1),
+  );
+  const constants = arms.filter((arm) => "const" in arm);
+  if (!constants.length) return arms;
+  const enumNames = constants.map((arm) => arm.title ?? textOf(arm.const));
+  const choice = { enum: constants.map((arm) => arm.const), enumNames };
+  return [choice, ...arms.filter((arm) => !("const" in arm))];
 }
 
 export function choicesOf(schema: Schema): Choice[] | undefined {
-  const titled = schema.oneOf ?? schema.anyOf;
-  const values =
-    titled?.map((arm) => arm.const) ?? ("const" in schema ? [schema.const] : schema.enum);
-  const labels = titled?.map((arm) => arm.title) ?? schema.enumNames;
-  return values?.map((value, index) => ({ value, label: labels?.[index] ?? String(value) }));
+  const values = "const" in schema ? [schema.const] : schema.enum;
+  return values?.map((value, index) => ({
+    value,
+    label: schema.enumNames?.[index] ?? (value === "" ? '""' : textOf(value)),
+  }));
 }
 
 /** Whether `value` has the shape of `arm`: its JSON type, and the tag of a tagged union. */
 export function fits(value: unknown, arm: Schema): boolean {
-  if (isRecord(value) && arm.properties) {
-    const { properties } = arm;
-    const tags = Object.entries(properties).filter(([, property]) => "const" in property);
-    if (tags.length) return tags.every(([name, property]) => value[name] === property.const);
-    return Object.keys(value).every((name) => Object.hasOwn(properties, name));
-  }
   const choices = choicesOf(arm);
-  if (choices) return choices.some((choice) => choice.value === value);
-  if (arm.type === "integer") return Number.isInteger(value);
+  if (choices) return choices.some((choice) => isSame(choice.value, value));
+  const digits = numberText(value);
+  if (digits !== undefined && arm.type === "integer") return isMultiple(digits, "1");
+  if (digits !== undefined) return (arm.type ?? "number") === "number";
+  if (isRecord(value) && !tagsOf(arm).every(([name, tag]) => isSame(value[name] ?? tag, tag))) {
+    return false;
+  }
   const type = value === null ? "null" : Array.isArray(value) ? "array" : typeof value;
-  return arm.type === type;
+  return (arm.type ?? type) === type;
 }
 
-/** What a form starts from: defaults, tags, and the containers that are required. */
-export function startingValue(declared: Schema, root: Schema = declared, depth = 0): unknown {
-  const schema = resolve(declared, root);
-  if ("default" in schema) return JSON.parse(JSON.stringify(schema.default));
-  const arms = armsOf(schema, root);
-  if (arms.some(({ type }) => type === "null")) return null;
-  const [arm = {}] = arms;
-  if ("const" in arm) return arm.const;
-  if (arm.type === "boolean") return false;
-  if (depth > DEEPEST) return undefined;
-  const start = (part: Schema) => startingValue(part, root, depth + 1);
-  if (arm.type === "array") return (arm.prefixItems ?? []).map(start);
-  if (!arm.properties) return arm.type === "object" ? {} : undefined;
-  const members = Object.entries(arm.properties)
-    .filter(
-      ([name, part]) => arm.required?.includes(name) || "const" in part || part.default != null,
-    )
-    .map(([name, part]) => [name, start(part)]);
-  return Object.fromEntries(members.filter(([, value]) => value !== undefined));
+/** Whether `arm` is a number that travels as text, as a `Decimal` does. Its pattern tells. */
+export function isDecimalText({ type, pattern }: Schema): boolean {
+  const form = type === "string" && pattern !== undefined && patternOf(pattern);
+  if (!form) return false;
+  const matches = (text: string) => form.test(text);
+  return ["-1.5", ".5"].every(matches) && !["a", "1.2.3", "1-2", "1 2"].some(matches);
+}
+
+/** Undefined for a pattern that JavaScript cannot read, which is left to the server. */
+export function patternOf(source: string): RegExp | undefined {
+  try {
+    return new RegExp(source, "u");
+  } catch {
+    return undefined;
+  }
 }
 
 export function armLabel(arm: Schema): string {
-  const tag = Object.values(arm.properties ?? {}).find((property) => "const" in property);
-  return String(tag?.const ?? arm.title ?? arm.const ?? arm.format ?? arm.type ?? "JSON");
+  const [tag] = tagsOf(arm);
+  const kind = arm.format ?? (arm.enum ? "choice" : arm.type) ?? "JSON";
+  return textOf(tag?.[1] ?? arm.title ?? arm.const ?? kind);
 }
 
 export function labelFor(name: string, schema: Schema): string {
   return schema.title ?? name.replaceAll("_", " ").replace(/^./, (first) => first.toUpperCase());
 }
 
-export function isRecord(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
+/** Text as it is, and any other value as JSON. */
+export function textOf(value: unknown): string {
+  return typeof value === "string" ? value : JSON.stringify(value);
+}
+
+/** Whether two values are equal as JSON Schema sees it, to which 1 is 1.0. */
+export function isSame(one: unknown, other: unknown): boolean {
+  const [left, right] = [numberText(one), numberText(other)];
+  if (left && right) return compare(left, right) === 0;
+  return JSON.stringify(one) === JSON.stringify(other);
+}
+
+function tagsOf({ properties = {} }: Schema): [name: string, tag: unknown][] {
+  return Object.entries(properties).flatMap(([name, property]) =>
+    property.const === undefined ? [] : [[name, property.const]],
+  );
 }

@@ -21,12 +21,14 @@ test.each([
 });
 
 test("data that cannot be drawn is an error with a retry, until other data comes", async () => {
-  vi.spyOn(console, "error").mockImplementationOnce(() => {});
+  const reportError = vi.fn();
+  vi.stubGlobal("reportError", reportError);
   const onretry = vi.fn();
   const { rerender } = render(Page, { state: { status: "ready", data: {} as never }, onretry });
 
   await fireEvent.click(await screen.findByRole("button", { name: "Retry" }));
   expect([shownState(), onretry.mock.calls.length]).toEqual(["error", 1]);
+  expect(reportError).toHaveBeenCalledExactlyOnceWith(expect.any(TypeError));
 
   await rerender({ state: READY });
   expect(shownState()).toBe("ready");

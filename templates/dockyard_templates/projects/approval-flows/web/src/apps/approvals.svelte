@@ -41,14 +41,14 @@
     </PageHeader>
     <PageState state={page} onretry={view.retry}>
       {#snippet loading()}
-        <LoadingState message="Waiting for a decision…" />
+        <LoadingState message={view.task.outage ?? "Waiting for a decision…"} />
       {/snippet}
       {#snippet empty()}
         <EmptyState title="No decision was made" message="Nothing has been approved." />
       {/snippet}
       {#snippet ready()}
         {#if question}
-          {#key question}<Pending {question} {request} />{/key}
+          {#key question}<Pending {question} {view} />{/key}
         {:else if result}
           <Decided {result} />
         {/if}
