@@ -1,4 +1,8 @@
-"""Run a program to its end, and leave none of its descendants behind."""
+"""Run other programs.
+
+`run_program` and `piped` are for tools such as git and npm. `started` is for the user's code,
+which may hang, flood its output or leave descendants behind.
+"""
 
 import os
 import signal
@@ -9,7 +13,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import IO, TYPE_CHECKING
+from typing import IO, TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
     import asyncio
@@ -19,7 +23,50 @@ _STDERR_LINES_SHOWN = 12
 _STDERR_BYTES_READ = 4000
 
 
+class Finished(NamedTuple):
+    status: int
+    stdout: bytes
+    stderr: bytes
+
+    @property
+    def text(self) -> str:
+        return self.stdout.decode(errors="replace")
+
+
+def run_program(
+    command: Sequence[str],
+    folder: Path | None = None,
+    environment: Mapping[str, str] | None = None,
+    *,
+    stdin: bytes = b"",
+    merges_stderr: bool = True,
+) -> Finished:
+    """Run a program to its end. It shares our process group, so Ctrl-C reaches it too."""
+    ended = subprocess.run(
+        command,
+        cwd=folder,
+        env=environment,
+        input=stdin,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT if merges_stderr else subprocess.PIPE,
+        check=False,
+    )
+    return Finished(ended.returncode, ended.stdout, ended.stderr or b"")
+
+
+@contextmanager
+def piped(command: Sequence[str], folder: Path) -> Iterator[tuple[IO[bytes], IO[bytes]]]:
+    """The input and the output of a program that answers requests until its input ends."""
+    with subprocess.Popen(
+        command, cwd=folder, stdin=subprocess.PIPE, stdout=subprocess.PIPE
+    ) as popen:
+        assert popen.stdin and popen.stdout
+        yield popen.stdin, popen.stdout
+
+
 class Process:
+    """What `started` gives."""
+
     def __init__(
         self, popen: subprocess.Popen[bytes], stdout: IO[bytes], stderr: IO[bytes]
     ) -> None:
@@ -41,7 +88,7 @@ class Process:
         kill_group(self.popen)
 
     def tell(self, all_input: bytes) -> None:
-        """For a process that was started without its input."""
+        """Give its input to a process that was started without any."""
         assert self.popen.stdin
         # If it has died already, waiting for it will say how.
         with suppress(OSError), self.popen.stdin as pipe:
@@ -49,6 +96,7 @@ class Process:
 
 
 def last_words(stderr: IO[bytes]) -> str:
+    """The last few lines of a file."""
     stderr.seek(max(0, stderr.seek(0, os.SEEK_END) - _STDERR_BYTES_READ))
     lines = stderr.read().decode(errors="replace").strip().splitlines()
     return "\n".join(lines[-_STDERR_LINES_SHOWN:])
@@ -76,7 +124,10 @@ def started(
     folder: Path,
     environment: Mapping[str, str] | None = None,
 ) -> Iterator[Process]:
-    """Its streams are files, since a descendant that keeps a pipe open would hold us up."""
+    """Start a program in a process group of its own, and kill that group at the block's end.
+
+    Its streams are files, since a descendant that keeps a pipe open would hold us up.
+    """
     with ExitStack() as stack:
         source, stdout, stderr = (stack.enter_context(TemporaryFile()) for _ in range(3))
         source.write(stdin or b"")

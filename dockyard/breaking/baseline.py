@@ -2,12 +2,12 @@
 
 import os
 import posixpath
-import subprocess
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
 
 from dockyard.base.diagnostics import CannotRun, Diagnostic
+from dockyard.base.process import piped, run_program
 from dockyard.base.project import MANIFEST
 from dockyard.breaking.surface import (
     DESCRIPTOR,
@@ -83,32 +83,28 @@ class Baseline:
 
     @contextmanager
     def _reader(self, blobs: Mapping[str, str]) -> Iterator[ReadFile]:
-        pipe, command = subprocess.PIPE, ["git", "cat-file", "--batch"]
-        with subprocess.Popen(command, cwd=self._root, stdin=pipe, stdout=pipe) as git:
+        with piped(["git", "cat-file", "--batch"], self._root) as (requests, answers):
 
             def read(path: str) -> bytes | None:
-                assert git.stdin and git.stdout
                 if path not in blobs:
                     return None
-                git.stdin.write(f"{blobs[path]}\n".encode())
-                git.stdin.flush()
-                match git.stdout.readline().split():
+                requests.write(f"{blobs[path]}\n".encode())
+                requests.flush()
+                match answers.readline().split():
                     case [_, b"blob", size]:
-                        return git.stdout.read(int(size) + 1)[:-1]
+                        return answers.read(int(size) + 1)[:-1]
                 return None
 
             yield read
 
     def _git(self, *arguments: str, check: bool = True) -> str:
         try:
-            finished = subprocess.run(
-                ["git", *arguments], cwd=self._root, capture_output=True, check=check
-            )
+            finished = run_program(["git", *arguments], self._root, merges_stderr=False)
         except OSError as error:
             raise _cannot(NO_GIT, f"cannot run git: {error.strerror}", "Install git.") from None
-        except subprocess.CalledProcessError as error:
-            said = error.stderr.decode(errors="replace").strip().partition("\n")[0]
-            raise _cannot(NO_GIT, f"git cannot read the project's history: {said}") from None
+        if check and finished.status:
+            said = finished.stderr.decode(errors="replace").strip().partition("\n")[0]
+            raise _cannot(NO_GIT, f"git cannot read the project's history: {said}")
         return os.fsdecode(finished.stdout)
 
 

@@ -14,7 +14,6 @@ from dockyard.cache.memo import is_marked, mark
 from dockyard.checks.fixture_format import format_problems, runs_handler
 from dockyard_schema.ir import App, Position, Tool
 from dockyard_schema.problems import Problem, ValuePath, closest
-from dockyard_schema.validation import Checker
 
 _OWN_FIXTURE = re.compile(r"[^.].*(?<!\.generated)\.json")
 _MOST_PROBLEMS_A_FILE = 20
@@ -56,6 +55,9 @@ def _remembered_faults(path: str, content: bytes, tool: Tool) -> list[Diagnostic
 
 
 def _faults(path: str, content: bytes, tool: Tool) -> Iterator[Diagnostic]:
+    # Only here, since jsonschema loads slowly and most runs have no new fixture to check.
+    from dockyard_schema.client_validation import all_problems
+
     try:
         fixture = parse_json(content)
     except NotJson as error:
@@ -75,7 +77,7 @@ def _faults(path: str, content: bytes, tool: Tool) -> Iterator[Diagnostic]:
         for key in filter(fixture.__contains__, schemas):
             schema = schemas[key]
             nothing = [Problem((), "constraint", "left out, since the tool has no `output`")]
-            found = nothing if schema is None else Checker(schema).problems(fixture[key])
+            found = nothing if schema is None else all_problems(schema, fixture[key])
             problems += (replace(problem, path=(key, *problem.path)) for problem in found)
     for problem in problems[:_MOST_PROBLEMS_A_FILE]:
         message = f"this fixture does not fit `{tool.name}`: {problem}"

@@ -1,18 +1,17 @@
 """Answer a server's questions from a script."""
 
 import asyncio
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from enum import Enum
-from types import SimpleNamespace
-from typing import Any, cast
+from functools import partial
+from typing import Any
 
 import anyio.to_thread
 import mcp_types as types
-from mcp.client.session import ClientRequestContext
-from pydantic import TypeAdapter
+from pydantic import BaseModel
 
-from dockyard.runtime.core.content import Json
+from dockyard.client.session import Json, RpcError
 from dockyard.runtime.core.questions import Root
 from dockyard.runtime.wire.caller import QUESTION_KEY
 from dockyard.runtime.wire.codes import USER_REJECTED
@@ -27,9 +26,6 @@ class _Refusal(Enum):
 DECLINE = _Refusal.DECLINE
 CANCEL = _Refusal.CANCEL
 ANY_KEY = "*"
-
-_REJECTED = types.ErrorData(code=USER_REJECTED, message="The user rejected the request.")
-_INPUT_REQUEST: TypeAdapter[Any] = TypeAdapter(types.InputRequest)
 
 
 class ScriptError(AssertionError):
@@ -53,48 +49,21 @@ class Script:
         self.failure: BaseException | None = None
         self._one_at_a_time = asyncio.Lock()
 
-    async def answer_all(self, questions: Mapping[str, Json]) -> Json:
-        """For questions that come as data, in a result or in a task."""
-        answers = {}
-        for name, question in questions.items():
-            request: Any = _INPUT_REQUEST.validate_python(question)
-            context = cast(Any, SimpleNamespace(request_id=name, meta=request.params.meta))
-            if request.method == "roots/list":
-                answer = await self.list_roots(context)
-            else:
-                is_form = request.method == "elicitation/create"
-                answer = await (self.elicit if is_form else self.sample)(context, request.params)
-            is_refused = isinstance(answer, types.ErrorData)
-            sent = types.ElicitResult(action="cancel") if is_refused else answer
-            answers[name] = sent.model_dump(mode="json", by_alias=True, exclude_none=True)
-        return answers
+    async def answer(self, key: str, request: Json) -> Json:
+        """The result for one of the server's requests. Raises `RpcError` to refuse it."""
+        params = request.get("params", {})
+        key = str(params.get("_meta", {}).get(QUESTION_KEY, key))
+        if request["method"] == "elicitation/create":
+            question = Question(key, params["message"], params["requestedSchema"])
+            return await self._result_for(question, partial(_filled_form, key))
+        if request["method"] == "roots/list":
+            return await self._result_for(Question(key, ""), _listed_roots)
+        content = params["messages"][-1]["content"]
+        text = content.get("text", "") if isinstance(content, dict) else ""
+        return await self._result_for(Question(key, text), _sampled)
 
-    async def elicit(self, context: ClientRequestContext, params: Any) -> Any:
-        answer = await self._answer(context, params.message, params.requested_schema)
-        if isinstance(answer, _Refusal):
-            return types.ElicitResult(action=answer.value)
-        return answer
-
-    async def sample(self, context: ClientRequestContext, params: Any) -> Any:
-        answer = await self._answer(context, getattr(params.messages[-1].content, "text", ""))
-        if isinstance(answer, _Refusal):
-            return _REJECTED
-        content = types.TextContent(text=answer)
-        return types.CreateMessageResult(role="assistant", content=content, model="scripted")
-
-    async def list_roots(self, context: ClientRequestContext) -> Any:
-        answer = await self._answer(context, "")
-        if isinstance(answer, _Refusal):
-            return _REJECTED
-        roots = [each if isinstance(each, Root) else Root(each) for each in answer]
-        listed = [{"uri": root.uri, "name": root.name} for root in roots]
-        return types.ListRootsResult.model_validate({"roots": listed})
-
-    async def _answer(
-        self, context: ClientRequestContext, message: str, form: Json | None = None
-    ) -> Any:
-        meta: Mapping[str, Any] = context.meta or {}
-        question = Question(str(meta.get(QUESTION_KEY, context.request_id)), message, form)
+    async def _result_for(self, question: Question, as_result: Callable[[Any], Json]) -> Json:
+        form, message = question.form, question.message
         self.asked.append(question)
         try:
             if not self.answers.keys() & {question.key, ANY_KEY}:
@@ -106,18 +75,34 @@ class Script:
                     answer = await anyio.to_thread.run_sync(
                         answer, question, abandon_on_cancel=True
                     )
-            if form and not isinstance(answer, _Refusal):
-                return _filled_form(question.key, answer)
-            return answer
+            if not isinstance(answer, _Refusal):
+                return as_result(answer)
         except Exception as error:
-            self.failure = error
-            return CANCEL
+            self.failure, answer = error, CANCEL
+        if form is None:
+            raise RpcError({"code": USER_REJECTED, "message": "The user rejected the request."})
+        return {"action": answer.value}
 
 
-def _filled_form(key: str, answer: object) -> types.ElicitResult:
+def _filled_form(key: str, answer: object) -> Json:
     try:
         fields = arguments_json(answer).items()
         filled = {name: value for name, value in fields if value is not None}
-        return types.ElicitResult(action="accept", content=filled)
+        return _json(types.ElicitResult(action="accept", content=filled))
     except (AttributeError, ValueError):
         raise ScriptError(f"The answer to `{key}` must be a flat object of fields.") from None
+
+
+def _sampled(text: str) -> Json:
+    content = types.TextContent(text=text)
+    return _json(types.CreateMessageResult(role="assistant", content=content, model="scripted"))
+
+
+def _listed_roots(given: Iterable[Root | str]) -> Json:
+    roots = [each if isinstance(each, Root) else Root(each) for each in given]
+    listed = [{"uri": root.uri, "name": root.name} for root in roots]
+    return _json(types.ListRootsResult.model_validate({"roots": listed}))
+
+
+def _json(model: BaseModel) -> Json:
+    return model.model_dump(mode="json", by_alias=True, exclude_none=True)

@@ -1,27 +1,26 @@
 """The client that tests are written against."""
 
 from base64 import b64decode
-from collections.abc import Awaitable, Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from contextlib import ExitStack
-from functools import partial
-from typing import Any, Self, TypeVar
+from functools import cached_property, partial
+from secrets import token_hex
+from typing import Any, Self
 
-import mcp_types as types
 from mcp_types.version import KNOWN_PROTOCOL_VERSIONS
-from pydantic import BaseModel
 
+from dockyard.client.caller import Caller
+from dockyard.client.session import MODERN, Json, Offer
 from dockyard.runtime.app import App
 from dockyard.runtime.core.caller import Capability, Principal
-from dockyard.runtime.core.content import Json
-from dockyard.runtime.core.service import Service
-from dockyard.runtime.core.settings import Settings
 from dockyard.runtime.wire.listings import is_wrapped
-from dockyard.testing.connection import Connection
+from dockyard.testing.connection import Connection, OnProgress
 from dockyard.testing.replies import Reply, told_by_logbook
-from dockyard.testing.tasks import Task, create_task
+from dockyard.testing.server import in_process
+from dockyard.testing.tasks import Task
 from dockyard.testing.values import arguments_json, typed_output
+from dockyard_schema.client_validation import client_problems
 
-_Value = TypeVar("_Value")
 _FIRST_WITH_TASKS = "2025-11-25"
 
 
@@ -36,7 +35,7 @@ class Client:
         self,
         app: App,
         *,
-        protocol: str = types.LATEST_PROTOCOL_VERSION,
+        protocol: str = MODERN,
         capabilities: Collection[Capability] = ("elicitation", "sampling", "roots", "tasks"),
         principal: Principal | None = None,
         answers: Mapping[str, Any] | None = None,
@@ -46,25 +45,23 @@ class Client:
         if protocol not in KNOWN_PROTOCOL_VERSIONS:
             raise ValueError(f"protocol must be one of {', '.join(KNOWN_PROTOCOL_VERSIONS)}")
         self._app = app
-        self._has_tasks = "tasks" in capabilities and protocol >= _FIRST_WITH_TASKS
-        self._connection = Connection(protocol, capabilities, answers or {})
-        self._settings = Settings(
-            transport="memory",
-            store_url=store_url,
-            adopts_tasks=adopts_tasks,
-            drain_seconds=1,
-            stand_in=principal,
+        self._offer = Offer(
+            apps="apps" in capabilities,
+            tasks="tasks" in capabilities and protocol >= _FIRST_WITH_TASKS,
+            legacy=protocol != MODERN,
+            legacy_version=protocol,
+            questions=tuple(kind for kind in capabilities if kind not in ("apps", "tasks")),
         )
+        self._connection = Connection(self._offer, answers or {})
+        self._new_server = partial(in_process, app, principal, store_url, adopts_tasks)
         self._stack = ExitStack()
 
     def __enter__(self) -> Self:
-        self._stack.enter_context(
-            self._connection.opened(partial(Service, self._app, self._settings))
-        )
+        self._stack.enter_context(self._connection.opened(self._new_server()))
         return self
 
     def __exit__(self, *exception: object) -> None:
-        # Given a test's own failure, the SDK would hand it back wrapped in exception groups.
+        # Given a test's own failure, the server would hand it back in exception groups.
         self._stack.close()
 
     def call(
@@ -74,45 +71,29 @@ class Client:
         *,
         answers: Mapping[str, Any] | None = None,
         meta: Mapping[str, Any] | None = None,
-        on_progress: Callable[[float, str | None], None] | None = None,
+        on_progress: OnProgress | None = None,
     ) -> Reply:
-        """`arguments` is a dict, or an instance of the tool's input type.
+        """Call a tool, and follow it to its end if it becomes a task.
 
-        A call that becomes a task is followed to its end.
+        `arguments` is a dict, or an instance of the tool's input type.
         """
         sent = arguments_json(arguments)
-        progress: list[tuple[float, str | None]] = []
 
         def on_poll(task: Json) -> None:
             if on_progress and "dockyard/fraction" in task.get("_meta", ()):
                 on_progress(task["_meta"]["dockyard/fraction"], task["statusMessage"])
 
-        def as_task() -> Json:
-            created = create_task(self._connection, tool, sent, meta)
-            if "taskId" not in created:
-                return created
-            task = self._task(created["taskId"], tool)
+        def send() -> Json:
+            started = self._start_call(tool, sent, meta or {})
+            if not isinstance(started, Task):
+                return started
             try:
-                return task.follow(on_poll)
+                return started.follow(on_poll)
             except KeyboardInterrupt:
-                task.cancel()
+                started.cancel()
                 raise
 
-        async def hear(fraction: float, total: float | None, message: str | None) -> None:
-            progress.append((fraction, message))
-            if on_progress:
-                on_progress(fraction, message)
-
-        def plainly() -> Json:
-            options: Json = {"progress_callback": hear, "meta": meta}
-            connection = self._connection
-            return _json(
-                connection.wait_for(lambda: connection.sdk.call_tool(tool, sent, **options))
-            )
-
-        return self._reply(
-            tool, answers, as_task if self._runs_as_task(tool) else plainly, progress
-        )
+        return self._reply(tool, answers, send, on_progress)
 
     def start(
         self, tool: str, arguments: object = None, *, answers: Mapping[str, Any] | None = None
@@ -121,10 +102,10 @@ class Client:
         if not self._runs_as_task(tool):
             raise ValueError(f"`{tool}` needs `task_support`, and this client needs Tasks.")
         with self._connection.scripted(answers):
-            created = create_task(self._connection, tool, arguments_json(arguments), None)
-        if "taskId" not in created:
-            raise AssertionError(f"No task was made: {created['content'][0]['text']}")
-        return self._task(created["taskId"], tool)
+            started = self._start_call(tool, arguments_json(arguments), {})
+        if isinstance(started, Task):
+            return started
+        raise AssertionError(f"No task was made: {started['content'][0]['text']}")
 
     def resume(self, task: Task) -> Task:
         """Take up a task that an earlier client of the same store began."""
@@ -142,34 +123,32 @@ class Client:
         answers: Mapping[str, Any] | None = None,
     ) -> list[Json]:
         """The prompt's messages, as they were sent."""
-        result = self._run(
-            lambda: self._connection.sdk.get_prompt(name, dict(arguments or {})), answers
-        )
-        return [_json(message) for message in result.messages]
+        params = {"name": name, "arguments": dict(arguments or {})}
+        messages: list[Json] = self._ask("prompts/get", params, answers)["messages"]
+        return messages
 
     def read_resource(self, uri: str, *, answers: Mapping[str, Any] | None = None) -> str | bytes:
-        (contents,) = self._run(lambda: self._connection.sdk.read_resource(uri), answers).contents
-        is_text = isinstance(contents, types.TextResourceContents)
-        return contents.text if is_text else b64decode(contents.blob)  # type: ignore[union-attr]
+        (contents,) = self._ask("resources/read", {"uri": uri}, answers)["contents"]
+        return str(contents["text"]) if "text" in contents else b64decode(contents["blob"])
 
     def complete(
         self, name: str, argument: str, typed: str, filled: Mapping[str, str] | None = None
     ) -> list[str]:
         """Complete an argument of the prompt `name`, or a variable of the resource `name`."""
         descriptor = self._app.descriptor
-        reference: types.PromptReference | types.ResourceTemplateReference
+        reference = {"type": "ref/prompt", "name": name}
         if name in descriptor.resources and name not in descriptor.prompts:
-            reference = types.ResourceTemplateReference(uri=descriptor.resources[name].uri)
-        else:
-            reference = types.PromptReference(name=name)
-        partly = {"name": argument, "value": typed}
-        result = self._run(
-            lambda: self._connection.sdk.complete(reference, partly, dict(filled or {}))
-        )
-        return result.completion.values
+            reference = {"type": "ref/resource", "uri": descriptor.resources[name].uri}
+        params = {
+            "ref": reference,
+            "argument": {"name": argument, "value": typed},
+            "context": {"arguments": dict(filled or {})},
+        }
+        values: list[str] = self._ask("completion/complete", params)["completion"]["values"]
+        return values
 
     def list_tools(self) -> list[Json]:
-        """Like the other lists: every page, as it was sent."""
+        """The tools on every page, as they were sent. So too for the other lists."""
         return self._list("tools")
 
     def list_prompts(self) -> list[Json]:
@@ -179,24 +158,30 @@ class Client:
         return self._list("resources")
 
     def list_resource_templates(self) -> list[Json]:
-        return self._list("resource_templates")
+        return self._list("resourceTemplates")
 
-    def _list(self, name: str) -> list[Json]:
-        listed: list[Json] = []
-        cursor = None
-        while True:
-            page = self._run(partial(self._fetch_page, name, cursor))
-            listed += map(_json, getattr(page, name))
-            if not (cursor := page.next_cursor):
-                break
-        return listed
+    def _list(self, kind: str) -> list[Json]:
+        return self._connection.run(lambda caller: caller.listed(kind))
 
-    async def _fetch_page(self, name: str, cursor: str | None) -> Any:
-        return await getattr(self._connection.sdk, f"list_{name}")(cursor=cursor)
+    def _ask(self, method: str, params: Json, answers: Mapping[str, Any] | None = None) -> Json:
+        with self._connection.scripted(answers):
+            return self._connection.run(lambda caller: caller.ask(method, params))
 
     def _runs_as_task(self, tool: str) -> bool:
         entry = self._app.descriptor.tools.get(tool)
-        return self._has_tasks and entry is not None and entry.task_support != "forbidden"
+        return self._offer.tasks and entry is not None and entry.task_support != "forbidden"
+
+    def _start_call(self, tool: str, arguments: Json, meta: Mapping[str, Any]) -> Task | Json:
+        as_task = self._runs_as_task(tool)
+        # A task's progress is polled.
+        sent = dict(meta) if as_task else {"progressToken": token_hex(8), **meta}
+        params = {"name": tool, "arguments": arguments, "_meta": sent}
+
+        async def start(caller: Caller) -> Task | Json:
+            result = await caller.start_call(params, as_task=as_task)
+            return self._task(task_id, tool) if (task_id := caller.task_id_in(result)) else result
+
+        return self._connection.run(start)
 
     def _task(self, task_id: str, tool: str) -> Task:
         return Task(self._connection, task_id, tool, self._reply)
@@ -206,13 +191,15 @@ class Client:
         tool: str,
         answers: Mapping[str, Any] | None,
         send: Callable[[], Json],
-        progress: list[tuple[float, str | None]] | None = None,
+        on_progress: OnProgress | None = None,
     ) -> Reply:
         reader = self._app.logbook.reader()
-        with self._connection.scripted(answers):
+        with self._connection.scripted(answers, on_progress):
             result = send()
         events, data = [event.as_json() for event in reader.take()], result.get("structuredContent")
-        heard = (self._connection.logs, progress or [])
+        if not result.get("isError") and (schema := self._output_schemas.get(tool)):
+            _check_output(tool, schema, data)
+        heard = (self._connection.logs, self._connection.progress)
         told = told_by_logbook(events) if self._runs_as_task(tool) else heard
         return Reply(
             result.get("isError", False),
@@ -225,20 +212,19 @@ class Client:
             partial(self._typed_output, tool, data),
         )
 
-    def _run(
-        self, request: Callable[[], Awaitable[_Value]], answers: Mapping[str, Any] | None = None
-    ) -> _Value:
-        with self._connection.scripted(answers):
-            return self._connection.wait_for(request)
+    @cached_property
+    def _output_schemas(self) -> dict[str, Json | None]:
+        return {tool["name"]: tool.get("outputSchema") for tool in self.list_tools()}
 
     def _typed_output(self, tool: str, data: Any) -> Any:
         entry = self._app.descriptor.tools[tool]
         if entry.output is None:
             return None
-        if is_wrapped(entry, self._connection.is_modern):
+        if is_wrapped(entry, not self._offer.legacy):
             data = data["result"]
         return typed_output(self._app.tools[tool]().output, data)
 
 
-def _json(model: BaseModel) -> Json:
-    return model.model_dump(mode="json", by_alias=True, exclude_none=True)
+def _check_output(tool: str, schema: Json, data: Any) -> None:
+    if problems := client_problems(schema, data):
+        raise AssertionError(f"A client would refuse the result of `{tool}`: {problems[0]}.")

@@ -1,140 +1,99 @@
-"""The SDK's client and a server, on an event loop in another thread, for synchronous callers."""
+"""A client and its server, on an event loop in another thread, for synchronous callers."""
 
-from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Iterator, Mapping
-from contextlib import asynccontextmanager, contextmanager
-from functools import partial
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager
 from typing import Any, TypeVar
 
-import mcp
-import mcp_types as types
 from anyio.from_thread import BlockingPortal, start_blocking_portal
-from mcp.client.extension import advertise
-from mcp_types.version import MODERN_PROTOCOL_VERSIONS
+from mcp_types import INVALID_REQUEST
 
-from dockyard import __version__
-from dockyard.runtime.apps import APP_MIME_TYPE
-from dockyard.runtime.core.content import Json
-from dockyard.runtime.core.service import Service
-from dockyard.runtime.wire.caller import EXTENSIONS
-from dockyard.runtime.wire.server import Wire
+from dockyard.client.caller import Caller, WrongAnswer
+from dockyard.client.session import Json, Offer, RpcError, Transport
 from dockyard.testing.answers import Script
-from dockyard.testing.pipes import Pipes, transport
 from dockyard.testing.replies import ProtocolError
 
 _Value = TypeVar("_Value")
-_APPS = {"mimeTypes": [APP_MIME_TYPE]}
-_CLIENT_INFO = {"name": "dockyard", "version": __version__}
-_MOST_QUESTIONS = 100
+_Server = AbstractAsyncContextManager[Transport]
+OnProgress = Callable[[float, str | None], None]
 
 
 class Connection:
-    def __init__(
-        self, protocol: str, capabilities: Collection[str], answers: Mapping[str, Any]
-    ) -> None:
-        self.is_modern = protocol in MODERN_PROTOCOL_VERSIONS
+    def __init__(self, offer: Offer, answers: Mapping[str, Any]) -> None:
         self.script = Script({})
         self.logs: list[tuple[str, str]] = []
-        self.sdk: mcp.Client
-        self._protocol = protocol
-        self._capabilities = capabilities
-        self._answers = answers
+        self.progress: list[tuple[float, str | None]] = []
+        self._offer, self._answers = offer, answers
         self._is_scripted = False
-        self._portal: BlockingPortal | None = None
-        self._pipes: Pipes
+        self._on_progress: OnProgress | None = None
+        self._open: tuple[BlockingPortal, Caller] | None = None
 
     @contextmanager
-    def opened(self, new_service: Callable[[], Service]) -> Iterator[None]:
+    def opened(self, server: _Server) -> Iterator[None]:
         with (
             start_blocking_portal() as portal,
-            portal.wrap_async_context_manager(self._connect(new_service)) as self.sdk,
+            portal.wrap_async_context_manager(self._connect(server)) as caller,
         ):
-            self._portal = portal
+            self._open = portal, caller
             try:
                 yield
             finally:
-                self._portal = None
+                self._open = None
 
     @contextmanager
-    def scripted(self, answers: Mapping[str, Any] | None) -> Iterator[None]:
-        """Only within this block are questions answered. It starts `script` and `logs` anew."""
-        self.script, self.logs = Script({**self._answers, **(answers or {})}), []
-        self._is_scripted = True
+    def scripted(
+        self, answers: Mapping[str, Any] | None, on_progress: OnProgress | None = None
+    ) -> Iterator[None]:
+        """Answer questions within this block. It starts `script`, `logs` and `progress` anew."""
+        self.script = Script({**self._answers, **(answers or {})})
+        self.logs, self.progress = [], []
+        self._is_scripted, self._on_progress = True, on_progress
         try:
             yield
         finally:
-            self._is_scripted = False
+            self._is_scripted, self._on_progress = False, None
             if self.script.failure:
                 raise self.script.failure
 
-    def wait_for(self, request: Callable[[], Awaitable[_Value]]) -> _Value:
-        if self._portal is None:
+    def run(self, work: Callable[[Caller], Awaitable[_Value]]) -> _Value:
+        """Do `work` on the event loop, and wait for it."""
+        if self._open is None:
             raise RuntimeError("Use the client in a `with Client(app) as client:` block.")
-        reply = self._portal.start_task_soon(request)
+        portal, caller = self._open
+        reply = portal.start_task_soon(work, caller)
         try:
             return reply.result()
-        except mcp.MCPError as error:
-            raise ProtocolError(error.code, error.message, error.data) from None
+        except RpcError as refusal:
+            error = refusal.error
+            raise ProtocolError(error["code"], error["message"], error.get("data")) from None
+        except WrongAnswer as fault:
+            raise AssertionError(f"The server's answer is wrong: it {fault}.") from None
         finally:
             # After Ctrl-C the call is cancelled, so that closing need not wait for it.
             reply.cancel()
 
     def request(self, method: str, params: Mapping[str, Any]) -> Json:
-        sent = dict(params)
-        if self.is_modern:
-            sent["_meta"] = self._envelope() | sent.get("_meta", {})
-        reply = self.wait_for(lambda: self._pipes.request(method, sent))
-        if "error" in reply:
-            raise ProtocolError(**reply["error"])
-        result: Json = reply["result"]
-        return result
-
-    def answer_all(self, questions: Mapping[str, Json]) -> Json:
-        if len(self.script.asked) > _MOST_QUESTIONS:
-            raise AssertionError(f"The server has asked more than {_MOST_QUESTIONS} questions.")
-        return self.wait_for(partial(self.script.answer_all, questions))
-
-    def _envelope(self) -> Json:
-        """What each request declares on 2026-07-28."""
-        declared: Json = {name: {} for name in self._capabilities if name not in EXTENSIONS}
-        declared["extensions"] = {
-            EXTENSIONS[name]: _APPS if name == "apps" else {}
-            for name in EXTENSIONS.keys() & self._capabilities
-        }
-        return {
-            types.PROTOCOL_VERSION_META_KEY: self._protocol,
-            types.CLIENT_INFO_META_KEY: _CLIENT_INFO,
-            types.CLIENT_CAPABILITIES_META_KEY: declared,
-        }
+        return self.run(lambda caller: caller.session.request(method, dict(params)))
 
     @asynccontextmanager
-    async def _connect(self, new_service: Callable[[], Service]) -> AsyncIterator[mcp.Client]:
-        async def on_log(params: types.LoggingMessageNotificationParams) -> None:
-            self.logs.append((params.level, params.data))
+    async def _connect(self, server: _Server) -> AsyncIterator[Caller]:
+        async with (
+            server as transport,
+            Caller(transport, self._offer, self._answer, self._on_notification) as caller,
+        ):
+            yield caller
 
-        def answering(capability: str, method: str) -> Any:
-            async def answer(*arguments: Any) -> Any:
-                if not self._is_scripted:
-                    return types.ErrorData(code=types.INVALID_REQUEST, message="Not now.")
-                return await getattr(self.script, method)(*arguments)
+    async def _answer(self, key: str, request: Json) -> Json:
+        if not self._is_scripted:
+            raise RpcError({"code": INVALID_REQUEST, "message": "Not now."})
+        return await self.script.answer(key, request)
 
-            return answer if capability in self._capabilities else None
-
-        self._pipes = Pipes(self._protocol)
-        has_apps = "apps" in self._capabilities
-        async with mcp.Client(
-            transport(Wire(new_service()), self._pipes),
-            mode=self._protocol if self.is_modern else "legacy",
-            client_info=types.Implementation.model_validate(_CLIENT_INFO),
-            elicitation_callback=answering("elicitation", "elicit"),
-            sampling_callback=answering("sampling", "sample"),
-            list_roots_callback=answering("roots", "list_roots"),
-            logging_callback=on_log,
-            log_level="debug",
-            extensions=[advertise(EXTENSIONS["apps"], _APPS)] if has_apps else [],
-            input_required_max_rounds=_MOST_QUESTIONS,
-            cache=None,
-        ) as client:
-            if not self.is_modern:
-                level = types.SetLevelRequest(params=types.SetLevelRequestParams(level="debug"))
-                await client.session.send_request(level, types.EmptyResult)
-            yield client
+    def _on_notification(self, method: str, params: Json) -> None:
+        if method == "notifications/message":
+            self.logs.append((params["level"], params["data"]))
+        elif method == "notifications/progress":
+            self.progress.append((params["progress"], params.get("message")))
+            try:
+                if self._on_progress:
+                    self._on_progress(*self.progress[-1])
+            except Exception as error:
+                self.script.failure = error

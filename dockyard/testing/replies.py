@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from dockyard.runtime.core.content import Json
+from dockyard.client.session import Json
 from dockyard.testing.answers import Question
 
 

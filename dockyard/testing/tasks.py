@@ -1,18 +1,11 @@
-"""Follow a task from a test. The SDK's client has no Tasks, so these requests are sent raw."""
+"""Follow a task from a test."""
 
-import time
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from mcp_types import INTERNAL_ERROR
-
-from dockyard.runtime.core.content import Json
-from dockyard.runtime.tasks.task import FINAL
+from dockyard.client.session import Json
 from dockyard.testing.connection import Connection
-from dockyard.testing.replies import ProtocolError, Reply
-
-_POLL_SECONDS = 0.01
-_LONGEST_POLL_SECONDS = 0.25
+from dockyard.testing.replies import Reply
 
 
 class Task:
@@ -32,13 +25,7 @@ class Task:
 
     def wait(self, on_poll: Callable[[Json], None] | None = None) -> Json:
         """Poll until the task has stopped working: it has ended, or it needs an answer."""
-        pause = _POLL_SECONDS
-        while (shown := self.get())["status"] == "working":
-            if on_poll:
-                on_poll(shown)
-            time.sleep(pause)
-            pause = min(pause * 1.2, _LONGEST_POLL_SECONDS)
-        return shown
+        return self._connection.run(lambda caller: caller.wait(self.id, on_poll))
 
     def cancel(self) -> None:
         self._connection.request("tasks/cancel", {"taskId": self.id})
@@ -49,28 +36,4 @@ class Task:
 
     def follow(self, on_poll: Callable[[Json], None] | None = None) -> Json:
         """The result as it was sent. The connection's current script answers the questions."""
-        connection = self._connection
-        while (shown := self.wait(on_poll))["status"] not in FINAL and connection.is_modern:
-            given = connection.answer_all(shown["inputRequests"])
-            connection.request("tasks/update", {"taskId": self.id, "inputResponses": given})
-        if not connection.is_modern:
-            return connection.request("tasks/result", {"taskId": self.id})
-        if "result" not in shown:
-            code = shown.get("error", {}).get("code", INTERNAL_ERROR)
-            raise ProtocolError(code, shown["statusMessage"])
-        result: Json = shown["result"]
-        return result
-
-
-def create_task(
-    connection: Connection, tool: str, arguments: Json, meta: Mapping[str, Any] | None
-) -> Json:
-    """The task, or the result that came instead of one."""
-    params: Json = {"name": tool, "arguments": arguments, "_meta": dict(meta or {})}
-    if not connection.is_modern:
-        created: Json = connection.request("tools/call", params | {"task": {}})["task"]
-        return created
-    while "inputRequests" in (created := connection.request("tools/call", params)):
-        params["inputResponses"] = connection.answer_all(created["inputRequests"])
-        params["requestState"] = created["requestState"]
-    return created
+        return self._connection.run(lambda caller: caller.follow(self.id, on_poll))

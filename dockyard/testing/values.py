@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic_core import SchemaSerializer, SchemaValidator, to_json, to_jsonable_python
 
-from dockyard.runtime.core.content import Json
+from dockyard.client.session import Json
 from dockyard.runtime.core.contracts.core_schema import rewrite
 from dockyard_schema.core import Node, core_schema_of
 

@@ -63,8 +63,8 @@ def _run_vite(
     apps = [{"id": view.id, "entry": for_programs(root / view.entry)} for view in views]
     (scratch / "job.json").write_text(json.dumps(job | {"apps": apps}), encoding="utf-8")
     finished = node.run("node", ["--input-type=module", "-", str(scratch)], root / "web", script)
-    if finished.returncode:
-        message = f"the Apps are not built, since Vite did not run: {node.gist(finished.stdout)}"
+    if finished.status:
+        message = f"the Apps are not built, since Vite did not run: {node.gist(finished.text)}"
         hint = "It needs Node.js 20.19 or later, and `npm install` in web/."
         raise CannotRun(report("app/build-failed", message, node.PACKAGE_JSON, hint))
     outcomes: dict[str, Any] = json.loads((scratch / "report.json").read_bytes())

@@ -4,12 +4,12 @@ import json
 import os
 import re
 import shutil
-import subprocess
 from collections.abc import Callable
 from pathlib import Path
 
 from dockyard.base.codes import report
 from dockyard.base.diagnostics import Blocked, CannotRun
+from dockyard.base.process import Finished, run_program
 from dockyard_schema.ir import Position
 
 PACKAGE_JSON = "web/package.json"
@@ -23,27 +23,16 @@ _INSTALL = [
 ]
 
 
-def run(
-    program: str, arguments: list[str], web: Path, stdin: str = ""
-) -> subprocess.CompletedProcess[str]:
-    """Both of its streams come back in `stdout`."""
+def run(program: str, arguments: list[str], web: Path, stdin: str = "") -> Finished:
+    """Run `node` or `npm`, with stderr merged into stdout."""
     path = shutil.which(program)
     if path is None:
         message = f"the Apps are not built, since `{program}` is not on PATH"
         hint = "Install Node.js 20.19 or later, with npm. `dockyard run` then builds them."
         raise CannotRun(report("app/no-node", message, None, hint))
-    return subprocess.run(
-        [path, *arguments],
-        cwd=web,
-        # Any other NODE_ENV would give Svelte's development build.
-        env=os.environ | {"NODE_ENV": "production", "NO_COLOR": "1"},
-        input=stdin,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        encoding="utf-8",
-        errors="replace",
-        check=False,
-    )
+    # Any other NODE_ENV would give Svelte's development build.
+    environment = os.environ | {"NODE_ENV": "production", "NO_COLOR": "1"}
+    return run_program([path, *arguments], web, environment, stdin=stdin.encode(errors="replace"))
 
 
 def install_packages(web: Path, on_step: Callable[[str], None]) -> None:
@@ -52,8 +41,8 @@ def install_packages(web: Path, on_step: Callable[[str], None]) -> None:
         return
     on_step("Installing npm packages")
     finished = run("npm", _INSTALL, web)
-    if finished.returncode:
-        message = f"the Apps are not built, since `npm install` failed: {gist(finished.stdout)}"
+    if finished.status:
+        message = f"the Apps are not built, since `npm install` failed: {gist(finished.text)}"
         hint = "Run `npm install` in web/ until it passes. `dockyard run` then builds them."
         raise CannotRun(report("app/build-failed", message, PACKAGE_JSON, hint))
 

@@ -1,7 +1,7 @@
 """The categories that question a running server: `contract`, `golden` and the two on protocol."""
 
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
-from contextlib import asynccontextmanager, nullcontext, suppress
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 from functools import partial
 
@@ -9,13 +9,15 @@ import httpx2
 
 from dockyard.base.diagnostics import Diagnostic
 from dockyard.base.project import MANIFEST
+from dockyard.client.caller import WrongAnswer
+from dockyard.client.session import APP_MIME_TYPE, Json, NoAnswer, Offer, RpcError
 from dockyard.dev.gate.listing import listing_differences
-from dockyard.dev.gate.probe import Crash, Fault, Probe, text_of
+from dockyard.dev.gate.probe import Crash, Probe, text_of
 from dockyard.dev.gate.results import Outcome
-from dockyard.dev.inspector.client import APP_MIME_TYPE, MODERN, Json, NoAnswer, Offer, RpcError
 from dockyard.dev.inspector.workspace import Fixture
 from dockyard.dev.reload.server import ServerProcess
 from dockyard.runtime.wire import codes
+from dockyard_schema.client_validation import all_problems
 from dockyard_schema.ir import App, Position, Prompt, Tool
 from dockyard_schema.validation import Checker
 
@@ -28,7 +30,7 @@ Check = tuple[str, Position, Callable[[], Awaitable[object]]]
 _WHOLE_MANIFEST = Position(MANIFEST, 1, 1)
 
 
-class Examiner:
+class ServerChecks:
     """A fault is reported once, by the first category that meets it."""
 
     def __init__(
@@ -79,11 +81,8 @@ class Examiner:
                 count += len(checks)
         return Outcome(name, f"{count} checks, in both protocol eras", found)
 
-    @asynccontextmanager
-    async def _probe(self, offer: Offer) -> AsyncIterator[Probe]:
-        probe = Probe(self._http, self._server.url, offer)
-        async with probe.session:
-            yield probe
+    def _probe(self, offer: Offer) -> Probe:
+        return Probe(self._http, self._server.url, offer)
 
     async def _run(self, code: str, checks: list[Check], setting: str) -> list[Diagnostic]:
         found = []
@@ -95,7 +94,7 @@ class Examiner:
                 continue
             except Crash as crash:
                 fault = self._server.last_error(code, f"{subject} {crash}{setting}")
-            except Fault as error:
+            except WrongAnswer as error:
                 fault = Diagnostic(code=code, message=f"{subject}{setting} {error}")
             except (RpcError, NoAnswer) as error:
                 fault = Diagnostic(code=code, message=f"{subject} failed{setting}: {error}")
@@ -108,15 +107,15 @@ class Examiner:
 
     def _protocol_checks(self, probe: Probe) -> Iterator[Check]:
         async def greeting() -> None:
-            is_modern = probe.session.version == MODERN
-            if is_modern == probe.offer.legacy:
-                raise Fault("did not agree on the version that was offered")
-            probe.check("server/discover" if is_modern else "initialize", probe.session.greeting)
+            if probe.is_modern == probe.offer.legacy:
+                raise WrongAnswer("did not agree on the version that was offered")
+            method = "server/discover" if probe.is_modern else "initialize"
+            probe.check(method, probe.session.greeting)
 
         async def lists() -> None:
-            await probe.listed("prompts/list", "prompts")
-            await probe.listed("resources/list", "resources")
-            await probe.listed("resources/templates/list", "resourceTemplates")
+            await probe.listed("prompts")
+            await probe.listed("resources")
+            await probe.listed("resourceTemplates")
 
         yield "the handshake", _WHOLE_MANIFEST, greeting
         yield "a list", _WHOLE_MANIFEST, lists
@@ -138,7 +137,7 @@ class Examiner:
             yield f"the App `{view.id}`", view.source, partial(_read_app, probe, view.uri)
 
     async def _replays(self, probe: Probe) -> list[Check]:
-        listed = {tool["name"]: tool for tool in await probe.listed("tools/list", "tools")}
+        listed = {tool["name"]: tool for tool in await probe.listed("tools")}
         return [
             (
                 f"`{tool.name}`, given its `{fixture.kind}` fixture,",
@@ -169,14 +168,14 @@ async def _replay(probe: Probe, tool: Tool, listed: Json, fixture: Fixture) -> N
         must_work = fixture.runs_handler and not fixture.is_generated
         is_meant = fixture.kind in ("error", "permission") or not must_work
         if not is_meant or _BROKEN_CONTRACT in text_of(result):
-            raise Fault(f"gave an error: {' '.join(text_of(result).split())}")
+            raise WrongAnswer(f"gave an error: {' '.join(text_of(result).split())}")
     elif "outputSchema" in listed:
         if "structuredContent" not in result:
-            raise Fault("gave no structured content")
-        if problems := Checker(listed["outputSchema"]).problems(result["structuredContent"]):
-            raise Fault(f"gave a result that fails its output schema: {problems[0]}")
+            raise WrongAnswer("gave no structured content")
+        if problems := all_problems(listed["outputSchema"], result["structuredContent"]):
+            raise WrongAnswer(f"gave a result that fails its output schema: {problems[0]}")
     if tool.ui and not probe.offer.apps and not text_of(result).strip():
-        raise Fault("gave no text, so the user sees nothing")
+        raise WrongAnswer("gave no text, so the user sees nothing")
 
 
 async def _get_prompt(probe: Probe, prompt: Prompt) -> None:
@@ -206,14 +205,14 @@ async def _refuses(probe: Probe, method: str, params: Json, code: int) -> None:
     except RpcError as error:
         if error.code == code:
             return
-        raise Fault(f"was refused with {error.code}, and should be with {code}") from None
-    raise Fault(f"was answered, and should be refused with {code}")
+        raise WrongAnswer(f"was refused with {error.code}, and should be with {code}") from None
+    raise WrongAnswer(f"was answered, and should be refused with {code}")
 
 
 async def _read_app(probe: Probe, uri: str) -> None:
     contents = (await probe.ask("resources/read", {"uri": uri}))["contents"]
     if [each.get("mimeType") for each in contents] != [APP_MIME_TYPE]:
-        raise Fault(f"is not one document of type {APP_MIME_TYPE}")
+        raise WrongAnswer(f"is not one document of type {APP_MIME_TYPE}")
 
 
 def _replayable(tool: Tool, fixtures: list[Fixture]) -> list[Fixture]:

@@ -9,10 +9,10 @@ from dockyard_schema.ir import App
 
 
 async def listing_differences(probe: Probe, app: App) -> list[Diagnostic]:
-    tools = {tool["name"]: tool for tool in await probe.listed("tools/list", "tools")}
-    prompts = await probe.listed("prompts/list", "prompts")
-    resources = await probe.listed("resources/list", "resources")
-    templates = await probe.listed("resources/templates/list", "resourceTemplates")
+    tools = {tool["name"]: tool for tool in await probe.listed("tools")}
+    prompts = await probe.listed("prompts")
+    resources = await probe.listed("resources")
+    templates = await probe.listed("resourceTemplates")
     uris = {each.get("uri") or each["uriTemplate"] for each in resources + templates}
     # The files beside a multi-file App are resources too.
     beside = tuple(view.uri.rpartition("/")[0] + "/" for view in app.apps)

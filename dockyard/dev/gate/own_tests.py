@@ -1,20 +1,21 @@
 """The `pytest` category."""
 
-import asyncio
 import os
-import subprocess
+import signal
 import sys
 from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 from xml.etree import ElementTree
 
+from dockyard.base.async_process import spawn, stop
 from dockyard.base.diagnostics import Blocked, CannotRun, Diagnostic
 from dockyard.base.project import Project
 from dockyard.dev.gate.results import Outcome
 from dockyard.resolve.serving import generated_server
 
 _NO_TESTS = 5
+_TEARDOWN_SECONDS = 5
 _QUOTED_LINES = 8
 
 
@@ -30,20 +31,15 @@ async def run_pytest(project: Project, scratch: Path, store_url: str) -> Outcome
     with suppress(Blocked, CannotRun):  # The `contract` category says why.
         paths = [*generated_server(project).import_paths, os.environ.get("PYTHONPATH")]
         settings["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
-    process = await asyncio.create_subprocess_exec(
-        *(sys.executable, "-m", "pytest", *options, "--color=no"),
-        cwd=project.root,
-        env=os.environ | settings,
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-    )
+    command = [sys.executable, "-m", "pytest", *options, "--color=no"]
+    process = await spawn(command, project.root, os.environ | settings)
     try:
-        output, _ = await process.communicate()
+        output, _ = await process.communicate(b"")
     finally:
         if process.returncode is None:
-            process.terminate()
-            await process.wait()
+            # As after Ctrl-C, pytest tears its fixtures down.
+            process.send_signal(signal.SIGINT if os.name == "posix" else signal.SIGTERM)
+        await stop(process, _TEARDOWN_SECONDS)
     lines = output.decode(errors="replace").strip().splitlines() or ["it printed nothing"]
     if process.returncode == _NO_TESTS:
         return Outcome("pytest", lines[-1].strip("= "), is_skipped=True)

@@ -10,12 +10,13 @@ from tempfile import TemporaryDirectory
 from dockyard import pipeline, replay
 from dockyard.base.diagnostics import Blocked, CannotRun, Diagnostic, has_blocker, in_order
 from dockyard.base.project import Project
-from dockyard.dev.gate.answers import Examiner
+from dockyard.client.caller import WrongAnswer
+from dockyard.client.http import http_client
+from dockyard.client.session import NoAnswer, Offer, RpcError
+from dockyard.dev.gate.answers import ServerChecks
 from dockyard.dev.gate.own_tests import run_pytest
-from dockyard.dev.gate.probe import Fault
 from dockyard.dev.gate.rendering import check_ui
 from dockyard.dev.gate.results import CATEGORIES, Outcome
-from dockyard.dev.inspector.client import NoAnswer, Offer, RpcError, http_client
 from dockyard.dev.inspector.workspace import Workspace
 from dockyard.dev.reload.server import serving
 from dockyard.ui import build_apps
@@ -34,7 +35,7 @@ async def run_gate(
             started = time.monotonic()
             try:
                 outcome = _skip(name, "as asked") if name in skipped else await gate.run(name)
-            except (Fault, RpcError, NoAnswer) as error:
+            except (WrongAnswer, RpcError, NoAnswer) as error:
                 message = f"the server stopped giving usable answers: {error}"
                 found = Diagnostic(code="test/cannot-run", message=message)
                 outcome = Outcome(name, "it could not finish", [found])
@@ -51,7 +52,7 @@ class _Gate:
         self._verdicts: list[Diagnostic] = []
         self._build_faults: list[Diagnostic] = []
         self._app: App | None = None
-        self._examiner: Examiner | None = None
+        self._checks: ServerChecks | None = None
         self._url = ""
 
     def prepare(self, on_step: Callable[[str], None]) -> None:
@@ -67,12 +68,12 @@ class _Gate:
             return await run_pytest(self._project, self._scratch, self._store("pytest"))
         if name == "contract":
             return await self._contract()
-        if not (examiner := self._examiner):
+        if not (checks := self._checks):
             return _skip(name, "there is no server to ask")
         categories: dict[str, Callable[[], Awaitable[Outcome]]] = {
-            "golden": examiner.golden,
-            "spec-compliance": lambda: examiner.protocol(name, Offer(apps=not self._build_faults)),
-            "capability": lambda: examiner.protocol(name, Offer(apps=False, tasks=False)),
+            "golden": checks.golden,
+            "spec-compliance": lambda: checks.protocol(name, Offer(apps=not self._build_faults)),
+            "capability": lambda: checks.protocol(name, Offer(apps=False, tasks=False)),
             "ui": self._ui,
         }
         return await categories[name]()
@@ -94,8 +95,8 @@ class _Gate:
         server = await self._stack.enter_async_context(own)
         http = await self._stack.enter_async_context(http_client(keeps_connections=True))
         self._url = server.url
-        self._examiner = Examiner(http, server, app, self._workspace.all_fixtures())
-        return await self._examiner.differences()
+        self._checks = ServerChecks(http, server, app, self._workspace.all_fixtures())
+        return await self._checks.differences()
 
     async def _ui(self) -> Outcome:
         if not (self._app and self._app.apps):

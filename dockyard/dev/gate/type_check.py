@@ -20,9 +20,9 @@ def type_errors(root: Path) -> list[Diagnostic]:
             line=int(line),
             column=int(column),
         )
-        for path, line, column, message in _TYPE_ERROR.findall(finished.stdout)
+        for path, line, column, message in _TYPE_ERROR.findall(finished.text)
     ]
-    if finished.returncode and not found:
-        message = f"`npm run check` failed: {node.gist(finished.stdout)}"
+    if finished.status and not found:
+        message = f"`npm run check` failed: {node.gist(finished.text)}"
         return [Diagnostic(code="test/types", message=message, path=node.PACKAGE_JSON)]
     return found

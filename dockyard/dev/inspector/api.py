@@ -15,7 +15,7 @@ from starlette.routing import Route
 
 from dockyard import __version__
 from dockyard.base.diagnostics import Blocked
-from dockyard.dev.inspector.client import Json, NoAnswer, Offer, RpcError
+from dockyard.client.session import Json, NoAnswer, Offer, RpcError
 from dockyard.dev.inspector.page import Page
 from dockyard.dev.inspector.sandbox import Sandbox
 from dockyard.dev.inspector.workspace import Workspace

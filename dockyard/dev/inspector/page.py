@@ -12,7 +12,8 @@ from typing import Any
 
 import httpx2
 
-from dockyard.dev.inspector.client import MODERN, Json, NoAnswer, Offer, RpcError, Session
+from dockyard.client.http import HttpTransport
+from dockyard.client.session import MODERN, Json, NoAnswer, Offer, RpcError, Session
 from dockyard.dev.inspector.watching import NoLogbook, logbook_events, presence
 
 _MOST_WAITING = 2000
@@ -47,7 +48,7 @@ class Page:
             shown = {"type": "rpc", "session": number, "direction": direction, "message": message}
             await self._tell_in_turn(shown)
 
-        session = Session(self._http, self._url, offer, show)
+        session = Session(HttpTransport(self._http, self._url), offer, show)
         await session.open()
         self._sessions[number] = session
         if session.version != MODERN:

@@ -14,7 +14,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
-from dockyard.dev.inspector.client import Json, NoAnswer, RpcError
+from dockyard.client.session import Json, NoAnswer, RpcError
 
 _MOST_VIEWS = 16
 # Anything else could end a directive, or be a keyword such as 'unsafe-eval'.

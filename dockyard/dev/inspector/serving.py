@@ -11,8 +11,9 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
+from dockyard.client.http import HttpTransport, http_client
+from dockyard.client.session import Json, Offer, Session
 from dockyard.dev.inspector.api import Api
-from dockyard.dev.inspector.client import Json, Offer, Session, http_client
 from dockyard.dev.inspector.guards import guarded
 from dockyard.dev.inspector.sandbox import Sandbox
 from dockyard.dev.inspector.workspace import Workspace
@@ -44,7 +45,7 @@ async def inspecting(
     """Raises `CannotServe` if the port is taken."""
 
     async def read(uri: str) -> Json:
-        async with Session(http, server_url, Offer()) as session:
+        async with Session(HttpTransport(http, server_url), Offer()) as session:
             contents: Json = (await session.request("resources/read", {"uri": uri}))["contents"][0]
             return contents
 

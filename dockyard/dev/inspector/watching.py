@@ -8,7 +8,7 @@ from urllib.parse import urljoin, urlsplit
 
 import httpx2
 
-from dockyard.dev.inspector.client import Json
+from dockyard.client.session import Json
 from dockyard.runtime.http.stream import STREAM_PATH
 
 _POLL_SECONDS = 0.4

@@ -9,9 +9,9 @@ from collections import deque
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
-from subprocess import PIPE, STDOUT
 from typing import Self
 
+from dockyard.base.async_process import spawn
 from dockyard.base.diagnostics import Blocked, Diagnostic
 from dockyard.base.process import kill_group
 from dockyard.base.project import Project
@@ -43,15 +43,9 @@ class ServerProcess:
     async def spawn(cls, project: Project, store_url: str, say: Callable[[str], None]) -> Self:
         """`say` is given each line that the server prints."""
         settings = {"DOCKYARD_STORE_URL": store_url, "DOCKYARD_LOGBOOK_ADDR": ""}
-        process = await asyncio.create_subprocess_exec(
-            *(sys.executable, "-P", "-m", "dockyard.dev.reload.served"),
-            cwd=project.root,
-            env=os.environ | settings | {"PYTHONIOENCODING": "utf-8", "PYTHON_COLORS": "0"},
-            stdin=PIPE,
-            stdout=PIPE,
-            stderr=STDOUT,
-            start_new_session=True,
-        )
+        settings |= {"PYTHONIOENCODING": "utf-8", "PYTHON_COLORS": "0"}
+        command = [sys.executable, "-P", "-m", "dockyard.dev.reload.served"]
+        process = await spawn(command, project.root, os.environ | settings)
         return cls(project, process, say)
 
     @property

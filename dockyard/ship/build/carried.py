@@ -13,6 +13,7 @@ _TOOLCHAIN_ONLY = {"build", "click", "filelock", "hatchling", "jinja2", "libcst"
 _TOOLCHAIN_ONLY |= {
     "pex",
     "pyyaml",
+    "ruamel.yaml",
     "tomlkit",
     "tree-sitter",
     "tree-sitter-typescript",

@@ -2,15 +2,19 @@
 
 import asyncio
 import os
-import subprocess
+from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
-from typing import TextIO, cast
+from typing import IO, NoReturn
 
-import mcp
 from mcp.client.stdio import get_default_environment
 
+from dockyard.base.async_process import spawn, stop
 from dockyard.base.codes import report
 from dockyard.base.diagnostics import Blocked
+from dockyard.base.process import last_words, started
+from dockyard.client.caller import Caller, WrongAnswer
+from dockyard.client.lines import LineTransport
+from dockyard.client.session import NoAnswer, Offer, RpcError
 from dockyard.resolve.serving import GeneratedServer
 from dockyard.ship.install.install import launch_command
 
@@ -19,38 +23,37 @@ _LOAD_HANDLERS = (
     "[load() for kind in (app.tools, app.prompts, app.resources) for load in kind.values()]"
 )
 _SECONDS = 60
-_LINES_SHOWN = 8
+_STOP_SECONDS = 2
+_LONGEST_LINE_BYTES = 2**30
 
 
 def check_boot(server: GeneratedServer, user_environment: dict[str, str]) -> None:
     # On the real store it would take up waiting tasks, and then be stopped in the middle of them.
     env = {"PATH": os.defpath} | user_environment | {"DOCKYARD_STORE_URL": "memory://"}
     env = get_default_environment() | env
-    with TemporaryDirectory() as folder, TemporaryFile("w+", errors="replace") as stderr:
-        program, *arguments = launch_command(server)
-        parameters = mcp.StdioServerParameters(command=program, args=arguments, env=env, cwd=folder)
+    with TemporaryDirectory() as folder, TemporaryFile() as stderr:
         try:
-            asyncio.run(_list_tools(parameters, cast(TextIO, stderr)))
-            subprocess.run(
-                launch_command(server, _LOAD_HANDLERS),
-                stdin=subprocess.DEVNULL,
-                stdout=stderr,
-                stderr=stderr,
-                cwd=folder,
-                env=env,
-                timeout=_SECONDS,
-                check=True,
-            )
-        except Exception:
-            stderr.seek(0)
-            said = "\n".join(stderr.read().splitlines()[-_LINES_SHOWN:])
-            message = (
-                "the server does not work when started as a host starts it; nothing was changed"
-            )
-            raise Blocked(report("install/boot", message, None, said or None)) from None
+            asyncio.run(_list_tools(launch_command(server), Path(folder), env, stderr))
+        except (NoAnswer, RpcError, WrongAnswer, OSError) as error:
+            _refuse(last_words(stderr) or str(error))
+        with started(launch_command(server, _LOAD_HANDLERS), b"", Path(folder), env) as loading:
+            if loading.wait(_SECONDS, _LONGEST_LINE_BYTES):
+                _refuse(last_words(loading.stderr))
 
 
-async def _list_tools(server: mcp.StdioServerParameters, stderr: TextIO) -> None:
-    async with asyncio.timeout(_SECONDS), mcp.Client(mcp.stdio_client(server, stderr)) as client:
-        if client.server_capabilities.tools:
-            await client.list_tools()
+async def _list_tools(
+    command: list[str], folder: Path, env: dict[str, str], stderr: IO[bytes]
+) -> None:
+    process = await spawn(command, folder, env, stderr=stderr, limit=_LONGEST_LINE_BYTES)
+    assert process.stdin and process.stdout
+    transport = LineTransport(process.stdout.readline, process.stdin.write)
+    try:
+        async with asyncio.timeout(_SECONDS), Caller(transport, Offer()) as caller:
+            await caller.listed("tools")
+    finally:
+        await stop(process, _STOP_SECONDS)
+
+
+def _refuse(said: str) -> NoReturn:
+    message = "the server does not work when started as a host starts it; nothing was changed"
+    raise Blocked(report("install/boot", message, None, said or None)) from None

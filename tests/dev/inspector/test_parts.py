@@ -6,8 +6,9 @@ import httpx2
 import pytest
 
 from dockyard.base.project import Project
+from dockyard.client.http import HttpTransport
+from dockyard.client.session import NoAnswer, Offer, Session
 from dockyard.dev.inspector.address import server_url
-from dockyard.dev.inspector.client import NoAnswer, Offer, Session
 from dockyard.dev.inspector.workspace import Workspace
 from tests.support.programs import REPOSITORY
 from tests.web.node import svelte_check
@@ -92,7 +93,7 @@ def test_an_odd_greeting_or_request_is_no_crash(odd):
 
     async def talk():
         async with httpx2.AsyncClient(transport=server) as http:
-            session = Session(http, "http://127.0.0.1/mcp", Offer())
+            session = Session(HttpTransport(http, "http://127.0.0.1/mcp"), Offer())
             assert await session.request("tools/call", {"_meta": odd}) == greeting
             with pytest.raises(NoAnswer, match="surrogate"):
                 await session.request("tools/call", {"name": "\ud800"})
