@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from dockyard.base.diagnostics import Diagnostic
-from dockyard.base.project import MANIFEST, Project
+from dockyard.base.project import Project
 from dockyard.checks import drift
 from dockyard.checks.agreement import Agreement
 from dockyard.checks.discovery import with_new_views
@@ -17,8 +17,8 @@ from dockyard.emit.compare import compare, read_records
 from dockyard.emit.gather import Gathering, preload
 from dockyard.emit.selection import Selected, select_generators
 from dockyard.manifest.layout import layout_of
+from dockyard.manifest.load import load_manifest
 from dockyard.manifest.model import Manifest
-from dockyard.manifest.remembered import read_manifest
 from dockyard.resolve.contracts.assemble import assemble
 from dockyard.resolve.contracts.resolve import Resolution
 from dockyard.resolve.run import Report, Run
@@ -33,7 +33,7 @@ class Resolved(NamedTuple):
 
 
 def parse(run: Run, source: bytes | None = None) -> Manifest:
-    manifest = read_manifest(source or run.inputs.read(MANIFEST) or b"", run.cache)
+    manifest = load_manifest(run.inputs, run.cache, source)
     run.ignored_codes = manifest.quality.get("ignore", [])
     return manifest
 

@@ -10,13 +10,14 @@ if TYPE_CHECKING:
 
 BLOCKERS = {
     "manifest/syntax": "The manifest is not one document of plain YAML.",
-    "manifest/limit": "The manifest, with its aliases expanded, is over 8 MiB or 64 levels deep.",
+    "manifest/limit": "A manifest file, with its aliases expanded, is over 8 MiB or 64 levels.",
     "manifest/duplicate-key": "A key is given twice.",
     "manifest/unknown-key": "A key is not part of the format.",
     "manifest/missing-key": "A required key is absent.",
     "manifest/invalid-value": "A value has the wrong type or form.",
     "manifest/duplicate-name": "A name or URI is used twice.",
     "manifest/conflict": "Two settings cannot both hold, or one needs another.",
+    "manifest/include": "An `include` pattern matches no file, or leads out of the project.",
     "manifest/unused-app": "No tool uses an App, or a view in web/src/apps is not declared.",
     "contract/not-found": "A reference names a module or a type that does not exist.",
     "contract/import-failed": "A contract module raises, exits or crashes when it is imported.",

@@ -26,16 +26,15 @@ def undeclared_views(manifest: Manifest, inputs: Inputs) -> list[str]:
 
 
 def with_new_views(manifest: Manifest, inputs: Inputs) -> bytes | None:
-    """The manifest with an entry for each undeclared view; None if there is none."""
+    """The main file with an entry for each undeclared view; None if there is none."""
     if not (views := undeclared_views(manifest, inputs)):
         return None
 
     from dockyard.manifest.edit import add_entry
 
-    source = inputs.read(MANIFEST) or b""
     for view in views:
-        source = add_entry(source, "apps", {"id": _id_for(view), "entry": view})
-    return source
+        manifest = add_entry(manifest, "apps", {"id": _id_for(view), "entry": view})
+    return manifest.sources[MANIFEST]
 
 
 def _id_for(view: str) -> str:

@@ -4,7 +4,6 @@ from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING
 
 from dockyard.base.diagnostics import Diagnostic
-from dockyard.cache.facts import digest
 from dockyard.manifest.layout import layout_of
 from dockyard.manifest.model import Manifest
 from dockyard.resolve.run import Run
@@ -26,7 +25,7 @@ class HandlerReview:
 
 def reviewed(manifest: Manifest, run: Run) -> HandlerReview:
     layout = layout_of(manifest, run.inputs)
-    key = [digest(manifest.source), layout]
+    key = [manifest.digest, layout]
     if (stored := run.cache.get("handlers", key)) is not None:
         return HandlerReview([Diagnostic(**found) for found in stored])
 

@@ -1,204 +1,213 @@
-"""Add to one of the manifest's lists, keeping every other byte."""
+"""Add to one of the manifest's lists, keeping every other byte.
+
+ruamel.yaml says where the old nodes stand and writes the new one. Its round trip would restyle
+the rest of the file, so the new text is spliced in.
+"""
 
 import codecs
 import re
+from bisect import bisect_right
+from textwrap import indent
 from typing import NoReturn
 
-import yaml
+from ruamel.yaml.error import YAMLError
 
 from dockyard.base.codes import report
 from dockyard.base.diagnostics import Blocked, CannotRun
 from dockyard.base.project import MANIFEST
-from dockyard.manifest.model import Entry
-from dockyard.manifest.nodes import Node
+from dockyard.manifest.model import Entry, Manifest
 from dockyard.manifest.parse import parse_manifest
-from dockyard_schema.ir import Position
+from dockyard.manifest.render import block_item, block_pair, flow_mapping, flow_pair
+from dockyard.manifest.spans import Span, locate
+from dockyard_schema.basics import Position
 
 _LINE_BREAK = re.compile(r"\r\n|[\r\n\x85\u2028\u2029]")
 _BLANK_LINE = r"\n[ \t\r]*\n"
-_SAFE_UNQUOTED = re.compile(r"[^\W\d][\w ./()'-]*(://[\w./-]+)?(?<! )")
+_USUAL_GAP = 2
 
 Splice = tuple[int, int, str]
 """Replace the text between two offsets."""
 
 
-def add_entry(source: bytes, section: str, entry: dict[str, str]) -> bytes:
-    """The manifest with `entry` at the end of `section`."""
-    document = _Document(source, section)
-    listed = [*document.manifest.data.get(section, []), entry]
-    return document.edited(document.splices_for_entry(entry), listed)
+def add_entry(manifest: Manifest, section: str, entry: dict[str, str]) -> Manifest:
+    """The manifest with `entry` at the end of `section` in its main file."""
+    edit = _Edit(manifest, MANIFEST, section)
+    listed = list(edit.before.data.get(section, ()))
+    listed.insert(sum(file == MANIFEST for file in _files_of(manifest, section)), entry)
+    return edit.applied(edit.splices_for_entry(entry), listed)
 
 
-def add_key(source: bytes, section: str, index: int, key: str, value: str) -> bytes:
-    """The manifest with one more key in an entry of `section`."""
-    document = _Document(source, section)
-    listed = list(document.manifest.data[section])
+def add_key(manifest: Manifest, section: str, index: int, key: str, value: str) -> Manifest:
+    """The manifest with one more key in an entry of `section`, in whichever file holds it."""
+    files = _files_of(manifest, section)
+    edit = _Edit(manifest, files[index], section)
+    listed = list(edit.before.data[section])
     listed[index] = listed[index] | {key: value}
-    return document.edited(document.splices_for_key(index, f"{key}: {yaml_scalar(value)}"), listed)
+    splices = edit.splices_for_key(index - files.index(files[index]), {key: value})
+    return edit.applied(splices, listed)
 
 
-class _Document:
-    def __init__(self, source: bytes, section: str) -> None:
-        self._section = section
+def _files_of(manifest: Manifest, section: str) -> list[str]:
+    return [manifest.at(*path).path for path, _ in manifest.entries(section)]
+
+
+class _Edit:
+    """One change to one section of one file."""
+
+    def __init__(self, manifest: Manifest, file: str, section: str) -> None:
+        self._file, self._section, self._sources = file, section, manifest.sources
+        in_file = manifest.at_key(section).path == file
+        self._where = manifest.at_key(section) if in_file else Position(file)
+        source = manifest.sources[file]
         self._bom = codecs.BOM_UTF8 if source.startswith(codecs.BOM_UTF8) else b""
         try:
             text = source.decode("utf-8-sig")
         except UnicodeDecodeError:
-            _refuse(section, "the manifest is not saved as UTF-8", Position(MANIFEST))
+            self._refuse("the file is not saved as UTF-8")
         self._newline = match[0] if (match := re.search(r"\r\n|\r|\n", text)) else "\n"
         self._is_ended = text.endswith(("\n", "\r"))
         # Ending the last line first keeps a block scalar there from changing under our hands.
         self._text = text if self._is_ended else text + self._newline
+        self.before = manifest if self._is_ended else self._parsed(self._text)
         self._starts = [0, *(match.end() for match in _LINE_BREAK.finditer(self._text))]
-        self.manifest = parse_manifest(self._text.encode())
-        self._root = self.manifest.nodes[()]
+        try:
+            self._root = locate(self._text)
+        except YAMLError:
+            self._refuse("the file's YAML is too unusual to edit")
         self._pair = next((pair for pair in self._root.pairs() if pair[0].text == section), None)
-        self._where = self.manifest.at_key(section)
-        if self._pair[1].is_alias if self._pair else (section,) in self.manifest.keys:
-            _refuse(section, "that list comes from an alias or a merge", self._where)
+        is_merged = file in _files_of(manifest, section)
+        if self._pair[1].is_alias if self._pair else is_merged:
+            self._refuse("that list comes from an alias or a merge")
 
-    def edited(self, splices: list[Splice], listed: list[Entry]) -> bytes:
+    def applied(self, splices: list[Splice], listed: list[Entry]) -> Manifest:
         """Apply the splices, and read the result back: only the section may have changed."""
         text = self._text
         for start, end, inserted in reversed(splices):
             text = text[:start] + inserted.replace("\n", self._newline) + text[end:]
-        try:
-            after = parse_manifest(text.encode())
-        except Blocked as blocked:
-            _refuse(self._section, blocked.diagnostics[0].message, self._where, hint=None)
-        if after.data != self.manifest.data | {self._section: listed}:
-            _refuse(self._section, "an alias would carry the change elsewhere", self._where)
+        after = self._parsed(text)
+        if after.data != self.before.data | {self._section: listed}:
+            self._refuse("an alias would carry the change elsewhere")
         if not self._is_ended and splices[-1][0] < len(self._text):
-            text = text.removesuffix(self._newline)
-        return self._bom + text.encode()
+            return self._parsed(text.removesuffix(self._newline))
+        return after
 
-    def splices_for_key(self, index: int, written: str) -> list[Splice]:
-        entry = self.manifest.nodes[self._section, index]
+    def splices_for_key(self, index: int, pair: dict[str, str]) -> list[Splice]:
+        assert self._pair
+        entry = self._pair[1].children[index]
         if entry.is_alias:
-            _refuse(self._section, "that entry comes from an alias", entry.position)
-        if entry.start.flow_style:
-            return self._extend_flow(entry, written)
+            self._refuse("that entry comes from an alias")
+        if entry.is_flow:
+            return self._extend_flow(entry, flow_pair(pair))
         below = self._starts[self._last_line(entry) + 1]
-        return [(below, below, f"{' ' * (entry.children[0].position.column - 1)}{written}\n")]
+        return [(below, below, self._indented(block_pair(pair), entry.children[0]))]
 
     def splices_for_entry(self, entry: dict[str, str]) -> list[Splice]:
-        section, pair = self._section, self._pair
-        is_flow = self._root.start.flow_style
-        if pair is None:
-            if is_flow:
-                return self._extend_flow(self._root, f"{section}: [{_flow(entry)}]")
-            return [self._new_section(section, entry)]
-        key, value = pair
+        if self._pair is None:
+            if self._root.is_flow:
+                return self._extend_flow(self._root, flow_pair({self._section: [entry]}))
+            return [self._new_section(entry)]
+        key, value = self._pair
         if value.children:
-            if value.start.flow_style:
-                return self._extend_flow(value, _flow(entry))
+            if value.is_flow:
+                return self._extend_flow(value, flow_mapping(entry))
             return [self._extend_block(value, entry)]
-        start, end = self._offset(value.start.start_mark), self._offset(value.end.end_mark)
-        if is_flow or value.end.end_mark.line != key.position.line - 1:
+        start, end, line = value.start, value.end, self._line_of(key.start)
+        if self._root.is_flow or self._line_of(end) != line:
             if value.is_sequence:
-                return [(end - 1, end - 1, _flow(entry))]
-            return [(start, end, f"{' ' * (start == end)}[{_flow(entry)}]")]
+                return [(end - 1, end - 1, flow_mapping(entry))]
+            return [(start, end, f"{' ' * (start == end)}[{flow_mapping(entry)}]")]
         # An empty list on the key's line, as `[]`, `null` or nothing, becomes a block.
         start = len(self._text[:start].rstrip(" ")) if start < end else start
-        below = self._starts[key.position.line]
-        return [(start, end, ""), (below, below, _block(entry, self._usual_dash(), 2))]
+        below = self._starts[line + 1]
+        return [(start, end, ""), (below, below, self._first_item(entry))]
 
-    def _offset(self, mark: yaml.Mark) -> int:
-        return self._starts[mark.line] + mark.column
+    def _parsed(self, text: str) -> Manifest:
+        sources = self._sources | {self._file: self._bom + text.encode()}
+        try:
+            return parse_manifest(sources.pop(MANIFEST), sources)
+        except Blocked as blocked:
+            self._refuse(blocked.diagnostics[0].message, hint=None)
+
+    def _refuse(self, reason: str, hint: str | None = "Add the entry by hand.") -> NoReturn:
+        message = f"cannot add to `{self._section}`: {reason}"
+        raise CannotRun(report("project/refused", message, self._where, hint)) from None
+
+    def _line_of(self, offset: int) -> int:
+        return bisect_right(self._starts, offset) - 1
+
+    def _column_of(self, span: Span) -> int:
+        return span.start - self._starts[self._line_of(span.start)]
 
     def _line(self, number: int) -> str:
         return self._text[self._starts[number] : self._starts[number + 1]]
 
-    def _new_section(self, section: str, entry: dict[str, str]) -> Splice:
+    def _indented(self, lines: str, like: Span) -> str:
+        return indent(lines, " " * self._column_of(like))
+
+    def _new_section(self, entry: dict[str, str]) -> Splice:
         marker = re.search(r"(?<=[\r\n])\.\.\.(?=\s)", self._text)
         place = marker.start() if marker else len(self._text)
         has_gaps = re.search(_BLANK_LINE, self._text.rstrip())
         needs_gap = bool(has_gaps) and not re.search(rf"{_BLANK_LINE}\Z", self._text[:place])
-        heading = " " * (self._root.children[0].position.column - 1) + f"{section}:\n"
-        return place, place, "\n" * needs_gap + heading + _block(entry, self._usual_dash(), 2)
+        heading = self._indented(f"{self._section}:\n", self._root.children[0])
+        return place, place, "\n" * needs_gap + heading + self._first_item(entry)
 
-    def _usual_dash(self) -> int:
-        """The column of the dashes in the manifest's other lists."""
+    def _first_item(self, entry: dict[str, str]) -> str:
+        """An item whose dash stands where those of the file's other lists do."""
+        dash = self._column_of(self._root.children[0]) + _USUAL_GAP
         for _, value in self._root.pairs():
-            if value.is_sequence and not value.start.flow_style and not value.is_alias:
-                return self._dash_of(value.children[0])[1]
-        return self._root.children[0].position.column + 1
+            if value.is_sequence and not value.is_flow:
+                _, dash = self._dash_of(value.children[0])
+                break
+        return indent(block_item(entry, _USUAL_GAP), " " * dash)
 
-    def _dash_of(self, item: Node) -> tuple[int, int]:
+    def _dash_of(self, item: Span) -> tuple[int, int]:
         """The line and the column of an item's dash."""
-        line = item.position.line - 1
+        line = self._line_of(item.start)
         # YAML lets a byte order mark, or the colon of a `? key`, come before it.
         while not self._line(line).lstrip(" \ufeff:").startswith("-"):
             line -= 1
         return line, self._line(line).index("-")
 
-    def _extend_block(self, items: Node, entry: dict[str, str]) -> Splice:
+    def _extend_block(self, items: Span, entry: dict[str, str]) -> Splice:
         last = items.children[-1]
         dash_line, dash = self._dash_of(last)
-        is_beside_dash = last.position.line - 1 == dash_line
-        gap = last.position.column - 1 - dash if is_beside_dash else 2
+        is_beside_dash = self._line_of(last.start) == dash_line
+        gap = self._column_of(last) - dash if is_beside_dash else _USUAL_GAP
         line = self._last_line(last) + 1
         # A comment indented past the dash is still about the last item.
         while line + 1 < len(self._starts) and re.match(rf" {{{dash + 1},}}#", self._line(line)):
             line += 1
         is_spaced = len(items.children) > 1 and not self._line(dash_line - 1).strip()
         needs_gap = is_spaced and bool(self._line(line - 1).strip())
-        is_flow = last.is_mapping and last.start.flow_style and not last.is_alias
-        written = (
-            f"{' ' * dash}{'-':{gap}}{_flow(entry)}\n" if is_flow else _block(entry, dash, gap)
-        )
+        written = indent(block_item(entry, gap, is_flow=last.is_flow), " " * dash)
         return self._starts[line], self._starts[line], "\n" * needs_gap + written
 
-    def _last_line(self, node: Node) -> int:
-        while node.children and not node.is_alias and not node.start.flow_style:
-            node = node.children[-1]
-        line: int = node.end.end_mark.line
-        if node.is_alias or node.text is None or node.start.style not in ("|", ">"):
+    def _last_line(self, span: Span) -> int:
+        while span.children and not span.is_flow:
+            span = span.children[-1]
+        line = self._line_of(span.end)
+        if not span.is_block_scalar:
             return line
         # A block scalar ends at the next line with text, and may own the blank lines before that.
-        keeps_blank_lines = bool(node.text) and not node.text.splitlines()[-1].strip()
+        keeps_blank_lines = span.text and not span.text.splitlines()[-1].strip()
         line -= 1
         while not keeps_blank_lines and not self._line(line).strip():
             line -= 1
         return line
 
-    def _extend_flow(self, collection: Node, written: str) -> list[Splice]:
-        last = collection.children[-1]
-        end, line = self._offset(last.end.end_mark), last.end.end_mark.line
-        if collection.end.start_mark.line == line:
+    def _extend_flow(self, collection: Span, written: str) -> list[Splice]:
+        last, bracket = collection.children[-1], collection.end - 1
+        end, line = last.end, self._line_of(last.end)
+        if self._line_of(bracket) == line:
             return [(end, end, f", {written}")]
-        between = self._text[end : self._offset(collection.end.start_mark)]
+        between = self._text[end:bracket]
         if "," in re.sub(r"#.*", "", between):
             if not re.match(r"[ \t]*,", between):
                 return [(end, end, f", {written}")]
             comma, written = "", f"{written},"
         else:
             comma = ","
-        first = collection.children[-2] if collection.is_mapping else last
+        first = last if collection.is_sequence else collection.children[-2]
         below = self._starts[line + 1]
-        return [
-            (end, end, comma),
-            (below, below, f"{' ' * (first.position.column - 1)}{written}\n"),
-        ]
-
-
-def _block(entry: dict[str, str], dash: int, gap: int) -> str:
-    lines = (f"{key}: {yaml_scalar(value)}\n" for key, value in entry.items())
-    return f"{' ' * dash}{'-':{gap}}" + (" " * (dash + gap)).join(lines)
-
-
-def _flow(entry: dict[str, str]) -> str:
-    return "{" + ", ".join(f"{key}: {yaml_scalar(value)}" for key, value in entry.items()) + "}"
-
-
-def yaml_scalar(text: str) -> str:
-    """Quoted unless every YAML reader would take it as this text."""
-    if _SAFE_UNQUOTED.fullmatch(text) and yaml.safe_load(text) == text:
-        return text
-    return yaml.safe_dump(text, default_style='"', allow_unicode=True, width=2**30).rstrip("\n")
-
-
-def _refuse(
-    section: str, reason: str, where: Position, hint: str | None = "Add the entry by hand."
-) -> NoReturn:
-    raise CannotRun(report("project/refused", f"cannot add to `{section}`: {reason}", where, hint))
+        return [(end, end, comma), (below, below, self._indented(f"{written}\n", first))]

@@ -3,24 +3,33 @@
 import posixpath
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from functools import cached_property
+from typing import Any
 
+from dockyard.cache.facts import digest, digest_text
 from dockyard.manifest.names import dotted, python_name
 from dockyard_schema.basics import Position
 from dockyard_schema.problems import ValuePath
 
-if TYPE_CHECKING:
-    from dockyard.manifest.nodes import Node
-
 Entry = dict[str, Any]
+Places = dict[ValuePath, tuple[str, int, int]]
+"""A file, a line and a column for each path. Plain tuples, so that the cache can hold them."""
+
+SECTIONS = ("tools", "prompts", "resources", "apps")
+"""The lists that an included file adds to."""
 
 
 @dataclass
 class Manifest:
-    source: bytes
+    sources: dict[str, bytes]
+    """The main file, then those that it includes."""
     data: Entry
-    keys: dict[ValuePath, "Node"]
-    nodes: dict[ValuePath, "Node"]
+    value_places: Places
+    key_places: Places
+
+    @cached_property
+    def digest(self) -> str:
+        return digest_text([(file, digest(source)) for file, source in self.sources.items()])
 
     @property
     def package(self) -> str:
@@ -56,9 +65,13 @@ class Manifest:
 
     def at(self, *path: str | int) -> Position:
         """Where a value stands or, if it was left out, the nearest thing that holds it."""
-        while path not in self.nodes:
+        while path not in self.value_places:
             path = path[:-1]
-        return self.nodes[path].position
+        return Position(*self.value_places[path])
 
     def at_key(self, *path: str | int) -> Position:
-        return self.keys[path].position if path in self.keys else self.at(*path)
+        return Position(*self.key_places[path]) if path in self.key_places else self.at(*path)
+
+    def gives(self, *path: str | int) -> bool:
+        """Whether a value was written there, even a faulty one."""
+        return path in self.value_places

@@ -1,13 +1,13 @@
 """Compose the manifest's YAML into nodes that keep their position and their text as typed."""
 
 from dataclasses import dataclass, field
+from io import BytesIO
 from typing import Any, NoReturn
 
 import yaml
 
 from dockyard.base.codes import report
 from dockyard.base.diagnostics import Blocked
-from dockyard.base.project import MANIFEST
 from dockyard_schema.basics import Position
 
 MAX_BYTES = 8 * 1024 * 1024
@@ -50,33 +50,39 @@ class Node:
         return self.text is not None and not self.start.style and self.start.tag not in _TEXT_TAGS
 
     @property
+    def place(self) -> tuple[str, int, int]:
+        return _place((self.end if self.is_alias else self.start).start_mark)
+
+    @property
     def position(self) -> Position:
-        return _position((self.end if self.is_alias else self.start).start_mark)
+        return Position(*self.place)
 
     def pairs(self) -> list[tuple["Node", "Node"]]:
         return list(zip(self.children[::2], self.children[1::2], strict=True))
 
 
-def compose(source: bytes) -> Node:
-    """The manifest's one document. Limits are applied as it is read, not afterwards."""
+def compose(file: str, source: bytes) -> Node | None:
+    """A file's one document; None if it is empty. Limits apply as it is read."""
     if len(source) > MAX_BYTES:
-        _refuse("limit", "the manifest is over the limit of 8 MiB", Position(MANIFEST))
+        _refuse("limit", "this file is over the limit of 8 MiB", Position(file))
+    stream = BytesIO(source)
+    stream.name = file  # Each of the parser's marks carries it.
     try:
-        return _build(source)
+        return _build(stream)
     except yaml.MarkedYAMLError as error:
         _refuse_syntax(error, source)
     except yaml.reader.ReaderError as error:
         line = source.count(b"\n", 0, error.position) + 1
-        message = f"the manifest is not UTF-8 text: {error.reason}"
-        _refuse("syntax", message, Position(MANIFEST, line), "Save it as UTF-8.")
+        message = f"this file is not UTF-8 text: {error.reason}"
+        _refuse("syntax", message, Position(file, line), "Save it as UTF-8.")
 
 
-def _build(source: bytes) -> Node:
+def _build(stream: BytesIO) -> Node | None:
     anchors: dict[str, Node] = {}
     document = Node(None, None)
     open_nodes = [document]
     expanded_size = 0
-    for event in yaml.parse(source, yaml.CSafeLoader):
+    for event in yaml.parse(stream, yaml.CSafeLoader):
         if isinstance(event, yaml.CollectionEndEvent):
             node = open_nodes.pop()
             node.end = event
@@ -100,8 +106,7 @@ def _build(source: bytes) -> Node:
         parent.size += node.size
         parent.height = max(parent.height, node.height + 1)
     if not document.children or document.children[0].text == "":
-        hint = "It needs at least `name` and `version`."
-        _refuse("syntax", "the manifest is empty", Position(MANIFEST), hint)
+        return None
     return document.children[0]
 
 
@@ -144,7 +149,11 @@ def _refuse_syntax(error: yaml.MarkedYAMLError, source: bytes) -> NoReturn:
 
 
 def _position(mark: Any) -> Position:
-    return Position(MANIFEST, mark.line + 1, mark.column + 1)
+    return Position(*_place(mark))
+
+
+def _place(mark: Any) -> tuple[str, int, int]:
+    return mark.name, mark.line + 1, mark.column + 1
 
 
 def _refuse(kind: str, message: str, where: Position, hint: str | None = None) -> NoReturn:

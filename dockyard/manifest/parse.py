@@ -1,107 +1,75 @@
-"""Parse the manifest: YAML, then the published schema, then the rules between keys."""
+"""Parse the manifest: each of its files, then the rules between all their keys."""
 
-import json
-import re
-from dataclasses import replace
-from functools import cache, lru_cache
-from typing import Any
+from collections.abc import Mapping
 
 from dockyard.base.codes import report
 from dockyard.base.diagnostics import Blocked, Diagnostic
 from dockyard.base.project import MANIFEST
-from dockyard.manifest.model import Manifest
-from dockyard.manifest.nodes import compose
+from dockyard.cache.inputs import Inputs
+from dockyard.manifest.document import read_document
+from dockyard.manifest.includes import BadPattern, matching_files
+from dockyard.manifest.model import SECTIONS, Manifest, Places
 from dockyard.manifest.rules import broken_rules
-from dockyard.manifest.values import ValueReader
-from dockyard_schema import published_schema
-from dockyard_schema.basics import Position
-from dockyard_schema.problems import Problem, format_path
-from dockyard_schema.validation import Checker
-
-_LONGEST_QUOTE = 80
-# What copying and merging leave behind. YAML's own complaints about these mislead.
-_MISHAPS = {
-    rb"^<{7} ": "a merge conflict is unresolved",
-    rb"^```": "a Markdown fence was copied along with the YAML",
-    rb"^[ -]*(\w+:)?\xc2\xa0": "a no-break space stands where YAML needs a plain one",
-}
 
 
-# An edit is read back, and the commands that serve ask for the same bytes again and again.
-@lru_cache(maxsize=2)
-def parse_manifest(source: bytes) -> Manifest:
+def read_manifest(inputs: Inputs, source: bytes | None = None) -> Manifest:
+    """The project's manifest, with what it includes. `source` stands in for the main file."""
+    source = source or inputs.read(MANIFEST) or b""
+    main, faults = read_document(MANIFEST, source)
+    included: dict[str, bytes] = {}
+    bad_patterns = []
+    for index, pattern in enumerate(main.data.get("include", ())):
+        try:
+            # A pattern that is not text has been reported.
+            for file in matching_files(pattern, inputs) if isinstance(pattern, str) else ():
+                included[file] = inputs.read(file) or b""
+        except BadPattern as bad:
+            message, where = f"`{pattern}` {bad}", main.at("include", index)
+            bad_patterns.append(report("manifest/include", message, where, bad.hint))
+    if bad_patterns:
+        raise Blocked(*faults, *bad_patterns)
+    return parse_manifest(source, included)
+
+
+def parse_manifest(source: bytes, included: Mapping[str, bytes] | None = None) -> Manifest:
     """Raises `Blocked`, with every fault that can be found in one pass."""
-    try:
-        return _parse(source)
-    except Blocked:
-        for pattern, cause in _MISHAPS.items():
-            if match := re.search(pattern, source, re.MULTILINE):
-                where = Position(MANIFEST, source.count(b"\n", 0, match.start()) + 1)
-                raise Blocked(report("manifest/syntax", cause, where)) from None
-        raise
-
-
-def _parse(source: bytes) -> Manifest:
-    checker = _checker()
-    reader = ValueReader(checker.schema)
-    data = reader.read(compose(source), checker.schema)
-    manifest = Manifest(source, data, reader.keys, reader.nodes)
-    problems = checker.problems(data)
-    diagnostics = reader.diagnostics + [
-        _describe(problem, manifest) for problem in _without_echoes(problems)
-    ]
-    if isinstance(data, dict):
-        diagnostics += broken_rules(_without_faulty_values(manifest, problems))
-    if diagnostics:
+    manifest = Manifest({}, {}, {}, {})
+    diagnostics: list[Diagnostic] = []
+    for file, content in {MANIFEST: source, **(included or {})}.items():
+        part, faults = read_document(file, content)
+        diagnostics += (*faults, *_repeated_keys(manifest, part))
+        _append(manifest, part)
+    if diagnostics := diagnostics + broken_rules(manifest):
         raise Blocked(*diagnostics)
     return manifest
 
 
-@cache
-def _checker() -> Checker:
-    return Checker(json.loads(published_schema("manifest")))
+def _repeated_keys(manifest: Manifest, part: Manifest) -> list[Diagnostic]:
+    return [
+        report(
+            "manifest/duplicate-key",
+            f"`{key}` is also given in {manifest.at_key(key).path}",
+            part.at_key(key),
+        )
+        for key in part.data
+        if key in manifest.data and key not in SECTIONS
+    ]
 
 
-def _without_echoes(problems: list[Problem]) -> list[Problem]:
-    """One report a place, and none for a key that is missing only because it is misspelt."""
-    meant = {(*p.path[:-1], p.suggestion) for p in problems if p.kind == "unknown"}
-    kept = (p for p in problems if not (p.kind == "missing" and p.path in meant))
-    return list({problem.path: problem for problem in kept}.values())
+def _append(manifest: Manifest, part: Manifest) -> None:
+    """Add one file's content. Its entries follow those that each section already has."""
+    counts = {section: len(manifest.data.get(section, ())) for section in SECTIONS}
+    manifest.sources.update(part.sources)
+    for key, value in part.data.items():
+        manifest.data[key] = manifest.data.get(key, []) + value if key in SECTIONS else value
+    _add_places(manifest.value_places, part.value_places, counts)
+    _add_places(manifest.key_places, part.key_places, counts)
 
 
-def _without_faulty_values(manifest: Manifest, problems: list[Problem]) -> Manifest:
-    """Blank what is already reported, so that the rules can still judge the rest."""
-    faulty = {problem.path for problem in problems}
-
-    def keep(value: Any, path: tuple[str | int, ...]) -> Any:
-        if isinstance(value, dict):
-            sound = (key for key in value if (*path, key) not in faulty)
-            return {key: keep(value[key], (*path, key)) for key in sound}
-        if isinstance(value, list):
-            places = ((item, (*path, index)) for index, item in enumerate(value))
-            return [{} if place in faulty else keep(item, place) for item, place in places]
-        return value
-
-    return replace(manifest, data=keep(manifest.data, ())) if faulty else manifest
-
-
-def _describe(problem: Problem, manifest: Manifest) -> Diagnostic:
-    path = problem.path
-    hint = problem.suggestion and f"Did you mean `{problem.suggestion}`?"
-    inside = f" in `{format_path(path[:-1])}`" if len(path) > 1 else ""
-    if problem.kind == "unknown":
-        message = f"unknown key `{path[-1]}`{inside}"
-        return report("manifest/unknown-key", message, manifest.at_key(*path), hint)
-    if problem.kind == "missing":
-        message = f"`{path[-1]}` is required{inside}"
-        return report("manifest/missing-key", message, manifest.at_key(*path))
-    subject = f"`{format_path(path)}`" if path else "the manifest"
-    expected = problem.expected.replace("an object", "a mapping")
-    message = f"{subject} must be {expected}"
-    if (typed := manifest.nodes[path].text) is not None:
-        message += f", not `{typed[:_LONGEST_QUOTE].strip()}`" if typed else ", not empty"
-        if typed and problem.kind == "type" and manifest.nodes[path].start.style in ("'", '"'):
-            hint = "The quotes make it text."
-    elif expected == "a string":
-        hint = "If this is meant as text, put it in quotes."
-    return report("manifest/invalid-value", message, manifest.at(*path), hint)
+def _add_places(places: Places, more: Places, counts: Mapping[str, int]) -> None:
+    for path, place in more.items():
+        match path:
+            case (str(section), int(index), *rest) if counts.get(section):
+                places[section, counts[section] + index, *rest] = place
+            case _:
+                places.setdefault(path, place)

@@ -3,18 +3,30 @@
 They also run on a manifest whose faulty values were left out, so no key is taken for granted.
 """
 
+import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
 
 from dockyard.base.codes import BLOCKERS, WARNINGS, report
 from dockyard.base.diagnostics import Diagnostic
-from dockyard.manifest.model import Manifest
+from dockyard.manifest.model import SECTIONS, Manifest
 from dockyard.manifest.names import dotted, is_python_path, python_name
 from dockyard.manifest.uri_template import template_variables
 from dockyard_schema.ir import TaskSettings
 from dockyard_schema.problems import ValuePath, closest, format_path
 
 _REFERENCE_KEYS = ("input", "output", "handler", "before_task", "complete", "lifespan", "module")
+_USERS_OWN_KEYS = ("meta", "options", "options_schema")
+_RESERVED_META = {
+    "MCP": re.compile(
+        r"progressToken|traceparent|tracestate|baggage"
+        # Since 2025-11-25 the second label decides; before, it was the last but one.
+        r"|[^./]+\.(mcp|modelcontextprotocol)(\.[^/]*)?/.*"
+        r"|([^/]*\.)?(mcp|modelcontextprotocol)\.[^./]+/.*"
+    ),
+    "Dockyard": re.compile(r"ui|(ui|dockyard)/.*"),
+}
+_LARGEST_EXACT_INTEGER = 2**53 - 1
 _LONGEST_PACKAGE_BYTES = 230
 _TAKEN_PACKAGES = {*sys.stdlib_module_names, "dockyard", "mcp", "pydantic", "pytest", "tests"}
 
@@ -28,6 +40,7 @@ def broken_rules(manifest: Manifest) -> list[Diagnostic]:
         _resources,
         _apps,
         _tasks,
+        _meta,
         _generators,
         _ignored_codes,
     )
@@ -56,9 +69,11 @@ def _references(holder: object, path: ValuePath) -> Iterator[tuple[ValuePath, st
             yield from _references(item, (*path, index))
     elif isinstance(holder, dict):
         for key, value in holder.items():
-            if not isinstance(value, str) and key != "options":
-                yield from _references(value, (*path, key))
-            elif key in _REFERENCE_KEYS or path[-1:] == ("complete",):
+            is_variable = path[-1:] == ("complete",)
+            if not isinstance(value, str):
+                if key not in _USERS_OWN_KEYS and not key.startswith("x-"):
+                    yield from _references(value, (*path, key))
+            elif key in _REFERENCE_KEYS or is_variable:
                 yield (*path, key), value
 
 
@@ -72,8 +87,10 @@ def _repeats(
     first_uses: dict[str, ValuePath] = {}
     for path, value in uses:
         if value is not None and (first := first_uses.setdefault(same_as(value), path)) != path:
-            message = f"the {what} `{value}` is already used on line {manifest.at(*first).line}"
-            yield report("manifest/duplicate-name", message, manifest.at(*path), hint)
+            there, here = manifest.at(*first), manifest.at(*path)
+            file = f" of {there.path}" if there.path != here.path else ""
+            message = f"the {what} `{value}` is already used on line {there.line}{file}"
+            yield report("manifest/duplicate-name", message, here, hint)
 
 
 def _uses(manifest: Manifest, section: str, key: str) -> list[tuple[ValuePath, str | None]]:
@@ -108,7 +125,7 @@ def _distinct_handlers(manifest: Manifest) -> Iterator[Diagnostic]:
 
 
 def _tools(manifest: Manifest) -> Iterator[Diagnostic]:
-    has_issuer = ("auth",) in manifest.nodes and manifest.data.get("auth") != "none"
+    has_issuer = manifest.gives("auth") and manifest.data.get("auth") != "none"
     for path, tool in manifest.entries("tools"):
         if tool.get("scopes") and not has_issuer:
             message = "`scopes` needs `auth` with an issuer, or nothing could check them"
@@ -156,12 +173,35 @@ def _tasks(manifest: Manifest) -> Iterator[Diagnostic]:
         message = f"`default_ttl_millis` ({default}) exceeds `max_ttl_millis` ({longest})"
         yield report("manifest/conflict", message, manifest.at("tasks", "default_ttl_millis"))
     for path, tool in manifest.entries("tools"):
-        is_plain = (*path, "task_support") not in manifest.nodes or tool.get(
-            "task_support"
-        ) == "forbidden"
+        is_set = manifest.gives(*path, "task_support")
+        is_plain = not is_set or tool.get("task_support") == "forbidden"
         for key in tool.keys() & {"before_task", "immediate_response"} if is_plain else ():
             message = f"`{key}` needs `task_support: optional` or `required`"
             yield report("manifest/conflict", message, manifest.at_key(*path, key))
+
+
+def _meta(manifest: Manifest) -> Iterator[Diagnostic]:
+    entries = [entry for section in SECTIONS for entry in manifest.entries(section)]
+    for path, entry in [((), manifest.data), *entries]:
+        for key, value in entry.get("meta", {}).items():
+            place = (*path, "meta", key)
+            for owner, reserved in _RESERVED_META.items():
+                if reserved.fullmatch(key):
+                    message = f"`{key}` in `meta` is reserved for {owner}"
+                    hint = "Start it with a domain of yours in reverse, such as `com.example/`."
+                    yield report("manifest/conflict", message, manifest.at_key(*place), hint)
+            for inexact in _inexact_integers(value, place):
+                message = "a client would round this number, which is over 2**53"
+                hint = "Put it in quotes."
+                yield report("manifest/invalid-value", message, manifest.at(*inexact), hint)
+
+
+def _inexact_integers(value: object, path: ValuePath) -> Iterator[ValuePath]:
+    if isinstance(value, int) and abs(value) > _LARGEST_EXACT_INTEGER:
+        yield path
+    elif isinstance(value, dict | list):
+        for step, member in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _inexact_integers(member, (*path, step))
 
 
 def _generators(manifest: Manifest) -> Iterator[Diagnostic]:
@@ -169,6 +209,9 @@ def _generators(manifest: Manifest) -> Iterator[Diagnostic]:
         if "module" in generator and "command" in generator:
             message = "a generator has a `module` or a `command`, not both"
             yield report("manifest/conflict", message, manifest.at_key(*path, "command"))
+        if "module" in generator and "options_schema" in generator:
+            message = "`options_schema` is for a program; a function declares its options' type"
+            yield report("manifest/conflict", message, manifest.at_key(*path, "options_schema"))
 
 
 def _ignored_codes(manifest: Manifest) -> Iterator[Diagnostic]:

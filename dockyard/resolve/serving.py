@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 from dockyard.base.codes import report
 from dockyard.base.diagnostics import CannotRun
-from dockyard.base.project import MANIFEST, Project
+from dockyard.base.project import Project
 from dockyard.cache.inputs import Inputs
+from dockyard.manifest import parse
 from dockyard.manifest.layout import layout_of
 from dockyard.manifest.model import Manifest
-from dockyard.manifest.parse import parse_manifest
 from dockyard.resolve.handlers.modules import Modules
 
 
@@ -21,13 +21,13 @@ class GeneratedServer:
 
 
 def read_manifest(project: Project) -> Manifest:
-    return parse_manifest((project.root / MANIFEST).read_bytes())
+    return parse.read_manifest(Inputs(project.root))
 
 
 def generated_server(project: Project) -> GeneratedServer:
     """Raises `Blocked` for a broken manifest, and `CannotRun` if nothing is generated yet."""
     inputs = Inputs(project.root)
-    manifest = read_manifest(project)
+    manifest = parse.read_manifest(inputs)
     layout = layout_of(manifest, inputs)
     module = layout.generated_module
     if not Modules(layout.import_paths, inputs).get(module):

@@ -12,7 +12,7 @@ import dockyard_templates
 from dockyard import pipeline
 from dockyard.base.codes import report
 from dockyard.base.diagnostics import CannotRun
-from dockyard.base.project import MANIFEST, Project
+from dockyard.base.project import Project
 from dockyard.base.templates import render_template
 from dockyard.cache.inputs import Inputs
 from dockyard.checks.contract_tests import tested_names
@@ -24,7 +24,7 @@ from dockyard.manifest.edit import add_entry, add_key
 from dockyard.manifest.layout import layout_of
 from dockyard.manifest.model import Entry, Manifest
 from dockyard.manifest.names import dotted, python_name
-from dockyard.manifest.parse import parse_manifest
+from dockyard.manifest.parse import read_manifest
 from dockyard.resolve.handlers.editing import ModuleEdit
 from dockyard.resolve.handlers.modules import Modules
 from dockyard.resolve.run import Report, Run
@@ -47,10 +47,9 @@ def add(project: Project, kind: Kind, name: str, settings: dict[str, str]) -> Re
             undo.callback(write_files, project.root, kept, originals.keys() - kept.keys())
             return list(files)
 
-        original = inputs.read(MANIFEST) or b""
-        source = _declared(original, kind, name, settings)
-        edits = {} if source == original else {MANIFEST: source}
-        manifest = parse_manifest(source)
+        original = read_manifest(inputs)
+        manifest = _declared(original, kind, name, settings)
+        edits = dict(manifest.sources.items() - original.sources.items())
         _, entry = _find(manifest, kind, name) or (0, {})
         if kind == "tool":
             edits |= _missing_models(entry, manifest, inputs)
@@ -74,19 +73,18 @@ def _name_key(kind: Kind) -> str:
     return "id" if kind == "app" else "name"
 
 
-def _declared(source: bytes, kind: Kind, name: str, settings: dict[str, str]) -> bytes:
+def _declared(manifest: Manifest, kind: Kind, name: str, settings: dict[str, str]) -> Manifest:
     """The manifest with the entry, and with each of `settings` in it."""
-    manifest = parse_manifest(source)
     if found := _find(manifest, kind, name):
         index, declared = found
         for key, value in settings.items():
             if key not in declared:
-                source = add_key(source, f"{kind}s", index, key, value)
+                manifest = add_key(manifest, f"{kind}s", index, key, value)
             elif declared[key] != value:
                 message = f"the {kind} `{name}` is already declared, with another `{key}`"
                 where = manifest.at(f"{kind}s", index, key)
                 raise CannotRun(report("project/refused", message, where, "Change it there."))
-        return source
+        return manifest
     stem = f"{manifest.package}.contracts.{_class_stem(name)}"
     defaults = {
         "tool": {"input": f"{stem}Input", "output": f"{stem}Output"},
@@ -94,7 +92,7 @@ def _declared(source: bytes, kind: Kind, name: str, settings: dict[str, str]) ->
         "app": {"entry": f"{VIEWS_FOLDER}/{name}.svelte"},
     }
     entry = {_name_key(kind): name} | settings | defaults.get(kind, {}) | settings
-    return add_entry(source, f"{kind}s", entry)
+    return add_entry(manifest, f"{kind}s", entry)
 
 
 def _missing_view(app: Entry, manifest: Manifest, inputs: Inputs) -> dict[str, bytes]:

@@ -12,8 +12,8 @@ from dockyard.base.diagnostics import Blocked, CannotRun
 from dockyard.base.project import Project
 from dockyard.base.templates import render_template
 from dockyard.emit.write import write_files
-from dockyard.manifest.edit import yaml_scalar
 from dockyard.manifest.parse import parse_manifest
+from dockyard.manifest.render import yaml_scalar
 from dockyard_schema.problems import closest
 
 _TEMPLATES = Path(dockyard_templates.__file__).with_name("projects")

@@ -8,14 +8,28 @@ from collections.abc import Iterator
 from fractions import Fraction
 from typing import Any
 
-from jsonschema import Draft202012Validator, ValidationError, validators
+from jsonschema import Draft202012Validator, FormatChecker, SchemaError, ValidationError, validators
 from referencing import Registry
 
 from dockyard_schema.basics import Schema
-from dockyard_schema.problems import Problem, describe_constraint
+from dockyard_schema.problems import Problem, describe_constraint, format_path
 from dockyard_schema.validation import Checker
 
 _KEYWORDS = Draft202012Validator.VALIDATORS
+
+
+def schema_fault(schema: Any) -> str | None:
+    """Why a schema cannot be used, if it cannot."""
+    if not isinstance(schema, dict):
+        return "it is not an object"
+    try:
+        Draft202012Validator.check_schema(schema, format_checker=FormatChecker(()))
+        Checker(schema)
+    except SchemaError as error:
+        return f"at `{format_path(list(error.path))}`, {error.message}"
+    except (ValueError, RecursionError) as error:
+        return str(error).partition("\n")[0]
+    return None
 
 
 def all_problems(schema: Schema, value: Any) -> list[Problem]:

@@ -6,10 +6,9 @@ from io import StringIO
 import yaml
 
 from dockyard.base.diagnostics import Blocked, CannotRun
-from dockyard.manifest.edit import add_entry, add_key
 from dockyard.manifest.parse import parse_manifest
 from tests.fuzz.mutations import damaged_bytes, damaged_tree, fuzz
-from tests.manifest.test_editing import HEAD, SAMPLES
+from tests.manifest.test_editing import HEAD, SAMPLES, add_entry, add_key
 from tests.support.programs import REPOSITORY
 
 EVERYTHING = (REPOSITORY / "golden/emits-everything/project/dockyard.app.yaml").read_bytes()

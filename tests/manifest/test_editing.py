@@ -7,7 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dockyard.base.diagnostics import CannotRun
-from dockyard.manifest.edit import add_entry, add_key
+from dockyard.base.project import MANIFEST
+from dockyard.manifest import edit
 from dockyard.manifest.parse import parse_manifest
 
 HEAD = "name: harbour  # keep\nversion:   '0.1.0'\n"
@@ -38,6 +39,14 @@ SAMPLES = [
     "title: |\n  Text«\ntools:\n  - name: new\n    title: New\n»",
     "tools:\n  - name: a\n«  - name: new\n    title: New\n»title: T",
 ]
+
+
+def add_entry(source, *arguments):
+    return edit.add_entry(parse_manifest(source), *arguments).sources[MANIFEST]
+
+
+def add_key(source, *arguments):
+    return edit.add_key(parse_manifest(source), *arguments).sources[MANIFEST]
 
 
 def before_and_after(sample, saved_as):

@@ -10,10 +10,11 @@ from watchfiles import Change, awatch
 from dockyard.base.os_text import for_programs, from_programs
 from dockyard.base.project import MANIFEST
 from dockyard.dev.reload.data_files import stamp
+from dockyard.manifest.includes import SUFFIXES
 
 _IGNORED_FOLDERS = {"node_modules", "__pycache__", "site-packages"}
 # Not logs or databases, which a running server writes to.
-_SOURCES = {".py", ".yaml", ".yml", ".json", ".toml", ".html", ".svelte", ".ts", ".md", ".txt"}
+_SOURCES = {".py", ".json", ".toml", ".html", ".svelte", ".ts", ".md", ".txt"}
 _QUIET_MILLIS = 20
 _START_SECONDS = 0.01
 
@@ -75,7 +76,9 @@ class Edits:
         ):
             for change, where in changes:
                 for path in self._touched_by(change, Path(from_programs(where))):
-                    if _is_source(path) or self._also_counts(path.as_posix()):
+                    may_be_folder = change == Change.deleted and not path.suffix
+                    counts = _is_source(path) or (may_be_folder and not _is_ignored(path))
+                    if counts or self._also_counts(path.as_posix()):
                         self._saved.add(path.as_posix())
             self._has_news.set()
 
@@ -84,7 +87,8 @@ class Edits:
         # A folder that is moved into place is one event.
         if change == Change.added and not _is_ignored(path):
             with suppress(OSError):
-                yield from (each.relative_to(self._root) for each in where.rglob("*.py"))
+                inside = (each for each in where.rglob("*") if each.suffix in (".py", *SUFFIXES))
+                yield from (each.relative_to(self._root) for each in inside)
 
 
 @asynccontextmanager
@@ -106,4 +110,7 @@ def _is_ignored(path: PurePath) -> bool:
 
 
 def _is_source(path: PurePath) -> bool:
+    if path.suffix in SUFFIXES:
+        # The manifest may include one from a hidden folder.
+        return _IGNORED_FOLDERS.isdisjoint(path.parts)
     return not _is_ignored(path) and (path.suffix in _SOURCES or path.parts[:1] == ("web",))

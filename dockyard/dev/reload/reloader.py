@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from dockyard import pipeline, replay
 from dockyard.base.codes import report
 from dockyard.base.diagnostics import Blocked, CannotRun, Diagnostic, has_blocker
-from dockyard.base.project import MANIFEST
 from dockyard.dev.inspector.workspace import Workspace
 from dockyard.dev.reload.data_files import DataFiles
 from dockyard.dev.reload.edits import Edits
@@ -36,6 +35,7 @@ class Reloader:
         self._spare: ServerProcess | None = None
         self._leaving: set[asyncio.Task[None]] = set()
         self._is_outdated = True
+        self._manifest_digest = ""
         self._reported: Sequence[Diagnostic] = ()
 
     def address(self) -> Address | None:
@@ -84,6 +84,9 @@ class Reloader:
             raise Blocked(*done.diagnostics)
         self._edits.disregard([*done.written, *done.deleted])
         self._is_outdated |= any(map(_is_served, done.written))
+        manifest = await asyncio.to_thread(read_manifest, self._project)
+        self._is_outdated |= manifest.digest != self._manifest_digest
+        self._manifest_digest = manifest.digest
         self._console.report([found for found in done.diagnostics if found not in self._reported])
         self._reported = done.diagnostics
 
@@ -120,5 +123,4 @@ class Reloader:
 
 def _is_served(path: str) -> bool:
     """Whether a running server holds what this file said before."""
-    is_code = path.endswith((".py", ".html")) and not path.startswith("tests/")
-    return is_code or path == MANIFEST
+    return path.endswith((".py", ".html")) and not path.startswith("tests/")

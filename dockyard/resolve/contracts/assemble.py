@@ -1,6 +1,6 @@
 """Put the manifest and the resolved contracts together as the IR."""
 
-from dockyard.cache.facts import digest, digest_text
+from dockyard.cache.facts import digest_text
 from dockyard.cache.store import Cache
 from dockyard.manifest.model import Entry, Manifest
 from dockyard.manifest.names import dotted
@@ -57,7 +57,7 @@ def assemble(
         outputs=outputs,
     )
     borrowed = [(contract.name, contract.description) for contract in contracts.values()]
-    stamp = digest_text([digest(manifest.source), package_dir, outputs, borrowed])
+    stamp = digest_text([manifest.digest, package_dir, outputs, borrowed])
     vars(app).update(stamp=stamp, shelf=cache.shelf(""))
     return app
 

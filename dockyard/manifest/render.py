@@ -1,0 +1,57 @@
+"""Write new YAML for the manifest, with ruamel.yaml's emitter."""
+
+import re
+import sys
+from collections.abc import Mapping
+from io import StringIO
+from typing import Any
+
+import yaml
+from ruamel.yaml import YAML
+from ruamel.yaml.comments import CommentedMap
+from ruamel.yaml.scalarstring import DoubleQuotedScalarString
+
+_SAFE_UNQUOTED = re.compile(r"[^\W\d][\w ./()'-]*(://[\w./-]+)?(?<! )")
+
+
+def block_item(entry: Mapping[str, str], gap: int, *, is_flow: bool = False) -> str:
+    """The lines of one item of a list, whose content starts `gap` columns after its dash."""
+    return _emit([_node(entry, is_flow=is_flow)], gap)
+
+
+def block_pair(pair: Mapping[str, str]) -> str:
+    return _emit(_node(pair, is_flow=False))
+
+
+def flow_mapping(mapping: Mapping[str, Any]) -> str:
+    return _emit(_node(mapping, is_flow=True)).removesuffix("\n")
+
+
+def flow_pair(pair: Mapping[str, Any]) -> str:
+    return flow_mapping(pair)[1:-1]
+
+
+def yaml_scalar(text: str) -> str:
+    """Text as a value, for a template."""
+    return _emit([_node(text, is_flow=False)]).removeprefix("- ").removesuffix("\n")
+
+
+def _node(value: Any, *, is_flow: bool) -> Any:
+    if isinstance(value, list):
+        return [_node(item, is_flow=is_flow) for item in value]
+    if isinstance(value, Mapping):
+        mapping = CommentedMap({key: _node(held, is_flow=is_flow) for key, held in value.items()})
+        if is_flow:
+            mapping.fa.set_flow_style()
+        return mapping
+    # ruamel follows YAML 1.2, and would leave `no` and `on` for a 1.1 reader to take as booleans.
+    is_plain = _SAFE_UNQUOTED.fullmatch(value) and yaml.safe_load(value) == value
+    return value if is_plain else DoubleQuotedScalarString(value)
+
+
+def _emit(node: Any, gap: int = 2) -> str:
+    emitter, written = YAML(pure=True), StringIO()
+    emitter.width = sys.maxsize
+    emitter.indent(sequence=gap, offset=0)
+    emitter.dump(node, written)
+    return written.getvalue()
