@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Literal, Self
 
 from mcp_types import INTERNAL_ERROR, METHOD_NOT_FOUND
-from mcp_types.methods import SERVER_RESULTS, validate_server_result
+from mcp_types.methods import SERVER_RESULTS, parse_server_result
 from pydantic import ValidationError
 
 from dockyard.client.session import MODERN, Json, NoAnswer, Offer, RpcError, Session, Transport
@@ -107,7 +107,7 @@ class Caller:
         if (method, self.session.version) not in SERVER_RESULTS:
             return
         try:
-            validate_server_result(method, self.session.version, result)
+            parse_server_result(method, self.session.version, result)
         except ValidationError as error:
             first = error.errors()[0]
             where = ".".join(map(str, first["loc"]))

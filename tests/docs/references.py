@@ -55,6 +55,8 @@ def fields(schema, root, prefix=""):
             yield from fields(arm, root, f"{prefix}{name}.")
             for item in alternatives(arm.get("items", {}), root):
                 yield from fields(item, root, f"{prefix}{name}[].")
+    if custom := schema.get("patternProperties", {}).get("^x-"):
+        yield [f"`{prefix}x-*`", "any", alternatives(custom, root)[0]["description"]]
 
 
 def kinds_of(schema, root):

@@ -42,11 +42,13 @@ def test_a_generated_page_is_current(name, request):
 
 
 def test_the_manifest_page_parses_and_names_every_key():
-    [example] = blocks("manifest.md", "yaml")
-    assert parse_manifest(example.encode()).package == "harbour"
+    example, included, generator = blocks("manifest.md", "yaml")
+    whole = parse_manifest(example.encode(), {"manifest/berths.yaml": included.encode()})
+    assert [tool["name"] for tool in whole.data["tools"]] == ["find_berth", "list_berths"]
+    assert parse_manifest(f"name: a\nversion: 0.1.0\n{generator}".encode()).data["generators"]
     schema = json.loads(published_schema("manifest"))
     keys = {name for part in walk(schema) for name in part.get("properties", ())}
-    text = example + (DOCS / "generators.md").read_text()
+    text = example + generator + (DOCS / "generators.md").read_text()
     assert [key for key in keys if not re.search(rf"\b{key}[:`]", text)] == []
 
 

@@ -1,6 +1,7 @@
 import os
 import signal
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import httpx2
 import psutil
@@ -8,7 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.dev.inspector.harness import Launched
-from tests.runtime.servers import HttpClient, Process, call, eventually
+from tests.runtime.servers import HttpClient, Process, call, eventually, request
 from tests.web.node import lend_packages
 
 HANDLERS = "harbour/handlers.py"
@@ -69,6 +70,29 @@ def test_a_package_that_is_moved_into_place_is_served(blank, tmp_path):
         (tmp_path / "next").rename(blank.root / "harbour/words")
 
         eventually(lambda: dev.greet() == "Avast, Ada!")
+
+
+def test_included_files_are_served_as_they_come_and_go(blank, tmp_path):
+    def described():
+        client = HttpClient(dev.said(r"Serving at (\S+),")[1])
+        with suppress(httpx2.TransportError, KeyError):  # The old server was going.
+            reply = client.ask(request("resources/list"))
+            return [each["description"] for each in reply["result"]["resources"]]
+
+    entry = "resources: [{{name: {0}, uri: 'a://{0}', file: README.md, description: {1}}}]"
+    blank.write(
+        {".parts/a.yaml": entry.format("a", "One"), "../next/b.yaml": entry.format("b", "B")}
+    )
+    blank.write({"more/empty.yaml": ""})
+    blank.append("dockyard.app.yaml", "include: [.parts/*.yaml, more/**]\n")
+    with Dev(blank) as dev:
+        assert described() == ["One"]
+        blank.replace(".parts/a.yaml", "One", "Two")
+        eventually(lambda: described() == ["Two"])
+        (tmp_path / "next").rename(blank.root / "more/next")
+        eventually(lambda: described() == ["Two", "B"])
+        (blank.root / "more/next").rename(tmp_path / "next")
+        eventually(lambda: described() == ["Two"])
 
 
 def test_a_name_that_is_not_utf_8_does_not_end_the_watch(blank):

@@ -1,0 +1,5 @@
+name: harbour
+version: 0.1.0
+include:
+  - manifest/*.yaml
+  - ../shared/*.yaml

@@ -1,0 +1,5 @@
+include: [more.yaml]
+tools:
+  - name: moor
+    tags: [read only]
+    meta: {ui: {}}
