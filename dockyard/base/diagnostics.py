@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
+from urllib.parse import quote
 
 from dockyard import __version__
 
@@ -68,7 +69,10 @@ def in_order(diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
 
 
 def as_text(diagnostics: Sequence[Diagnostic], root: Path) -> str:
-    """`root` is the project's folder as the reader should see it, so that paths can be opened."""
+    """Print for a person, quoting each line.
+
+    `root` is the project's folder as the reader should see it, so that paths can be opened.
+    """
     sources: dict[str, list[bytes]] = {}
     lines = []
     for found in diagnostics:
@@ -110,8 +114,6 @@ def as_github(diagnostics: Sequence[Diagnostic], root: Path) -> str:
 
 
 def as_sarif(diagnostics: Sequence[Diagnostic], root: Path) -> str:
-    from urllib.parse import quote
-
     def locations(found: Diagnostic) -> list[object]:
         if not (path := _shown_path(found, root)):
             return []

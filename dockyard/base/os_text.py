@@ -9,9 +9,10 @@ def as_typed(argument: str) -> bytes:
 
 
 def for_programs(path: os.PathLike[str] | str) -> str:
-    """Node, the file watcher and the hosts take a file's name as UTF-8 in any locale."""
+    """A path as text for Node, the file watcher or a host, which take UTF-8 in any locale."""
     return os.fsencode(path).decode()
 
 
 def from_programs(path: str) -> str:
+    """The reverse of `for_programs`."""
     return os.fsdecode(path.encode())

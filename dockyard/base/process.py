@@ -65,7 +65,7 @@ def piped(command: Sequence[str], folder: Path) -> Iterator[tuple[IO[bytes], IO[
 
 
 class Process:
-    """What `started` gives."""
+    """A running program whose output goes to files. `started` makes one."""
 
     def __init__(
         self, popen: subprocess.Popen[bytes], stdout: IO[bytes], stderr: IO[bytes]

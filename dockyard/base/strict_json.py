@@ -25,7 +25,7 @@ class NotJson(ValueError):
 
 
 def parse_json(content: bytes) -> Any:
-    """A byte order mark is allowed."""
+    """Parse UTF-8 JSON, which may start with a byte order mark. Raises `NotJson`."""
     try:
         text = content.decode("utf-8-sig")
     except UnicodeDecodeError as error:

@@ -135,7 +135,10 @@ def are_alike(one: Schema, in_one: Schema, other: Schema, in_other: Schema) -> b
 
 
 def json_text(value: Any) -> str:
-    """Unlike `==`, this tells `true` from `1`; like JSON Schema, it takes `1.0` for `1`."""
+    """A value as text that is equal exactly when JSON Schema takes the values as equal.
+
+    Unlike `==`, this tells `true` from `1`; like JSON Schema, it takes `1.0` for `1`.
+    """
     is_whole = isinstance(value, float) and value.is_integer()
     return json.dumps(int(value) if is_whole else value, sort_keys=True, ensure_ascii=False)
 

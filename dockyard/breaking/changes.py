@@ -23,7 +23,10 @@ _NAMES_NOT_IN_URI = re.compile(r"\{[+#./]?[\w.,*]*\}")
 
 
 def changes(old: Surface, new: Surface, app: App) -> Iterator[Diagnostic]:
-    """`app` is the project that `new` describes, and gives the findings their positions."""
+    """Each change from `old` to `new` that may break a caller.
+
+    `app` is the project that `new` describes, and gives the findings their positions.
+    """
     yield from _auth_changes(old.auth, new.auth)
     yield from _prompt_changes(old, new, app)
     yield from _uri_changes(old, new, app)

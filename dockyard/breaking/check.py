@@ -15,7 +15,10 @@ NO_BASELINE = "breaking/no-baseline"
 def breaking_changes(
     baseline: Baseline, app: App, generated: Callable[[str], bytes | None]
 ) -> list[Diagnostic]:
-    """`generated` gives a file of the project as `generate` would write it now."""
+    """Compare the project with the baseline.
+
+    `generated` gives a file of the project as `generate` would write it now.
+    """
     path = posixpath.normpath(f"{app.outputs.get('python', '.')}/{DESCRIPTOR}")
     try:
         new = read_surface(path, generated)

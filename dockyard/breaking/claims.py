@@ -39,7 +39,10 @@ class Gap(NamedTuple):
 
 @dataclass(slots=True, eq=False)
 class Claim:
-    """It holds if it has no gap, all that it needs holds, and so does one of any options."""
+    """A statement that one schema fits another.
+
+    It holds if it has no gap, all that it needs holds, and so does one of any options.
+    """
 
     gaps: list[Gap] = field(default_factory=list)
     needs: list[tuple[FieldPath, "Claim"]] = field(default_factory=list)
@@ -67,7 +70,10 @@ def open_gaps(root: Claim, claims: Sequence[Claim]) -> Iterator[Gap]:
 
 
 def _failing(claims: Sequence[Claim], refuted: Iterable[Claim]) -> set[Claim]:
-    """Every claim holds until it is refuted, which is what lets a recursive type fit itself."""
+    """The claims that do not hold.
+
+    Every claim holds until it is refuted, which is what lets a recursive type fit itself.
+    """
     needed_by: dict[Claim, list[Claim]] = defaultdict(list)
     offered_by: dict[Claim, list[Claim]] = defaultdict(list)
     for claim in claims:

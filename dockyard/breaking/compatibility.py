@@ -36,7 +36,10 @@ _MOST_SHOWN = 8
 
 
 def schema_gaps(old: Schema, new: Schema, side: Side) -> list[Gap]:
-    """Empty only if the new input accepts all that the old did, or the new output fits the old."""
+    """The reasons why a schema's change is not safe.
+
+    Empty only if the new input accepts all that the old did, or the new output fits the old.
+    """
     given, allowed = (old, new) if side == "input" else (new, old)
     try:
         return list(_Proof(Document(given), Document(allowed), side).gaps(given, allowed))
@@ -211,7 +214,10 @@ class _Proof:
         return Gap(Rule.INPUT_ADDED, "is new and required", (name,))
 
     def _examine_new_name(self, claim: Claim, name: str, given: Schema, now: Subschema) -> None:
-        """A new optional property takes over a name that the old input may have let through."""
+        """Check a property that only the new schema declares.
+
+        A new optional property takes over a name that the old input may have let through.
+        """
         for before in (_additional(given), *given.get("patternProperties", {}).values()):
             if self._given.alternatives(before) is not self._given.alternatives(True):
                 claim.needs.append(((name,), self._fits(before, now)))
@@ -220,7 +226,10 @@ class _Proof:
                 claim.gaps.append(Gap(Rule.NAME_CLAIMED, change, (name,)))
 
     def _examine_extras(self, claim: Claim, given: Schema, allowed: Schema) -> None:
-        """Patterns are not compared: one that only a single side has may match any name."""
+        """Check the properties that neither schema names.
+
+        Patterns are not compared: one that only a single side has may match any name.
+        """
         ours, theirs = given.get("patternProperties", {}), allowed.get("patternProperties", {})
         unmatched = [_additional(given), *(ours[key] for key in ours if key not in theirs)]
         pairs = [(extra, _additional(allowed)) for extra in unmatched]

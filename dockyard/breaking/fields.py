@@ -12,7 +12,7 @@ _Place = tuple[Schema, NamedType | None]
 
 
 def name_field(side: str, path: FieldPath) -> str:
-    """Such as: `input.shapes[].radius` (where `kind` is `"circle"`)."""
+    """Name a field for a message, such as `input.shapes[].radius` (where `kind` is `"circle"`)."""
     written, notes = side, []
     for step in path:
         if isinstance(step, Tag):

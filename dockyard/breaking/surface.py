@@ -63,7 +63,7 @@ class Surface:
 
     @property
     def auth(self) -> dict[str, Any]:
-        """Empty for a server that takes anonymous callers."""
+        """The `auth` settings; empty for a server that takes anonymous callers."""
         auth = self.descriptor.get("auth")
         return auth if isinstance(auth, dict) else {}
 

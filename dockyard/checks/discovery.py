@@ -4,20 +4,22 @@ import re
 
 from dockyard.base.project import MANIFEST
 from dockyard.cache.inputs import Inputs
+from dockyard.checks.markup import with_components
 from dockyard.manifest.model import Manifest
 
 VIEWS_FOLDER = "web/src/apps"
 
 
 def undeclared_views(manifest: Manifest, inputs: Inputs) -> list[str]:
-    """A file that another view imports is a component, not an App."""
+    """The views that no App of the manifest has as its entry.
+
+    A file that another view imports is a component, not an App.
+    """
     names = inputs.entries(VIEWS_FOLDER)
     views = [f"{VIEWS_FOLDER}/{name}" for name in names if re.fullmatch(r"[^.].*\.svelte", name)]
     declared = {app["entry"].removeprefix("./") for _, app in manifest.entries("apps")}
     if not (unknown := [view for view in views if view not in declared]):
         return []
-
-    from dockyard.checks.markup import with_components
 
     components = {
         page.path for view in {*views, *declared} for page in with_components(view, inputs)[1:]
@@ -30,6 +32,7 @@ def with_new_views(manifest: Manifest, inputs: Inputs) -> bytes | None:
     if not (views := undeclared_views(manifest, inputs)):
         return None
 
+    # Only here, so that a run with nothing to add loads no YAML library.
     from dockyard.manifest.edit import add_entry
 
     for view in views:

@@ -14,7 +14,7 @@ def format_problems(fixture: Any) -> list[Problem]:
 
 
 def runs_handler(fixture: dict[str, Any]) -> bool:
-    """Otherwise the fixture itself has the outcome to show."""
+    """Whether a fixture runs the handler, as opposed to giving the outcome itself."""
     return not fixture.keys() & {"output_override", "error"}
 
 

@@ -4,10 +4,10 @@ import ast
 import builtins
 import os
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 
 from dockyard.base.codes import report
 from dockyard.base.diagnostics import Blocked, Diagnostic
-from dockyard.checks.review import HandlerReview
 from dockyard.checks.signatures import Function, review_function
 from dockyard.manifest.model import Manifest
 from dockyard.resolve.handlers.annotations import Annotations
@@ -16,8 +16,21 @@ from dockyard.resolve.handlers.needs import Need, needs_of
 from dockyard_schema.problems import closest
 
 
+@dataclass
+class HandlerReview:
+    diagnostics: list[Diagnostic] = field(default_factory=list)
+    """The faults that `generate` cannot mend."""
+    stubs_wanted: list[tuple[Need, Module]] = field(default_factory=list)
+    """What it can supply, and in which module."""
+    missing: list[Diagnostic] = field(default_factory=list)
+    """The same, as `validate` reports it."""
+
+
 def review_handlers(manifest: Manifest, modules: Modules, generated: str = "") -> HandlerReview:
-    """`generated` is the module of the generated code, which need not exist yet."""
+    """Check every function that the manifest needs.
+
+    `generated` is the module of the generated code, which need not exist yet.
+    """
     review = HandlerReview()
     annotations = Annotations(modules)
     homes: dict[str, Module] = {}
@@ -25,7 +38,7 @@ def review_handlers(manifest: Manifest, modules: Modules, generated: str = "") -
     try:
         for need in needs:
             found = modules.define(need.reference)
-            if found is None or _is_another_thing(found, need, manifest.package):
+            if found is None or _is_unrelated_import(found, need, manifest.package):
                 _note_missing(need, manifest, modules, review)
             elif isinstance(found.node, Function):
                 homes[found.module.path] = found.module
@@ -41,14 +54,17 @@ def review_handlers(manifest: Manifest, modules: Modules, generated: str = "") -
     return review
 
 
-def _is_another_thing(found: Definition, need: Need, package: str) -> bool:
-    """After `from re import search`, the tool `search` must not be bound to that by accident."""
+def _is_unrelated_import(found: Definition, need: Need, package: str) -> bool:
+    """Whether a name that was found is only an unrelated import.
+
+    After `from re import search`, the tool `search` must not be bound to that by accident.
+    """
     if isinstance(found.node, ast.Assign) and isinstance(found.node.value, ast.Constant):
         return True
     if need.reference != f"{package}.handlers.{need.reference.rpartition('.')[2]}":
         return False
     imported = found.module.bindings.get(found.name)
-    is_installed = os.path.isabs(found.module.path) and not found.module.is_kin(package)
+    is_installed = os.path.isabs(found.module.path) and not found.module.is_in_package(package)
     return is_installed or isinstance(imported, str)
 
 
@@ -57,7 +73,7 @@ def _broken_imports(
 ) -> Iterator[Diagnostic]:
     for name, statement in module.top_level.items():
         source = module.bindings[name]
-        if not isinstance(source, str) or not module.is_kin(source) or source in contracts:
+        if not isinstance(source, str) or not module.is_in_package(source) or source in contracts:
             continue
         is_generated = f"{source}.".startswith(f"{generated}.")
         if not (is_generated or os.path.isabs(module.path) or modules.exists(source)):

@@ -1,26 +1,13 @@
-"""The verdict on a project's handlers, kept for as long as all that it read is the same."""
+"""Check a project's handlers, or reuse the last result if nothing that it read has changed."""
 
-from dataclasses import asdict, dataclass, field
-from typing import TYPE_CHECKING
+from dataclasses import asdict
 
 from dockyard.base.diagnostics import Diagnostic
+from dockyard.checks.handlers import HandlerReview, review_handlers
 from dockyard.manifest.layout import layout_of
 from dockyard.manifest.model import Manifest
+from dockyard.resolve.handlers.modules import Modules
 from dockyard.resolve.run import Run
-
-if TYPE_CHECKING:
-    from dockyard.resolve.handlers.modules import Module
-    from dockyard.resolve.handlers.needs import Need
-
-
-@dataclass
-class HandlerReview:
-    diagnostics: list[Diagnostic] = field(default_factory=list)
-    """The faults that `generate` cannot mend."""
-    stubs_wanted: list[tuple["Need", "Module"]] = field(default_factory=list)
-    """What it can supply, and in which module."""
-    missing: list[Diagnostic] = field(default_factory=list)
-    """The same, as `validate` reports it."""
 
 
 def reviewed(manifest: Manifest, run: Run) -> HandlerReview:
@@ -28,9 +15,6 @@ def reviewed(manifest: Manifest, run: Run) -> HandlerReview:
     key = [manifest.digest, layout]
     if (stored := run.cache.get("handlers", key)) is not None:
         return HandlerReview([Diagnostic(**found) for found in stored])
-
-    from dockyard.checks.handlers import review_handlers
-    from dockyard.resolve.handlers.modules import Modules
 
     with run.inputs.recording() as facts:
         modules = Modules(layout.import_paths, run.inputs)

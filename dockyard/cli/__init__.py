@@ -39,7 +39,7 @@ class _LazyGroup(click.Group):
         return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        """Loading every command just to list it would load most of Dockyard."""
+        """List the commands from their source, since loading them would load most of Dockyard."""
         with formatter.section("Commands"):
             formatter.write_dl([(name, _summary_of(name)) for name in _COMMANDS])
 

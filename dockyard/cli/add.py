@@ -34,14 +34,15 @@ def command(
 
     For one that the manifest already declares, it writes whatever is missing.
     """
-    from dockyard.scaffold.add import add
-
     options = {"description": description, "ui": ui, "uri": uri}
     given = {key: value for key, value in options.items() if value}
     for key in given:
         if kind not in _KINDS_WITH[key]:
             raise click.UsageError(f"--{key} does not apply to `add {kind}`.")
     with project_in(folder, output_format) as project:
+        # Only here, after any hand-over to the project's own Dockyard, since libcst loads slowly.
+        from dockyard.scaffold.add import add
+
         settings = {key: as_typed(value).decode() for key, value in given.items()}
         done = add(project, kind, name, settings)
         finish(done.diagnostics, output_format, project.shown_root, success=describe_changes(done))

@@ -3,9 +3,12 @@ from typing import Literal
 
 import click
 
-from dockyard import replay
+from dockyard import pipeline, replay
 from dockyard.base.diagnostics import Blocked, has_blocker
+from dockyard.cli.building import build_ui
 from dockyard.cli.common import dir_option, finish, project_in
+from dockyard.ship.build.artifacts import make_artifacts
+from dockyard.ship.build.contents import gather
 
 
 @click.command("build")
@@ -33,10 +36,6 @@ def command(
     output: Path | None,
 ) -> None:
     """Generate, validate, build the Apps, and package the server."""
-    from dockyard import pipeline
-    from dockyard.cli.building import build_ui
-    from dockyard.ship.build.artifacts import make_artifacts
-    from dockyard.ship.build.contents import gather
 
     if cross_compile and kind != "pex":
         raise click.UsageError("--cross-compile is for --format pex; the others run anywhere.")

@@ -3,13 +3,17 @@
 import click
 
 from dockyard.base.project import Project
+from dockyard.resolve.serving import read_manifest
 
 
 def build_ui(project: Project) -> None:
-    """Steps go to stderr, since under `run` stdout may carry the protocol."""
-    from dockyard.resolve.serving import read_manifest
+    """Build the Svelte Apps that are out of date.
+
+    Steps go to stderr, since under `run` stdout may carry the protocol.
+    """
 
     if read_manifest(project).has_svelte_apps:
+        # Only here, so that `run` starts quickly without an App.
         from dockyard import pipeline
         from dockyard.ui import build_apps
 

@@ -116,7 +116,10 @@ def _io_failure(error: OSError | UnicodeError, shown_root: Path) -> Diagnostic:
 
 
 def _hand_over(project: Project) -> None:
-    """A project's own environment has its dependencies, and the Dockyard that it chose."""
+    """Run the command again in the project's `.venv`, if that has a Dockyard.
+
+    A project's own environment has its dependencies, and the Dockyard that it chose.
+    """
     environment = project.root / ".venv"
     scripts = environment / ("Scripts" if os.name == "nt" else "bin")
     holds_dockyard = any((scripts / name).exists() for name in ("dockyard", "dockyard.exe"))

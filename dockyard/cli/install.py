@@ -3,7 +3,11 @@ from pathlib import Path
 
 import click
 
+from dockyard.cli.building import build_ui
 from dockyard.cli.common import dir_option, project_in
+from dockyard.resolve.serving import generated_server, read_manifest
+from dockyard.ship.install.boot import check_boot
+from dockyard.ship.install.install import HostFile, launch_command
 from dockyard.ship.install.known import HOSTS
 
 
@@ -19,9 +23,6 @@ def command(
     host_name: str, folder: Path | None, config: Path | None, dry_run: bool, remove: bool
 ) -> None:
     """Register the server with claude, claude-code, cursor, vscode or codex."""
-    from dockyard.cli.building import build_ui
-    from dockyard.resolve.serving import generated_server, read_manifest
-    from dockyard.ship.install.install import HostFile, launch_command
 
     host = HOSTS[host_name]
     with project_in(folder) as project:
@@ -38,8 +39,6 @@ def command(
                 # Only the entry, since the rest of the file may hold other servers' secrets.
                 click.echo(json.dumps(file.settings(launch_command(server)), indent=2))
             else:
-                from dockyard.ship.install.boot import check_boot
-
                 build_ui(project)
                 check_boot(server, file.user_environment())
         if text == file.text:

@@ -9,6 +9,8 @@ from dockyard.base.diagnostics import Blocked, CannotRun, Diagnostic
 from dockyard.base.project import Project
 from dockyard.cli.building import build_ui
 from dockyard.cli.common import finish, reporting_failures
+from dockyard.scaffold.new import create_project
+from dockyard.scaffold.origin import running_copy
 
 _FIRST_STEPS = {"blank": """dockyard call greet '{"name": "World"}'"""}
 
@@ -27,8 +29,6 @@ _FIRST_STEPS = {"blank": """dockyard call greet '{"name": "World"}'"""}
 @click.option("--no-postgen", is_flag=True, help="Only write the template; do not generate.")
 def command(name: str, template: str, parent: Path, here: bool, no_postgen: bool) -> None:
     """Create a project, then generate and validate it."""
-    from dockyard.scaffold.new import create_project
-    from dockyard.scaffold.origin import running_copy
 
     folder = parent if here else parent / name
     with reporting_failures("text", Path()):

@@ -3,6 +3,7 @@ from pathlib import Path
 import click
 
 from dockyard.cli.common import dir_option, project_in
+from dockyard.scaffold.skills import add_skills
 
 
 @click.command("skills")
@@ -15,7 +16,6 @@ from dockyard.cli.common import dir_option, project_in
 )
 def command(folder: Path | None, into: str) -> None:
     """Add skills that teach a coding agent to work on this project."""
-    from dockyard.scaffold.skills import add_skills
 
     with project_in(folder) as project:
         written, kept = add_skills(project.root / into)

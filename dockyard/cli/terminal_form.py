@@ -14,7 +14,10 @@ _HINTS = {"boolean": "y/n", "integer": "a whole number", "number": "a number"}
 
 
 def fill_in(keyboard: TextIO, question: Question) -> object:
-    """Prompts go to stderr. A blank line takes the default, or leaves an optional field out."""
+    """Ask for each field of a form, on stderr.
+
+    Prompts go to stderr. A blank line takes the default, or leaves an optional field out.
+    """
     form = question.form or {}
     click.echo(printable(question.message), err=True)
     if not form["properties"]:
@@ -27,7 +30,10 @@ def fill_in(keyboard: TextIO, question: Question) -> object:
 
 
 def printable(text: str) -> str:
-    """A tool's data may hold escape sequences, which must not act on the terminal."""
+    """Text without control characters.
+
+    A tool's data may hold escape sequences, which must not act on the terminal.
+    """
     return "".join(each if each.isprintable() or each in "\n\t" else "\ufffd" for each in text)
 
 
@@ -52,7 +58,10 @@ def _ask(keyboard: TextIO, question: Question, title: str, field: Json, is_requi
 
 
 def _parse(text: str, kind: str) -> object:
-    """Text that does not parse stays text, for the form's own check to explain."""
+    """Read what was typed as the field's type.
+
+    Text that does not parse stays text, for the form's own check to explain.
+    """
     if kind == "array":
         return [choice.strip() for choice in text.split(",")]
     if kind == "boolean":

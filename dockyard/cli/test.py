@@ -1,3 +1,4 @@
+import asyncio
 import signal
 import sys
 from pathlib import Path
@@ -6,6 +7,7 @@ import click
 
 from dockyard.cli.common import dir_option, project_in
 from dockyard.dev.gate.results import CATEGORIES, ENDINGS, Outcome, as_lines, has_failed
+from dockyard.dev.gate.run import run_gate
 
 
 @click.command("test")
@@ -27,10 +29,6 @@ from dockyard.dev.gate.results import CATEGORIES, ENDINGS, Outcome, as_lines, ha
 def command(folder: Path | None, output_format: str, skip: tuple[str, ...]) -> None:
     """Run the project's tests, and check its contracts, fixtures, protocol and Apps."""
     with project_in(folder, "json" if output_format == "json" else "text") as project:
-        import asyncio
-
-        from dockyard.dev.gate.run import run_gate
-
         outcomes: list[Outcome] = []
 
         async def run() -> None:

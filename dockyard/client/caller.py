@@ -44,7 +44,10 @@ async def _decline(key: str, request: Json) -> Json:
 
 
 class Caller:
-    """Use it in an `async with` block, which opens and closes its session."""
+    """A session that can carry a call through to its result.
+
+    Use it in an `async with` block, which opens and closes its session.
+    """
 
     def __init__(
         self,

@@ -28,7 +28,10 @@ _MISHAPS = {
 # An edit is read back, and the commands that serve ask for the same bytes again and again.
 @lru_cache(maxsize=8)
 def read_document(file: str, source: bytes) -> tuple[Manifest, list[Diagnostic]]:
-    """The file's sound values, and the faults of the others. Raises `Blocked` if it has no keys."""
+    """The file's sound values, and the faults of the others.
+
+    Raises `Blocked` if the file is not a YAML mapping.
+    """
     try:
         document, faults = _read(file, source)
     except Blocked:
@@ -53,7 +56,7 @@ def _read(file: str, source: bytes) -> tuple[Manifest, list[Diagnostic]]:
     document = Manifest({file: source}, data, values, keys)
     problems = checker.problems(data)
     faults = reader.diagnostics + [
-        _describe(problem, document, reader.nodes) for problem in _without_echoes(problems)
+        _describe(problem, document, reader.nodes) for problem in _distinct_problems(problems)
     ]
     if not isinstance(data, dict):
         raise Blocked(*faults)
@@ -77,8 +80,8 @@ def _checker(*, is_included: bool) -> Checker:
     return Checker(schema)
 
 
-def _without_echoes(problems: list[Problem]) -> list[Problem]:
-    """One report a place, and none for a key that is missing only because it is misspelt."""
+def _distinct_problems(problems: list[Problem]) -> list[Problem]:
+    """Keep one problem for each place, and drop a key that is missing only by a misspelling."""
     meant = {(*p.path[:-1], p.suggestion) for p in problems if p.kind == "unknown"}
     kept = (p for p in problems if not (p.kind == "missing" and p.path in meant))
     return list({problem.path: problem for problem in kept}.values())

@@ -8,7 +8,7 @@ from dockyard.manifest.model import Manifest
 
 
 def load_manifest(inputs: Inputs, cache: Cache, source: bytes | None = None) -> Manifest:
-    """`source` stands in for the main file. Raises `Blocked`."""
+    """Read and check the manifest. `source` stands in for its main file. Raises `Blocked`."""
     source = source or inputs.read(MANIFEST) or b""
     if stored := cache.get("manifest", digest(source)):
         return Manifest(*stored)

@@ -14,7 +14,7 @@ from dockyard_schema.problems import ValuePath
 
 
 def check_options(manifest: Manifest, inputs: Inputs) -> None:
-    """Raises `Blocked`."""
+    """Raise `Blocked` if any generator's options do not fit their schema."""
     faults = [
         fault
         for path, generator in manifest.entries("generators")

@@ -32,7 +32,10 @@ def read_manifest(inputs: Inputs, source: bytes | None = None) -> Manifest:
 
 
 def parse_manifest(source: bytes, included: Mapping[str, bytes] | None = None) -> Manifest:
-    """Raises `Blocked`, with every fault that can be found in one pass."""
+    """Make one manifest of a main file and its included files.
+
+    Raises `Blocked`, with every fault that can be found in one pass.
+    """
     manifest = Manifest({}, {}, {}, {})
     diagnostics: list[Diagnostic] = []
     for file, content in {MANIFEST: source, **(included or {})}.items():

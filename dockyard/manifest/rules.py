@@ -113,7 +113,10 @@ def _unique_names(manifest: Manifest) -> Iterator[Diagnostic]:
 
 
 def _distinct_handlers(manifest: Manifest) -> Iterator[Diagnostic]:
-    """Entries may share a handler on purpose, but not because their names are alike."""
+    """Find entries whose default handlers have one name.
+
+    Entries may share a handler on purpose, but not because their names are alike.
+    """
     defaulted = {
         (section, entry["name"].lower()): ((*path, "name"), python_name(entry["name"]))
         for section in ("tools", "prompts", "resources")
@@ -215,7 +218,7 @@ def _generators(manifest: Manifest) -> Iterator[Diagnostic]:
 
 
 def _ignored_codes(manifest: Manifest) -> Iterator[Diagnostic]:
-    """Codes of other classes may be a plugin's, so only Dockyard's own are checked."""
+    """Check that `quality.ignore` lists only warnings. A plugin's own codes are not checked."""
     own_classes = {code.partition("/")[0] for code in BLOCKERS | WARNINGS}
     for index, code in enumerate(manifest.quality.get("ignore", ())):
         if code and code not in WARNINGS and code.partition("/")[0] in own_classes:

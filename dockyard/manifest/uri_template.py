@@ -20,7 +20,10 @@ class Variable(NamedTuple):
 
 
 def template_variables(uri: str) -> list[Variable]:
-    """Raises `ValueError`, with the reason, for a template that cannot be matched."""
+    """The variables of a URI template, in order.
+
+    Raises `ValueError`, with the reason, for a template that cannot be matched.
+    """
     if re.search(r"[{}]", _EXPRESSION.sub("", uri)):
         raise ValueError("its braces do not pair up")
     variables = [

@@ -22,6 +22,8 @@ _ANYTHING: Schema = {}
 
 @dataclass
 class ValueReader:
+    """Turns nodes into plain data, and notes the node of each key and value."""
+
     schema: Schema
     keys: dict[ValuePath, Node] = field(default_factory=dict)
     nodes: dict[ValuePath, Node] = field(default_factory=dict)

@@ -25,7 +25,10 @@ def read_manifest(project: Project) -> Manifest:
 
 
 def generated_server(project: Project) -> GeneratedServer:
-    """Raises `Blocked` for a broken manifest, and `CannotRun` if nothing is generated yet."""
+    """Find the project's generated server.
+
+    Raises `Blocked` for a broken manifest, and `CannotRun` if nothing is generated yet.
+    """
     inputs = Inputs(project.root)
     manifest = parse.read_manifest(inputs)
     layout = layout_of(manifest, inputs)

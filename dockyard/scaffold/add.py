@@ -28,6 +28,7 @@ from dockyard.manifest.parse import read_manifest
 from dockyard.resolve.handlers.editing import ModuleEdit
 from dockyard.resolve.handlers.modules import Modules
 from dockyard.resolve.run import Report, Run
+from dockyard.scaffold import web
 from dockyard_generators.fixtures.sampler import NoSample, sample
 
 Kind = Literal["tool", "app", "prompt", "resource"]
@@ -99,11 +100,9 @@ def _missing_view(app: Entry, manifest: Manifest, inputs: Inputs) -> dict[str, b
     if not app["entry"].endswith(".svelte") or unsafe_because(app["entry"]):
         return {}
 
-    from dockyard import ui
-
     tools = [tool["name"] for _, tool in manifest.entries("tools") if tool.get("ui") == app["id"]]
-    files = ui.setup_files(manifest.data["name"]) | {
-        app["entry"]: ui.starter_view(app["id"], tools)
+    files = web.setup_files(manifest.data["name"]) | {
+        app["entry"]: web.starter_view(app["id"], tools)
     }
     return {path: content for path, content in files.items() if not inputs.exists(path)}
 

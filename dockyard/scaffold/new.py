@@ -14,6 +14,7 @@ from dockyard.base.templates import render_template
 from dockyard.emit.write import write_files
 from dockyard.manifest.parse import parse_manifest
 from dockyard.manifest.render import yaml_scalar
+from dockyard.scaffold.web import setup_files
 from dockyard_schema.problems import closest
 
 _TEMPLATES = Path(dockyard_templates.__file__).with_name("projects")
@@ -26,7 +27,10 @@ _KEPT_IF_PRESENT = {"README.md", ".gitignore", ".gitattributes"}
 def create_project(
     name: str, folder: Path, template: str, source: str | None, *, here: bool
 ) -> Project:
-    """`source` is the URL that the project depends on for Dockyard."""
+    """Write a project from a template.
+
+    `source` is the URL that the project depends on for Dockyard.
+    """
     package = _package_for(name)
     available = sorted(path.name for path in _TEMPLATES.glob("[a-z]*"))
     if template not in available:
@@ -47,11 +51,7 @@ def create_project(
         "has_ui": has_ui,
         "requirement": source and json.dumps(f"dockyard @ {source}"),
     }
-    files = {}
-    if has_ui:
-        from dockyard.ui import setup_files
-
-        files = setup_files(name)
+    files = setup_files(name) if has_ui else {}
     for layer in (_COMMON, template):
         files |= _render(_TEMPLATES / layer, package, values)
     for path in [path for path in files if os.path.lexists(folder / path)]:

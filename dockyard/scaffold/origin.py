@@ -7,13 +7,13 @@ from urllib.parse import urlsplit
 
 
 def running_copy() -> str | None:
-    """A URL that pip can install, or None if the installer did not record one."""
+    """The URL from which pip can install this Dockyard; None if the installer recorded none."""
     recorded = distribution("dockyard").read_text("direct_url.json")
     return source_url(json.loads(recorded)) if recorded else None
 
 
 def source_url(direct_url: dict[str, Any]) -> str:
-    """`direct_url` is as PEP 610 defines it. Credentials, and a query that may hold some, go."""
+    """The URL in a PEP 610 record, without credentials or a query that may hold some."""
     parts = urlsplit(direct_url["url"])
     user, _, host = parts.netloc.rpartition("@")
     # In ssh://git@host, the user is part of the address.

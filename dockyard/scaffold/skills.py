@@ -9,7 +9,7 @@ SKILLS = Path(dockyard_templates.__file__).with_name("skills")
 
 
 def add_skills(folder: Path) -> tuple[list[str], list[str]]:
-    """Returns the paths that were written, and those that were kept because they differ."""
+    """Copy the skills. Returns the paths written, and those kept because they differ."""
     skills = {
         path.relative_to(SKILLS).as_posix(): path.read_bytes()
         for path in sorted(SKILLS.glob("*/SKILL.md"))

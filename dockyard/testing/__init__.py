@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 else:
 
     def __getattr__(name):
-        """The pytest plugin is in this package, and must not slow down every pytest run."""
+        """Import on first use, since every pytest run loads this package for its plugin."""
         if name not in __all__:
             raise AttributeError(f"module 'dockyard.testing' has no attribute {name!r}")
         from dockyard.testing import answers, client, replies

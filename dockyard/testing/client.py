@@ -15,7 +15,7 @@ from dockyard.runtime.app import App
 from dockyard.runtime.core.caller import Capability, Principal
 from dockyard.runtime.wire.listings import is_wrapped
 from dockyard.testing.connection import Connection, OnProgress
-from dockyard.testing.replies import Reply, told_by_logbook
+from dockyard.testing.replies import Reply, logs_and_progress
 from dockyard.testing.server import in_process
 from dockyard.testing.tasks import Task
 from dockyard.testing.values import arguments_json, typed_output
@@ -25,7 +25,9 @@ _FIRST_WITH_TASKS = "2025-11-25"
 
 
 class Client:
-    """Use it in a `with` block, which runs the server's lifespan. It makes one call at a time.
+    """Calls a server in this process.
+
+    Use it in a `with` block, which runs the server's lifespan. It makes one call at a time.
 
     The store is empty and in memory, unless `store_url` is another URL, or None for the one that
     the server would use. With `adopts_tasks` it also runs the tasks that wait in that store.
@@ -200,7 +202,7 @@ class Client:
         if not result.get("isError") and (schema := self._output_schemas.get(tool)):
             _check_output(tool, schema, data)
         heard = (self._connection.logs, self._connection.progress)
-        told = told_by_logbook(events) if self._runs_as_task(tool) else heard
+        told = logs_and_progress(events) if self._runs_as_task(tool) else heard
         return Reply(
             result.get("isError", False),
             data,

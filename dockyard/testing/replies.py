@@ -44,10 +44,10 @@ class Reply:
         return self._read_output()
 
 
-def told_by_logbook(
+def logs_and_progress(
     events: list[Json],
 ) -> tuple[list[tuple[str, str]], list[tuple[float, str | None]]]:
-    """A task's logs and progress. Its client gets no logs, and only the progress that it polls."""
+    """A task's logs and progress, from its events: its client is sent neither."""
     logs = [event["payload"] for event in events if event["kind"] == "log"]
     steps = [event["payload"] for event in events if event["phase"] == "progress"]
     return (

@@ -9,7 +9,7 @@ from dockyard.testing.replies import Reply
 
 
 class Task:
-    """What `Client.start` gives. It stays valid for another client of the same store."""
+    """A task that `Client.start` began. It stays valid for another client of the same store."""
 
     def __init__(
         self, connection: Connection, task_id: str, tool: str, reply: Callable[..., Reply]

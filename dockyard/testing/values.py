@@ -36,7 +36,7 @@ def _jsonable(value: object) -> Any:
 
 
 def _write_as_accepted(node: Node) -> Node:
-    """Under the names that the input schema has, and with nothing hidden or reformatted."""
+    """Make a node serialize under the input schema's names, with nothing hidden or reformatted."""
     for field in _fields(node):
         field.pop("serialization_exclude", None)
         field.pop("serialization_alias", None)
@@ -53,7 +53,7 @@ def _write_as_accepted(node: Node) -> Node:
 
 
 def _read_as_sent(node: Node) -> Node:
-    """By the names that the output schema has. Computed fields are computed again."""
+    """Make a node validate by the output schema's names. Computed fields are computed again."""
     for field in _fields(node):
         field.pop("validation_alias", None)
         if alias := field.get("serialization_alias"):

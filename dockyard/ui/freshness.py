@@ -14,7 +14,10 @@ _MODULES = (".svelte", ".ts", ".js")
 
 
 class Freshness:
-    """Reads web/ before the build does, so that an edit made during a build is built next time."""
+    """Records what each bundle was built from, and tells whether that has changed.
+
+    Reads web/ before the build does, so that an edit made during a build is built next time.
+    """
 
     def __init__(self, root: Path, settings: object) -> None:
         self._inputs = Inputs(root)
@@ -39,7 +42,7 @@ class Freshness:
             return False
 
     def record(self, read: Iterable[str], written: Mapping[str, bytes]) -> bytes:
-        """`read` are absolute paths."""
+        """Note the files, by absolute path, that a bundle was built from."""
         paths = sorted(project_path(path, self._inputs.root) for path in read)
         files = {path: self._digest(path) for path in paths}
         files |= {path: digest(content) for path, content in written.items()}
@@ -55,5 +58,5 @@ def record_path(app_id: str) -> str:
 
 
 def project_path(path: str, root: Path) -> str:
-    """`path` is absolute, and as Node gives it."""
+    """The path in the project for an absolute one that Node gave."""
     return Path(os.path.relpath(from_programs(path), root)).as_posix()

@@ -41,7 +41,10 @@ _KIND_WORDS: dict[type, str] = {dict: "an object", int: "an integer", list: "a l
 
 
 def read_schema(root: object, inlined: dict[str, Shape]) -> Shape:
-    """`inlined` is kept between calls, so that a type inlined in many schemas is read once."""
+    """The shape of a schema.
+
+    `inlined` is kept between calls, so that a type inlined in many schemas is read once.
+    """
     return _SchemaReader(root, inlined).follow("#")
 
 
@@ -190,7 +193,7 @@ def _value_shape(value: Any) -> Shape:
 
 
 def _of_same_kinds(shape: Shape, kinds: Shape) -> Shape:
-    """What a bare `type` leaves of the union or the values that it stands beside."""
+    """The part of a union, or of a list of values, that a `type` beside it still allows."""
     containers = {arm.is_array for arm in kinds.arms}
     return Shape(
         frozenset(atom for atom in shape.atoms if primitive_of(atom) in kinds.atoms),

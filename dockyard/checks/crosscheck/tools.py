@@ -88,7 +88,7 @@ class _CrossCheck:
                     self._sides.append((name, side, sides[side], wanted))
 
     def _shape_of(self, schema: Schema | None) -> Shape:
-        """Tools that share a contract share its schema."""
+        """The shape of a schema, read once for all the tools that share it."""
         if id(schema) not in self._shapes:
             self._shapes[id(schema)] = self._reach(read_schema(schema, self._inlined))
         return self._shapes[id(schema)]

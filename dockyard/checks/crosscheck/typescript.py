@@ -254,7 +254,10 @@ class Declarations:
 
 
 def _slot(shape: Shape, optional: bool, offset: int | None = None) -> Slot:
-    """JSON has no `undefined`, so `a?: T | undefined` says no more than `a?: T`."""
+    """Read a member of an object type.
+
+    JSON has no `undefined`, so `a?: T | undefined` says no more than `a?: T`.
+    """
     if optional and "undefined" in shape.atoms:
         shape = Shape(shape.atoms - UNDEFINED.atoms, shape.arms)
     return Slot(shape, optional, offset)

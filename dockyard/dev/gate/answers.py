@@ -31,7 +31,10 @@ _WHOLE_MANIFEST = Position(MANIFEST, 1, 1)
 
 
 class ServerChecks:
-    """A fault is reported once, by the first category that meets it."""
+    """Runs the categories that ask a server.
+
+    A fault is reported once, by the first category that meets it.
+    """
 
     def __init__(
         self,
@@ -179,7 +182,7 @@ async def _replay(probe: Probe, tool: Tool, listed: Json, fixture: Fixture) -> N
 
 
 async def _get_prompt(probe: Probe, prompt: Prompt) -> None:
-    """It gets what its own completion offers first, or else what passes for text and a number."""
+    """Get a prompt. Each argument is its completer's first offer, or else `1`."""
     arguments, is_made_up = {}, False
     for argument in (each for each in prompt.arguments if each.required):
         offered: list[str] = []
@@ -216,7 +219,7 @@ async def _read_app(probe: Probe, uri: str) -> None:
 
 
 def _replayable(tool: Tool, fixtures: list[Fixture]) -> list[Fixture]:
-    """Those that run the handler, and those whose input is whole enough to."""
+    """The fixtures that run the handler, and those whose input is whole enough to."""
     accepts = Checker(tool.input_schema).accepts
     return [
         fixture

@@ -26,6 +26,8 @@ class _NeedsUser(Exception):
 
 
 class Probe(Caller):
+    """A `Caller` that waits only so long, and gives up on a request that needs a user."""
+
     def __init__(self, http: httpx2.AsyncClient, url: str, offer: Offer) -> None:
         super().__init__(HttpTransport(http, url), offer, self._dismiss)
         self._was_asked = False

@@ -17,6 +17,8 @@ _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]
 
 @dataclass
 class Outcome:
+    """What one category found."""
+
     name: str
     summary: str
     """What was checked, or why nothing was."""

@@ -49,7 +49,10 @@ class DataFiles:
         log.touch()
 
     def has_changed(self, path: str) -> bool:
-        """Since a server read it. A file that a server writes never counts, or this would loop."""
+        """Whether a file has changed since a server read it.
+
+        A file that a server writes never counts, or reloading would loop.
+        """
         self._catch_up()
         is_held = path in self._stamps and path not in self._written
         return is_held and self._stamps[path] != stamp(self._root / path)

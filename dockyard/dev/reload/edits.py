@@ -40,7 +40,7 @@ class Edits:
                 return by_user
 
     def disregard(self, paths: Iterable[str]) -> None:
-        """Dockyard has just written or deleted these, which is no edit."""
+        """Do not count as edits these files, which Dockyard has just written or deleted."""
         self._own |= {path: stamp(self._root / path) for path in paths}
 
     async def close(self) -> None:
@@ -48,7 +48,10 @@ class Edits:
         await self._watcher
 
     async def _watch(self) -> None:
-        """watchfiles gives up, with the changes that it holds, at a name that is not UTF-8."""
+        """Watch until told to stop, and start again after a failure.
+
+        watchfiles gives up, with the changes that it holds, at a name that is not UTF-8.
+        """
         met: set[str] = set()
         while not self._stop.is_set():
             try:
@@ -95,7 +98,7 @@ class Edits:
 async def watching(
     root: Path, also_counts: Callable[[str], bool] = lambda path: False
 ) -> AsyncIterator[Edits]:
-    """Sources always count as edits."""
+    """Watch the project's sources, and any other file for which `also_counts` is true."""
     edits = Edits(root, also_counts)
     try:
         # The watcher has to be in place before anything is read.

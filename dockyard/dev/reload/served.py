@@ -55,7 +55,7 @@ def main() -> None:
 
 def _load(job: dict[str, Any]) -> App:
     """Read now all that a server reads on first use: by then the files may be broken."""
-    _distrust_bytecode()
+    _ignore_bytecode()
     sys.path[:0] = job["import_paths"]
     app: App = import_module(job["module"]).app
     for loaders in (app.tools, app.prompts, app.resources):
@@ -68,7 +68,7 @@ def _load(job: dict[str, Any]) -> App:
 
 
 def _drop_auth(app: App) -> Principal | None:
-    """Gives a principal with every scope, to stand in for the token's."""
+    """Turn auth off, and return a principal with every scope to stand in for a token's."""
     auth = app.descriptor.auth
     app.descriptor = replace(app.descriptor, auth=None)
     if not isinstance(auth, Auth):
@@ -77,8 +77,11 @@ def _drop_auth(app: App) -> Principal | None:
     return Principal("dockyard-test", frozenset(auth.required_scopes).union(*scopes), auth.issuer)
 
 
-def _distrust_bytecode() -> None:
-    """It is keyed by size and by whole seconds, both of which a quick edit can keep."""
+def _ignore_bytecode() -> None:
+    """Load the project's modules from their source, and never from bytecode.
+
+    It is keyed by size and by whole seconds, both of which a quick edit can keep.
+    """
     get_cached_code = SourceFileLoader.get_code
 
     def get_code(loader: SourceFileLoader, name: str) -> CodeType | None:
@@ -97,7 +100,10 @@ def _stop_at_end_of(orders: IO[bytes]) -> None:
 
 
 def _end_descendants() -> None:
-    """This process lives on, so that Python can flush its files."""
+    """End the processes that this one has started.
+
+    This process lives on, so that Python can flush its files.
+    """
     if sys.platform != "win32" and os.getpgrp() == os.getpid():
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
         os.killpg(os.getpid(), signal.SIGTERM)

@@ -15,10 +15,12 @@ _DEEPEST_ALIAS = 50
 
 
 class _Unreadable(Exception):
-    """Only running the code would tell, so the type checker must judge."""
+    """An annotation whose meaning only running the code would tell."""
 
 
 class Annotations:
+    """Compares annotations in the user's modules with the types that the manifest names."""
+
     def __init__(self, modules: Modules) -> None:
         self._modules = modules
 
@@ -42,11 +44,11 @@ class Annotations:
         try:
             allowed = self._expected(expected) | {"Any"}
             arms = set().union(*self._outputs(annotation, module))
-            return all(not allowed.isdisjoint(self._lineage(arm, 0)) for arm in arms)
+            return all(not allowed.isdisjoint(self._class_and_bases(arm, 0)) for arm in arms)
         except _Unreadable:
             return True
 
-    def _lineage(self, name: str, depth: int) -> Iterator[str]:
+    def _class_and_bases(self, name: str, depth: int) -> Iterator[str]:
         """A class, then its bases. A subclass may be returned, and is sent as the declared type."""
         yield name
         found = None if "[" in name or depth > _DEEPEST_ALIAS else self._modules.define(name)
@@ -54,7 +56,7 @@ class Annotations:
             for base in found.node.bases:
                 with suppress(_Unreadable):
                     for arm in self._arms(base, found.module, 0):
-                        yield from self._lineage(arm, depth + 1)
+                        yield from self._class_and_bases(arm, depth + 1)
 
     def _outputs(self, annotation: ast.expr, module: Module) -> Iterator[set[str]]:
         """The output types, from inside any `Result[...]` or `Awaitable[...]`."""
@@ -80,7 +82,7 @@ class Annotations:
         return self._arms(ast.parse(expected, mode="eval").body, Module("", "", b""), 0)
 
     def _arms(self, annotation: ast.expr, module: Module, depth: int) -> set[str]:
-        """The annotation as a union, each arm spelled in the one way that it has."""
+        """The alternatives of an annotation, each in one canonical spelling."""
         annotation = _unquoted(annotation)
         if isinstance(annotation, ast.Constant):
             return {str(annotation.value)}
@@ -117,7 +119,7 @@ class Annotations:
 
 
 def _dotted(annotation: ast.expr, module: Module) -> str | None:
-    """A name's first origin, which is nearly always enough to decide."""
+    """The dotted path that a name was imported from, without following further imports."""
     annotation = _unquoted(annotation)
     if isinstance(annotation, ast.Attribute):
         owner = _dotted(annotation.value, module)

@@ -11,6 +11,8 @@ from dockyard.resolve.handlers.modules import Module
 
 
 class ModuleEdit:
+    """Collects new definitions and imports for one module."""
+
     def __init__(self, module: Module) -> None:
         self._module = module
         self._imported: dict[str, str] = {}

@@ -24,7 +24,10 @@ class _Rank:
 def add_import(
     tree: cst.Module, module: Module, source: str, names: list[tuple[str, str]]
 ) -> cst.Module:
-    """`names` are what to import from `source`, each with what to call it."""
+    """Insert a `from` import, or extend an existing one.
+
+    `names` are what to import from `source`, each with what to call it.
+    """
     aliases = [
         cst.ImportAlias(cst.Name(name), None if name == local else cst.AsName(cst.Name(local)))
         for name, local in names
@@ -132,7 +135,7 @@ def _place_of(alias: cst.ImportAlias, names: list[cst.ImportAlias]) -> int:
 
 
 def _order(imported: cst.ImportAlias) -> tuple[bool, bool, str]:
-    """Constants, then classes, then the rest."""
+    """The sort key of an imported name: constants, then classes, then the rest."""
     name = imported.evaluated_name
     return not (len(name) > 1 and name.isupper()), not name[0].isupper(), name.lower()
 

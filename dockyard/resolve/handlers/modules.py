@@ -37,7 +37,7 @@ class Module:
     def mentions_yield(self) -> bool:
         return b"yield" in self.source
 
-    def is_kin(self, dotted_name: str) -> bool:
+    def is_in_package(self, dotted_name: str) -> bool:
         """Whether a name is in the same top-level package."""
         return dotted_name.partition(".")[0] == self.name.partition(".")[0]
 
@@ -62,13 +62,15 @@ class Definition:
 
 
 class Modules:
+    """Finds and parses the project's modules, each once."""
+
     def __init__(self, import_paths: list[str], inputs: Inputs) -> None:
         self._folders = [*import_paths, *sys.path]
         self._inputs = inputs
         self._modules: dict[str, Module | None] = {}
 
     def get(self, name: str) -> Module | None:
-        """Raises `Blocked` if the module cannot be parsed."""
+        """The module of that name, if the project has it. Raises `Blocked` if it is broken."""
         if name not in self._modules:
             self._modules[name] = self._load(name)
         return self._modules[name]
@@ -99,7 +101,7 @@ class Modules:
             return Definition(module, name, binding)
         if binding is not None:
             source = binding.rpartition(".")[0]
-            if module.is_kin(source) or (source and self.get(source)):
+            if module.is_in_package(source) or (source and self.get(source)):
                 return self.define(binding, seen)
             return Definition(module, name, None)
         for source in reversed(module.star_imports):

@@ -19,6 +19,8 @@ class Parameter:
 
 @dataclass(frozen=True)
 class Need:
+    """A function that the manifest needs, with its signature."""
+
     kind: Literal["tool", "prompt", "resource", "completer", "lifespan", "before_task"]
     purpose: str
     """Such as "the tool `greet`"."""

@@ -31,6 +31,8 @@ _STORE = re.compile(rb"SQLite format 3\x00.*dockyard_migrations", re.DOTALL)
 
 @dataclass(frozen=True)
 class Contents:
+    """All that an artifact of any format is made from."""
+
     app: App
     module: str
     """The module that exports `app`."""
@@ -78,7 +80,7 @@ def gather(project: Project, app: App) -> Contents:
 
 
 def _project_wheel(root: Path) -> tuple[str, dict[str, bytes]]:
-    """Built by the project's own backend, so that its settings hold."""
+    """Build the project's wheel with its own backend, so that its settings hold."""
     try:
         has_backend = all(map(_is_installed, ProjectBuilder(root).build_system_requires))
     except BuildException as error:
@@ -132,7 +134,7 @@ def _served_files(root: Path, app: App, folder: str, shipped: dict[str, bytes]) 
 
 
 def _private(files: dict[str, bytes], root: Path) -> list[str]:
-    """Env files, also under another name; and stores, with their journals."""
+    """The files that must not ship: env files under any name, and stores with their journals."""
     settings = {path.read_bytes() for path in root.glob(".env*") if path.is_file()} - {b""}
     stores = {path for path, content in files.items() if _STORE.match(content)}
     return [

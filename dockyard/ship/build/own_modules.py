@@ -12,7 +12,10 @@ from dockyard.ship.build.requirements import PYPROJECT
 
 
 def require_own_modules(files: dict[str, bytes], folders: list[Path]) -> None:
-    """Handlers load on first use, so a module that is left behind would fail only then."""
+    """Refuse a package that imports a module of the project's which it does not hold.
+
+    Handlers load on first use, so a module that is left behind would fail only then.
+    """
     packed = {path.partition("/")[0].partition(".")[0] for path in files}
     for path, source in files.items():
         for name, line in _imported(source) if path.endswith(".py") else ():

@@ -28,7 +28,7 @@ _OLDEST_MACOS = (13, 0)
 
 
 def make_pex(contents: Contents, target: str | None) -> bytes:
-    """For one of `TARGETS` or, without one, for this machine; and for this version of Python."""
+    """Build a pex for this version of Python, and for one of `TARGETS` or else this machine."""
     if target and not contents.wheel_name.endswith("-any.whl"):
         raise Blocked(report("build/failed", f"the project has compiled code, so not for {target}"))
     major, minor = sys.version_info[:2]

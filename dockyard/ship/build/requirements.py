@@ -19,7 +19,7 @@ _LOCAL_OR_SECRET = re.compile(r"(\w+\+)?(file:|https?://[^/]*@|\w+://[^/]*:[^/]*
 
 
 def requirements_of(metadata: Message, root: Path) -> list[str]:
-    """The project's own, with those of the runtime in place of Dockyard."""
+    """The project's requirements, with those of the runtime in place of Dockyard."""
     settings = tomllib.loads((root / PYPROJECT).read_text(encoding="utf-8"))
     redirected = set(
         map(canonicalize_name, settings.get("tool", {}).get("uv", {}).get("sources", ()))

@@ -28,6 +28,7 @@ _LONGEST_LINE_BYTES = 2**30
 
 
 def check_boot(server: GeneratedServer, user_environment: dict[str, str]) -> None:
+    """Start the server as a host would, list its tools, and load its handlers. Raises `Blocked`."""
     # On the real store it would take up waiting tasks, and then be stopped in the middle of them.
     env = {"PATH": os.defpath} | user_environment | {"DOCKYARD_STORE_URL": "memory://"}
     env = get_default_environment() | env

@@ -26,7 +26,10 @@ _NOT_PYTHON = {"bunx", "deno", "node", "npx"}
 def launch_command(
     server: GeneratedServer, action: str = "app.run(transport='stdio')"
 ) -> list[str]:
-    """It names every path in full, and loads nothing of the toolchain."""
+    """The command with which a host starts the server.
+
+    It names every path in full, and loads nothing of the toolchain.
+    """
     # As bytes, since the host's locale need not be this one.
     folders = list(map(os.fsencode, server.import_paths))
     paths = f"import os, sys; sys.path[:0] = map(os.fsdecode, {folders})"
@@ -34,6 +37,8 @@ def launch_command(
 
 
 class HostFile:
+    """A host's configuration file, and this server's entry in it."""
+
     def __init__(self, host: Host, path: Path, name: str) -> None:
         self._host, self._name, self.path = host, name, path
         self._format = toml_config if host.is_toml else json_config
@@ -94,7 +99,7 @@ class HostFile:
         return self._checked(lambda: self._format.remove(self.text, path), others)
 
     def save(self, text: str) -> Path | None:
-        """Returns the backup, if there was a file to back up."""
+        """Write the file. Returns the path of its backup, if there was a file to back up."""
         if (self.path.read_bytes() if self.path.exists() else None) != self._source:
             self._refuse("it changed while Dockyard was running; run the command again")
         backup = None
@@ -108,7 +113,7 @@ class HostFile:
         return backup
 
     def _checked(self, edit: Callable[[], str], servers: dict[str, Any]) -> str:
-        """The edit is read back before it is trusted."""
+        """Read an edit back, and refuse it unless it changed only what was meant."""
         section = self._host.section
         with suppress(ValueError, RecursionError, TOMLKitError):
             if {section: {}} | self._format.read(text := edit()) == self._data | {section: servers}:

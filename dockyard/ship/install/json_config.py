@@ -15,7 +15,10 @@ _BLANK = " \t\r\n"
 
 
 def read(text: str) -> Any:
-    """As lenient as JavaScript, which writes these files and may split a surrogate pair."""
+    """Parse JSON with comments.
+
+    As lenient as JavaScript, which writes these files and may split a surrogate pair.
+    """
     plain = _without_trailing_commas(_without_comments(text))
     return json.loads(plain, object_pairs_hook=distinct_keys) if plain.strip(_BLANK) else {}
 
@@ -85,7 +88,7 @@ def _indent_at(text: str, offset: int, *, must_lead: bool = False) -> str:
 
 
 def _without_comments(text: str) -> str:
-    """Comments become spaces, so that every offset still holds."""
+    """Replace comments with spaces, so that every offset still holds."""
     return _COMMENT.sub(_as_spaces, text)
 
 

@@ -5,6 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+from platformdirs import user_config_path
+
 
 @dataclass(frozen=True)
 class Host:
@@ -17,7 +19,6 @@ class Host:
 
 
 def _settings_of(application: str) -> Path:
-    from platformdirs import user_config_path
 
     return user_config_path(application, appauthor=False, roaming=True)
 

@@ -14,7 +14,7 @@ _BEFORE_EACH_HEADER = re.compile(r"(?m)^(?=[ \t]*\[.*\][ \t]*(?:#.*)?\r?$)")
 
 
 def read(text: str) -> Any:
-    """Fractions stay text, so that `nan` equals itself."""
+    """Parse TOML. Fractions stay text, so that `nan` equals itself."""
     return tomllib.loads(text, parse_float=str)
 
 
@@ -24,7 +24,7 @@ def put(text: str, path: list[str], value: Any) -> str:
 
 
 def _appended(text: str, path: list[str], value: Any) -> str | None:
-    """A new table goes last, where it comes between no comment and its subject."""
+    """Add a table at the end, where it comes between no comment and its subject."""
     if not isinstance(value, dict):
         return None
     gap = "" if not text or re.search(r"\n\r?\n\Z", text) else "\n" if text[-1] == "\n" else "\n\n"
