@@ -1,144 +1,176 @@
 """Parse, resolve, emit, cross-check; then write (`generate`) or compare (`validate`)."""
 
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
 from dataclasses import replace
-from typing import NamedTuple
+from pathlib import Path
+from typing import Any, NamedTuple
 
 from dockyard.base.diagnostics import Diagnostic
-from dockyard.base.project import Project
+from dockyard.base.project import Project, find_project
+from dockyard.base.templates import preload_jinja
 from dockyard.checks import drift
-from dockyard.checks.agreement import Agreement
+from dockyard.checks.agreement import cross_check_disk, cross_check_plan
 from dockyard.checks.discovery import with_new_views
 from dockyard.checks.gates import gates, missing_files
 from dockyard.checks.review import reviewed
-from dockyard.emit.apply import applying, exclusively
-from dockyard.emit.compare import compare, read_records
-from dockyard.emit.gather import Gathering, preload
+from dockyard.emit.apply import apply, exclusively
+from dockyard.emit.compare import Comparison, compare, read_records
+from dockyard.emit.driver import Driver
+from dockyard.emit.plan import Plan
+from dockyard.emit.protocol import Generator, Response
+from dockyard.emit.runners import runner_for
 from dockyard.emit.selection import Selected, select_generators
-from dockyard.manifest.layout import layout_of
+from dockyard.emit.trial import trial_run
+from dockyard.manifest.layout import Layout, layout_of
 from dockyard.manifest.load import load_manifest
 from dockyard.manifest.model import Manifest
-from dockyard.resolve.contracts.assemble import assemble
+from dockyard.resolve.catalog import Catalog
+from dockyard.resolve.contracts.linking import Linked
 from dockyard.resolve.contracts.resolve import Resolution
+from dockyard.resolve.html import read_html_apps
 from dockyard.resolve.run import Report, Run
 from dockyard_schema.ir import App
 
-_FIRST = ("python", "jsonschema", "typescript")
+
+def generate(run: Run) -> Report:
+    """Bring the generated files up to date. Raises `Blocked`, and then nothing is written."""
+    with run.processes, exclusively(run.project.root) as has_waited:
+        if has_waited:
+            run.forget()
+        manifest = parse(run)
+        if new_manifest := with_new_views(manifest, run.inputs):
+            manifest = parse(run, new_manifest)
+
+        # Child processes import the contracts, and meanwhile this one reads the project.
+        started = start_resolving(run, manifest)
+        drivers = load_generators(run, started)
+        handlers = reviewed(manifest, run)
+        run.note(*(d if d.code == "handler/syntax" else _eased(d) for d in handlers.diagnostics))
+        recorded = read_records(run.inputs)
+        catalog = resolve(run, started)
+
+        planned = emit(run, catalog, drivers)
+        disagreements = cross_check_plan(planned, run)
+
+        comparison = compare(planned.files, recorded, run.inputs)
+        run.stop_at(*run.findings(), *comparison.obstacles, *disagreements)
+        warnings = drift.kept_orphans(comparison) + _other_findings(run, planned, comparison)
+        report = apply(planned, comparison, handlers.stubs_wanted, new_manifest, run.inputs)
+    run.note(*map(_eased, warnings))
+    return replace(report, diagnostics=run.findings())
 
 
-class Resolved(NamedTuple):
-    app: App
-    generators: list[Selected]
+def validate(run: Run) -> Report:
+    """Report all that `generate` would change or refuse, and write nothing. Raises `Blocked`."""
+    with run.processes:
+        manifest = parse(run)
+
+        started = start_resolving(run, manifest)
+        drivers = load_generators(run, started)
+        handlers = reviewed(manifest, run)
+        run.note(*handlers.diagnostics, *handlers.missing)
+        recorded = read_records(run.inputs)
+        catalog = resolve(run, started)
+
+        planned = emit(run, catalog, drivers)
+
+        comparison = compare(planned.files, recorded, run.inputs)
+        if comparison.states or comparison.obstacles:
+            run.note(*cross_check_disk(planned, run.inputs))
+        else:
+            run.note(*cross_check_plan(planned, run))
+    run.note(*comparison.obstacles, *drift.staleness(comparison, planned, run.inputs))
+    run.note(*_other_findings(run, planned, comparison))
+    return Report(run.findings())
 
 
 def parse(run: Run, source: bytes | None = None) -> Manifest:
+    """The first stage: read the manifest, or `source` in its place."""
     manifest = load_manifest(run.inputs, run.cache, source)
     run.ignored_codes = manifest.quality.get("ignore", [])
     return manifest
 
 
-@contextmanager
-def resolving(run: Run, manifest: Manifest) -> Iterator[Callable[[], Resolved]]:
-    """Child processes import the contracts from now until the result is asked for."""
+class Started(NamedTuple):
+    """A project whose contracts are being imported."""
+
+    manifest: Manifest
+    layout: Layout
+    contracts: Resolution
+    generators: list[Selected]
+    faults: list[Diagnostic]
+
+
+def start_resolving(run: Run, manifest: Manifest) -> Started:
     layout = layout_of(manifest, run.inputs)
-
-    def result() -> Resolved:
-        generators, faults = select_generators(manifest, layout.package_dir, run.inputs)
-        preload(generators)
-        answers, findings = resolution.finish()
-        run.stop_at(*faults, *findings, *missing_files(manifest, run.inputs))
-        outputs = {generator.name: generator.out for generator in generators}
-        app = assemble(manifest, answers, layout.package_dir, outputs, run.cache)
-        return Resolved(app, generators)
-
-    with run.contract_jobs as jobs:
-        resolution = Resolution(manifest, layout, run, jobs)
-        yield result
+    contracts = Resolution(manifest, layout, run)
+    generators, faults = select_generators(manifest, layout.package_dir, run.inputs)
+    return Started(manifest, layout, contracts, generators, faults)
 
 
-def resolve(run: Run, manifest: Manifest) -> Resolved:
-    with resolving(run, manifest) as result:
-        return result()
+def resolve(run: Run, started: Started) -> Catalog:
+    """The second stage: wait for the contracts, and join them with the manifest."""
+    manifest = started.manifest
+    parts, findings = started.contracts.finish()
+    run.stop_at(*started.faults, *findings, *missing_files(manifest, run.inputs))
+    html, unreadable = read_html_apps(manifest, run.inputs)
+    run.stop_at(*unreadable)
+    outputs = {generator.name: generator.out for generator in started.generators}
+    return Catalog(manifest, Linked(parts), started.layout.package_dir, outputs, html)
 
 
-@contextmanager
-def emitted(
-    run: Run, manifest: Manifest, resolved: Resolved
-) -> Iterator[tuple[Gathering, Agreement]]:
-    """The files, and the cross-check of their TypeScript against their schemas."""
-    import_paths = layout_of(manifest, run.inputs).import_paths
-    planned = Gathering(manifest, resolved.app, import_paths, run.inputs)
-    planned.run(*(each for each in resolved.generators if each.name in _FIRST))
-    with closing(Agreement(planned)) as agreement:
-        planned.run(*(each for each in resolved.generators if each.name not in _FIRST))
-        planned.copy_html_apps()
-        run.stop_at(*planned.diagnostics)
-        yield planned, agreement
+def load_generators(run: Run, started: Started) -> list[Driver]:
+    """Get the generators ready while the contracts are being imported."""
+    paths, soon = started.layout.import_paths, started.contracts.has_work
+    drivers = [Driver(g, runner_for(g, paths, run, soon=soon), run) for g in started.generators]
+    if soon and any(driver.selected.is_built_in and driver.is_new for driver in drivers):
+        preload_jinja()
+    return drivers
+
+
+def emit(run: Run, catalog: Catalog, drivers: list[Driver]) -> Plan:
+    """The third stage: run the generators, and check their files together."""
+    planned = Plan(catalog, [driver.generate(catalog) for driver in drivers], run.inputs)
+    run.stop_at(*planned.diagnostics)
+    return planned
+
+
+def catalog_of(run: Run, manifest: Manifest) -> Catalog:
+    """The second stage alone. Raises `Blocked`."""
+    with run.processes:
+        return resolve(run, start_resolving(run, manifest))
 
 
 def describe(project: Project, *, use_cache: bool = True) -> App:
     """The project's IR. Raises `Blocked`."""
     run = Run(project, use_cache=use_cache)
-    return resolve(run, parse(run)).app
+    return catalog_of(run, parse(run)).app
 
 
-def plan(project: Project) -> Gathering:
+def plan(project: Project) -> Plan:
     """What `generate` would write. Raises `Blocked`."""
     run = Run(project)
-    manifest = parse(run)
-    with emitted(run, manifest, resolve(run, manifest)) as (planned, _):
-        return planned
+    with run.processes:
+        started = start_resolving(run, parse(run))
+        drivers = load_generators(run, started)
+        return emit(run, resolve(run, started), drivers)
 
 
-def validate(run: Run) -> Report:
-    manifest = parse(run)
-    with resolving(run, manifest) as result:
-        handlers = reviewed(manifest, run)
-        run.note(*handlers.diagnostics, *handlers.missing)
-        recorded = read_records(run.inputs)
-        resolved = result()
-    with emitted(run, manifest, resolved) as (planned, agreement):
-        app, files = planned.app, planned.files
-        comparison = compare(files, recorded, run.inputs)
-        run.note(*comparison.obstacles, *comparison.unsafe_entries)
-        run.note(*drift.staleness(comparison, files, run.inputs))
-        run.note(*drift.stray_schemas(app, files, comparison, run.inputs))
-        run.note(*gates(app, manifest, files.keys() | comparison.states.keys(), run.inputs))
-        run.note(*agreement.findings(on_disk=bool(comparison.states or comparison.obstacles)))
-    return Report(run.findings())
+def try_generator(generator: Generator, folder: Path, options: dict[str, Any]) -> Response:
+    """What one generator function makes of the project in a folder. Raises `Blocked`."""
+    run = Run(find_project(folder), use_cache=False)
+    return trial_run(generator, options, catalog_of(run, parse(run)), run)
 
 
-def generate(run: Run) -> Report:
-    with exclusively(run.project.root) as has_waited:
-        if has_waited:
-            run.forget()
-        manifest = parse(run)
-        if discovered := with_new_views(manifest, run.inputs):
-            manifest = parse(run, discovered)
-        with resolving(run, manifest) as result:
-            handlers = reviewed(manifest, run)
-            faults = handlers.diagnostics
-            run.note(*(d if d.code == "handler/syntax" else _eased(d) for d in faults))
-            recorded = read_records(run.inputs)
-            resolved = result()
-        with emitted(run, manifest, resolved) as (planned, agreement):
-            app, files = planned.app, planned.files
-            comparison = compare(files, recorded, run.inputs)
-            run.stop_at(*run.findings(), *comparison.obstacles, *agreement.early_findings())
-            stubs = handlers.stubs_wanted
-            with applying(files, comparison, stubs, discovered, run.inputs) as report:
-                run.stop_at(*agreement.late_findings())
-    later = [
+def _other_findings(run: Run, planned: Plan, comparison: Comparison) -> list[Diagnostic]:
+    """The faults that leave the generated files right."""
+    generated = planned.files.keys() | comparison.states.keys()
+    return [
         *comparison.unsafe_entries,
-        *drift.kept_orphans(comparison),
-        *drift.stray_schemas(app, files, comparison, run.inputs),
-        *gates(app, manifest, files.keys() | comparison.states.keys(), run.inputs),
+        *drift.stray_schemas(planned, comparison, run.inputs),
+        *gates(planned.catalog, generated, run),
     ]
-    run.note(*map(_eased, later))
-    return replace(report, diagnostics=run.findings())
 
 
 def _eased(found: Diagnostic) -> Diagnostic:
-    """What would block `validate`, but leaves the generated files right, lets `generate` go on."""
+    """The same as a warning, for what blocks `validate` but lets `generate` go on."""
     return replace(found, severity="warning")

@@ -29,10 +29,10 @@ def _replay_or_run(command: Literal["generate", "validate"], run: Run) -> Report
 
 
 def _run(command: Literal["generate", "validate"], run: Run) -> Report:
-    with run.contract_jobs as jobs:
+    with run.processes:
         if not run.cache.holds(ALL_CONTRACTS):
             # Pydantic takes as long to load there as the pipeline does here.
-            jobs.warm_up()
+            run.contract_jobs.warm_up()
 
         from dockyard import pipeline
 

@@ -1,6 +1,7 @@
 """Render the Jinja templates that generated and scaffolded files are made from."""
 
 from functools import cache
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,6 +16,11 @@ def render_template(template: Path, /, **values: object) -> str:
     """Render a Jinja file. Nothing is escaped for you, and `header` is always defined."""
     source = template.read_text(encoding="utf-8")
     return _compiled(source, template.parent).render({"header": HEADER} | values)
+
+
+def preload_jinja() -> None:
+    """Load Jinja ahead of its use, while there is time to spare."""
+    import_module("jinja2")
 
 
 @cache

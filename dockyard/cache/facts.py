@@ -20,6 +20,11 @@ def digest(content: bytes) -> str:
     return sha256(content).hexdigest()
 
 
+def short_digest(content: bytes) -> str:
+    """128 bits, for fingerprints of which a run keeps thousands."""
+    return sha256(content).hexdigest()[:32]
+
+
 def digest_text(value: object) -> str:
     return digest(repr(value).encode(errors="backslashreplace"))
 

@@ -10,7 +10,6 @@ from typing import Any
 from dockyard.cache.code import toolchain
 from dockyard.cache.facts import Facts, digest_text
 from dockyard.cache.inputs import Inputs
-from dockyard.cache.memo import Shelf
 
 STATE_FOLDER = ".dockyard"
 
@@ -27,7 +26,6 @@ class Cache:
         self._folder = os.path.join(inputs.root, STATE_FOLDER, "cache")
         self._has_folder = False
         self._shared: dict[str, bool] = {}
-        self._shelves: dict[str, Shelf] = {}
         inputs.ledger.earlier = self._load("ledger") or {}
 
     def get(self, name: str, key: object = None) -> Any:
@@ -55,17 +53,8 @@ class Cache:
             self._shared[name] = True
         return name
 
-    def shelf(self, name: str) -> Shelf:
-        if name not in self._shelves:
-            self._shelves[name] = Shelf(self._load(f"shelf {name}") or {})
-        return self._shelves[name]
-
     def flush(self) -> None:
-        """Save what the shelves and the ledger have gained."""
-        for name, shelf in self._shelves.items():
-            if shelf.has_grown:
-                self._save(f"shelf {name}", None, shelf.used)
-                shelf.has_grown = False
+        """Save what the ledger has gained."""
         if (ledger := self._inputs.ledger).has_grown:
             self._save("ledger", None, ledger.records)
             ledger.has_grown = False

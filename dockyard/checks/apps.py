@@ -19,7 +19,7 @@ _DEFAULT_PORTS = {"http": "80", "ws": "80", "https": "443", "wss": "443"}
 
 
 def faulty_apps(app: App, manifest: Manifest, inputs: Inputs) -> Iterator[Diagnostic]:
-    used = {tool.ui for tool in app.tools}
+    used = {tool.get("ui") for _, tool in manifest.entries("tools")}
     kit = f"{app.outputs.get('svelte')}/"
     required = [state for state in _STATES if manifest.quality.get(f"require_{state}_state")]
     for index, ui_app in enumerate(app.apps):

@@ -28,7 +28,8 @@ def tested_names(package_dir: str, inputs: Inputs) -> set[object]:
 
 def untested_tools(app: App, manifest: Manifest, inputs: Inputs) -> Iterator[Diagnostic]:
     called = tested_names(app.package_dir, inputs)
-    if untested := [tool.name for tool in app.tools if tool.name not in called]:
+    names = (tool["name"] for _, tool in manifest.entries("tools"))
+    if untested := [name for name in names if name not in called]:
         message = f"no test calls {', '.join(f'`{name}`' for name in untested)}"
         hint = f"`dockyard add tool {untested[0]}` writes one."
         where = manifest.at_key("quality", "require_contract_tests")

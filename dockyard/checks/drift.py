@@ -6,9 +6,9 @@ from dockyard.base.codes import report
 from dockyard.base.diagnostics import Diagnostic
 from dockyard.cache.inputs import Inputs
 from dockyard.emit.compare import Comparison, State
-from dockyard.emit.gather import PlannedFile
 from dockyard.emit.paths import LOCK_FILE
-from dockyard_schema.ir import App, Position
+from dockyard.emit.plan import Plan
+from dockyard_schema.ir import Position
 
 _REGENERATE = "Run `dockyard generate`."
 _FINDINGS = {
@@ -28,13 +28,12 @@ _FINDINGS = {
 }
 
 
-def staleness(
-    comparison: Comparison, files: dict[str, PlannedFile], inputs: Inputs
-) -> Iterator[Diagnostic]:
+def staleness(comparison: Comparison, plan: Plan, inputs: Inputs) -> Iterator[Diagnostic]:
     for path, state in comparison.states.items():
         where: Position | str = path
         if state in ("stale", "edited"):
-            where = Position(path, _first_difference(inputs.read(path) or b"", files[path].content))
+            found, wanted = inputs.read(path) or b"", plan.content_of(path) or b""
+            where = Position(path, _first_difference(found, wanted))
         yield _finding(path, state, where)
     lock = inputs.read(LOCK_FILE)
     if (lock or b"").replace(b"\r\n", b"\n") != comparison.lock:
@@ -56,15 +55,13 @@ def _finding(path: str, state: State, where: Position | str) -> Diagnostic:
     return report(f"drift/{code}", f"the generated file `{path}` {what}", where, hint)
 
 
-def stray_schemas(
-    app: App, files: dict[str, PlannedFile], comparison: Comparison, inputs: Inputs
-) -> Iterator[Diagnostic]:
+def stray_schemas(plan: Plan, comparison: Comparison, inputs: Inputs) -> Iterator[Diagnostic]:
     """Schemas that the lock has lost sight of, as a merge can leave them."""
-    folder = app.outputs.get("jsonschema", "")
-    if folder.startswith(f"{app.outputs.get('python')}/"):
+    folder = plan.catalog.outputs.get("jsonschema", "")
+    if folder.startswith(f"{plan.catalog.outputs.get('python')}/"):
         for name in inputs.entries(folder):
             path = f"{folder}/{name}"
-            is_known = path in files or path in comparison.states
+            is_known = path in plan.files or path in comparison.states
             if not is_known and path.endswith((".input.json", ".output.json")):
                 message = f"`{path}` belongs to no tool, and the lock does not list it"
                 yield report("drift/orphaned", message, path, "Delete it.")

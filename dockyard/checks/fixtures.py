@@ -10,48 +10,48 @@ from dockyard.base.json_spans import members, skip_separators
 from dockyard.base.strict_json import NotJson, parse_json
 from dockyard.cache.facts import digest
 from dockyard.cache.inputs import Inputs
-from dockyard.cache.memo import is_marked, mark
 from dockyard.checks.fixture_format import format_problems, runs_handler
-from dockyard_schema.ir import App, Position, Tool
+from dockyard.resolve.catalog import Catalog
+from dockyard.resolve.run import Run
+from dockyard_schema.ir import Position, Tool
 from dockyard_schema.problems import Problem, ValuePath, closest
 
 _OWN_FIXTURE = re.compile(r"[^.].*(?<!\.generated)\.json")
 _MOST_PROBLEMS_A_FILE = 20
 
 
-def faulty_fixtures(app: App, generated: Collection[str], inputs: Inputs) -> Iterator[Diagnostic]:
+def faulty_fixtures(catalog: Catalog, generated: Collection[str], run: Run) -> Iterator[Diagnostic]:
     """`generated` are the files that the drift check answers for."""
-    folder = app.outputs.get("fixtures", "fixtures")
-    tools = {tool.name: tool for tool in app.tools}
+    folder, inputs = catalog.outputs.get("fixtures", "fixtures"), run.inputs
+    passed_before: set[tuple[str, ...]] = run.cache.get("sound fixtures") or set()
+    passed = set()
     for name in inputs.entries(folder):
         for file in () if name.startswith(".") else inputs.entries(f"{folder}/{name}"):
             path = f"{folder}/{name}/{file}"
             if path in generated or not path.endswith(".json") or "/." in path:
                 continue
-            if tool := tools.get(name):
-                yield from _remembered_faults(path, inputs.read(path) or b"", tool)
-            else:
-                hint = (meant := closest(name, tools)) and f"Did you mean `{meant}`?"
+            if name not in catalog.tool_names:
+                hint = (meant := closest(name, catalog.tool_names)) and f"Did you mean `{meant}`?"
                 message = f"this fixture is for `{name}`, which is not a tool"
                 yield report("fixtures/unknown-tool", message, path, hint)
+                continue
+            content = inputs.read(path) or b""
+            case = digest(content), catalog.fingerprints["tool", name]
+            faults = [] if case in passed_before else [*_faults(path, content, catalog.tool(name))]
+            yield from faults
+            if not faults:
+                passed.add(case)
+    if passed != passed_before:
+        run.cache.put("sound fixtures", None, passed, {})
 
 
-def missing_fixtures(app: App, inputs: Inputs) -> Iterator[Diagnostic]:
-    for tool in app.tools:
-        folder = f"{app.outputs.get('fixtures', 'fixtures')}/{tool.name}"
-        if tool.ui and not any(map(_OWN_FIXTURE.fullmatch, inputs.entries(folder))):
-            message = f"the tool `{tool.name}` has a UI, but no fixture of your own"
+def missing_fixtures(catalog: Catalog, inputs: Inputs) -> Iterator[Diagnostic]:
+    for path, tool in catalog.manifest.entries("tools"):
+        folder = f"{catalog.outputs.get('fixtures', 'fixtures')}/{tool['name']}"
+        if "ui" in tool and not any(map(_OWN_FIXTURE.fullmatch, inputs.entries(folder))):
+            message = f"the tool `{tool['name']}` has a UI, but no fixture of your own"
             hint = f"Copy {folder}/happy.generated.json to happy.json, and make it realistic."
-            yield report("fixtures/missing", message, tool.source, hint)
-
-
-def _remembered_faults(path: str, content: bytes, tool: Tool) -> list[Diagnostic]:
-    purpose = "fits", path, digest(content)
-    if is_marked(purpose, tool.input, tool.output):
-        return []
-    if not (faults := list(_faults(path, content, tool))):
-        mark(purpose, tool.input, tool.output)
-    return faults
+            yield report("fixtures/missing", message, catalog.manifest.at(*path), hint)
 
 
 def _faults(path: str, content: bytes, tool: Tool) -> Iterator[Diagnostic]:

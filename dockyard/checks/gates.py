@@ -11,7 +11,8 @@ from dockyard.checks.fixtures import faulty_fixtures, missing_fixtures
 from dockyard.checks.lint import lint
 from dockyard.emit.paths import unsafe_because
 from dockyard.manifest.model import Manifest
-from dockyard_schema.ir import App
+from dockyard.resolve.catalog import Catalog
+from dockyard.resolve.run import Run
 
 _FILE_KEYS = (
     ("resources", "file", "manifest/invalid-value"),
@@ -19,11 +20,11 @@ _FILE_KEYS = (
 )
 
 
-def gates(
-    app: App, manifest: Manifest, generated: Collection[str], inputs: Inputs
-) -> Iterator[Diagnostic]:
-    yield from lint(app)
-    yield from faulty_fixtures(app, generated, inputs)
+def gates(catalog: Catalog, generated: Collection[str], run: Run) -> Iterator[Diagnostic]:
+    """`generated` are the files that the drift check answers for."""
+    app, manifest, inputs = catalog.without_tools, catalog.manifest, run.inputs
+    yield from lint(catalog, run.cache)
+    yield from faulty_fixtures(catalog, generated, run)
     for view in undeclared_views(manifest, inputs):
         message = "the manifest does not declare this view"
         yield report("manifest/unused-app", message, view, "Run `dockyard generate`.")
@@ -32,7 +33,7 @@ def gates(
 
         yield from faulty_apps(app, manifest, inputs)
     if manifest.quality.get("require_fixtures"):
-        yield from missing_fixtures(app, inputs)
+        yield from missing_fixtures(catalog, inputs)
     if manifest.quality.get("require_contract_tests"):
         from dockyard.checks.contract_tests import untested_tools
 
@@ -40,7 +41,7 @@ def gates(
     if manifest.quality.get("require_spec_compliance"):
         from dockyard.checks.spec import spec_violations
 
-        yield from spec_violations(app, manifest)
+        yield from spec_violations(catalog, run.cache)
 
 
 def missing_files(manifest: Manifest, inputs: Inputs) -> Iterator[Diagnostic]:

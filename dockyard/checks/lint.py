@@ -6,7 +6,9 @@ from pydantic_core import to_json
 
 from dockyard.base.codes import report
 from dockyard.base.diagnostics import Diagnostic
-from dockyard.cache.memo import remembered
+from dockyard.cache.store import Cache
+from dockyard.resolve.catalog import Catalog, Unit
+from dockyard.resolve.results import checked
 from dockyard_schema.ir import App, Contract, NamedType, Schema, Tool
 from dockyard_schema.walk import union_arms
 
@@ -14,46 +16,43 @@ _LARGE_SCHEMA_BYTES = 32 * 1024
 _GIVES_A_TYPE = {"type", "$ref", "enum", "const", "allOf", "not", "properties"}
 
 
-def lint(app: App) -> Iterator[Diagnostic]:
-    types = {named.name: named for named in app.types}
-    for tool in app.tools:
-        yield from _undescribed(tool, types)
-        for usage, contract in (("input", tool.input), ("output", tool.output)):
-            if contract and (size := _size_if_large(contract)):
-                message = f"the {usage} schema of `{tool.name}` is {size // 1024} KiB"
-                hint = (
-                    "Hosts put schemas in the model's context. Split the tool, or trim its types."
-                )
-                yield report("lint/large-schema", message, tool.source, hint)
-    for named in app.types:
-        for field in remembered("untyped", _untyped_fields, named):
+def lint(catalog: Catalog, cache: Cache) -> list[Diagnostic]:
+    return checked("lint", ("tool", "type"), _lint_one, catalog, cache)
+
+
+def _lint_one(app: App, unit: Unit) -> Iterator[Diagnostic]:
+    kind, name = unit
+    if kind == "type":
+        yield from _untyped(app.types_by_name[name])
+    else:
+        yield from _undescribed(app.tools_by_name[name], app)
+        yield from _too_large(app.tools_by_name[name])
+
+
+def _too_large(tool: Tool) -> Iterator[Diagnostic]:
+    for usage, contract in (("input", tool.input), ("output", tool.output)):
+        if contract and (size := len(to_json(contract.schema))) > _LARGE_SCHEMA_BYTES:
+            message = f"the {usage} schema of `{tool.name}` is {size // 1024} KiB"
+            hint = "Hosts put schemas in the model's context. Split the tool, or trim its types."
+            yield report("lint/large-schema", message, tool.source, hint)
+
+
+def _untyped(named: NamedType) -> Iterator[Diagnostic]:
+    for field, schema in named.schema.get("properties", {}).items():
+        if _is_untyped(schema) and field in named.field_sources:
             message = f"`{field}` is untyped, so neither a model nor TypeScript knows its shape"
             hint = "Replace `Any` with a type, or annotate what its serializer returns."
             yield report("lint/untyped", message, named.field_sources[field], hint)
 
 
-def _size_if_large(contract: Contract) -> int:
-    """Without its indents. Most are small even with them."""
-    if len(contract.schema_text.encode()) <= _LARGE_SCHEMA_BYTES:
-        return 0
-    size = remembered("size", lambda contract: len(to_json(contract.schema)), contract)
-    return size if size > _LARGE_SCHEMA_BYTES else 0
-
-
-def _untyped_fields(named: NamedType) -> list[str]:
-    properties = named.schema.get("properties", {})
-    untyped = (name for name, schema in properties.items() if _is_untyped(schema))
-    return [name for name in untyped if name in named.field_sources]
-
-
-def _undescribed(tool: Tool, types: dict[str, NamedType]) -> Iterator[Diagnostic]:
+def _undescribed(tool: Tool, app: App) -> Iterator[Diagnostic]:
     if not tool.description:
         message = f"the tool `{tool.name}` has no description, so a model must guess its purpose"
         hint = "Add `description`, or give its input model a docstring."
         yield report("lint/no-description", message, tool.source, hint)
     if tool.input:
-        named = types[tool.input.name]
-        if bare := remembered("undescribed", _undescribed_fields, tool.input, named):
+        named = app.types_by_name[tool.input.name]
+        if bare := _undescribed_fields(tool.input, named):
             message = f"`{named.name}` does not describe {', '.join(f'`{name}`' for name in bare)}"
             hint = "Put a docstring under each field, or use `Field(description=...)`."
             yield report("lint/no-description", message, named.field_sources[bare[0]], hint)

@@ -5,7 +5,9 @@ from collections.abc import Iterator
 
 from dockyard.base.codes import report
 from dockyard.base.diagnostics import Diagnostic
-from dockyard.manifest.model import Manifest
+from dockyard.cache.store import Cache
+from dockyard.resolve.catalog import Catalog, Unit
+from dockyard.resolve.results import checked
 from dockyard_schema.ir import App, Schema, Tool
 from dockyard_schema.walk import walk
 
@@ -16,16 +18,9 @@ _ICON_SIZE = re.compile(r"any|[1-9][0-9]*x[1-9][0-9]*")
 _LOOPBACK = re.compile(r"http://(localhost|127\.0\.0\.1|\[::1\])(:[0-9]+)?(/|$)")
 
 
-def spec_violations(app: App, manifest: Manifest) -> Iterator[Diagnostic]:
-    types = {named.name: named for named in app.types}
-    for tool in app.tools:
-        for path, reason in _bad_headers(tool):
-            fields = types[tool.input.name].field_sources if tool.input else {}
-            where = fields.get(path[0], tool.source) if path else tool.source
-            message = f"in `{tool.name}`, `{_HEADER}` {reason}"
-            yield report(
-                "spec/header", message, where, "Clients leave such a tool out of the list."
-            )
+def spec_violations(catalog: Catalog, cache: Cache) -> Iterator[Diagnostic]:
+    yield from checked("headers", ("tool",), _header_violations, catalog, cache)
+    manifest = catalog.manifest
     for section in ("icons", "resources"):
         for place, entry in manifest.entries(section):
             if "mime_type" in entry and not _MEDIA_TYPE.fullmatch(entry["mime_type"]):
@@ -51,9 +46,16 @@ def spec_violations(app: App, manifest: Manifest) -> Iterator[Diagnostic]:
                 )
 
 
+def _header_violations(app: App, unit: Unit) -> Iterator[Diagnostic]:
+    tool = app.tools_by_name[unit[1]]
+    for path, reason in _bad_headers(tool):
+        fields = app.types_by_name[tool.input.name].field_sources if tool.input else {}
+        where = fields.get(path[0], tool.source) if path else tool.source
+        message = f"in `{tool.name}`, `{_HEADER}` {reason}"
+        yield report("spec/header", message, where, "Clients leave such a tool out of the list.")
+
+
 def _bad_headers(tool: Tool) -> Iterator[tuple[tuple[str, ...], str]]:
-    if not tool.input or _HEADER not in tool.input.schema_text:
-        return
     annotated = sum(_HEADER in schema for schema in walk(tool.input_schema))
     seen = set()
     for path, schema in _nested_properties(tool.input_schema, ()):

@@ -12,8 +12,8 @@ from dockyard.base.project import MANIFEST
 from dockyard.cache.inputs import Inputs
 from dockyard.cache.store import STATE_FOLDER, state_folder
 from dockyard.emit.compare import JOURNAL, Comparison
-from dockyard.emit.gather import PlannedFile
 from dockyard.emit.paths import LOCK_FILE, unsafe_because
+from dockyard.emit.plan import Plan
 from dockyard.emit.write import remove_temporaries, staged, write_files
 from dockyard.resolve.run import Report
 from dockyard_schema import published_schema
@@ -41,17 +41,16 @@ def exclusively(root: Path) -> Iterator[bool]:
         yield has_waited
 
 
-@contextmanager
-def applying(
-    files: dict[str, PlannedFile],
+def apply(
+    plan: Plan,
     comparison: Comparison,
     stubs_wanted: list[tuple["Need", "Module"]],
     manifest: bytes | None,
     inputs: Inputs,
-) -> Iterator[Report]:
-    """`manifest` is its new content, if it is to change. An error in the block calls all off."""
+) -> Report:
+    """Write and delete, all or nothing. `manifest` is its new content, if it is to change."""
     root, states = inputs.root, comparison.states
-    generated = {path: files[path].content for path in states if path in files}
+    generated = {path: plan.content_of(path) or b"" for path in states if path in plan.files}
     deletions = [path for path, state in states.items() if state == "orphaned"]
     edited = _stubbed_modules(stubs_wanted) | ({MANIFEST: manifest} if manifest else {})
     # The lock goes last: until then, the journal vouches for what was written.
@@ -65,8 +64,6 @@ def applying(
         intended = "".join(f"staging {path}\n" for path in writes)
         write_files(root, {JOURNAL: comparison.journal + intended.encode()})
     with staged(root, writes, deletions, comparison.displaced):
-        stubs = list(dict.fromkeys(need.reference for need, _ in stubs_wanted))
-        yield Report([], sorted(writes), sorted(deletions), stubs)
         for path in edited:
             if Inputs(root).read(path) != inputs.read(path):
                 message = f"`{path}` changed while Dockyard was running, so nothing was written"
@@ -74,6 +71,8 @@ def applying(
     (root / JOURNAL).unlink(missing_ok=True)
     if inputs.read(EDITOR_SCHEMA) != (schema := published_schema("manifest")):
         write_files(root, {EDITOR_SCHEMA: schema})
+    stubs = list(dict.fromkeys(need.reference for need, _ in stubs_wanted))
+    return Report([], sorted(writes), sorted(deletions), stubs)
 
 
 def _is_inside(path: str, inputs: Inputs) -> bool:

@@ -8,9 +8,9 @@ from dockyard.base.codes import report
 from dockyard.base.diagnostics import Diagnostic
 from dockyard.cache.inputs import Inputs
 from dockyard.cache.store import STATE_FOLDER
-from dockyard.emit.gather import PlannedFile
 from dockyard.emit.lock import LockEntry, content_hash, read_lock, render_lock
 from dockyard.emit.paths import LOCK_FILE, unsafe_because
+from dockyard.emit.plan import PlannedFile
 
 JOURNAL = f"{STATE_FOLDER}/pending.lock"
 """What a run was about to write. It outlives only a run that failed or was killed."""
@@ -51,7 +51,7 @@ def read_records(inputs: Inputs) -> Records:
 
 
 def compare(files: dict[str, PlannedFile], recorded: Records, inputs: Inputs) -> Comparison:
-    planned = [LockEntry(path, f.generator, content_hash(f.content)) for path, f in files.items()]
+    planned = [LockEntry(path, f.generator, f.hash) for path, f in files.items()]
     comparison = Comparison()
     kept = [
         entry

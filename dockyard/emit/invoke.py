@@ -4,7 +4,8 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any, get_args, get_type_hints
 
-from dockyard.plugin import Generator, Request, Response
+from dockyard.emit.protocol import Generator, Request, Response
+from dockyard_schema.basics import Position
 from dockyard_schema.problems import closest, format_path
 
 OptionFault = tuple[list[str | int], str]
@@ -14,6 +15,15 @@ OptionFault = tuple[list[str | int], str]
 class BadOptions(Exception):
     def __init__(self, faults: list[OptionFault]) -> None:
         self.faults = faults
+
+
+class GeneratorFailure(Exception):
+    """A generator gave no usable response. The message follows the generator's name."""
+
+    def __init__(self, what: str, stderr: str = "", where: Position | None = None) -> None:
+        super().__init__(what)
+        self.stderr = stderr
+        self.where = where
 
 
 def invoke(generator: Generator, request: Request[dict[str, Any]]) -> Response:

@@ -1,6 +1,7 @@
 """The job that a child process runs for a custom generator written in Python."""
 
 import os
+import pickle
 import sys
 from collections.abc import Iterator
 from dataclasses import asdict
@@ -9,18 +10,16 @@ from pkgutil import resolve_name
 from tempfile import gettempdir
 from typing import Any
 
-from pydantic import TypeAdapter
 from pydantic_core import to_json
 
 from dockyard.emit.invoke import BadOptions, invoke
-from dockyard.plugin import Request
 from dockyard.resolve.child.places import summarize, where_raised
 from dockyard.resolve.child.watch import Watch
 
 
 def run_plugin(payload: dict[str, Any], watch: Watch) -> Iterator[dict[str, Any]]:
     with watch.paused():
-        request = TypeAdapter(Request[dict[str, Any]]).validate_json(payload["request"])
+        request = pickle.loads(payload["request"])
         scratch = Path(gettempdir())
     refused: list[str] = []
 

@@ -1,8 +1,8 @@
 """Which generators run, where each is found, and where each writes."""
 
 import posixpath
-from dataclasses import dataclass, field
-from typing import Any
+from shutil import which
+from typing import Any, NamedTuple
 
 from dockyard.base.codes import report
 from dockyard.base.diagnostics import Blocked, Diagnostic
@@ -10,58 +10,59 @@ from dockyard.cache.inputs import Inputs
 from dockyard.emit.paths import unsafe_because
 from dockyard.manifest.model import Entry, Manifest
 from dockyard.manifest.names import dotted
+from dockyard_generators import BUILT_INS
 from dockyard_schema.problems import ValuePath, closest
 
 ENTRY_POINT_GROUP = "dockyard.generators"
 
-_ALWAYS_ON = ("python", "jsonschema", "typescript", "svelte", "fixtures")
-_BUILT_IN = (*_ALWAYS_ON, "docs")
 _DEFAULT_TIMEOUT_MILLIS = 30_000
 
 
-@dataclass(frozen=True)
-class Selected:
-    """With neither `function` nor `command`, it is the built-in of that name."""
+class Selected(NamedTuple):
+    """A generator that is to run. It has a `function` or a `command`."""
 
     name: str
     out: str
+    options: dict[str, Any]
+    function: str = ""
+    """As `module:name`."""
+    command: tuple[str, ...] = ()
+    is_built_in: bool = False
     path: ValuePath = ()
     """Its place in the manifest."""
-    options: dict[str, Any] = field(default_factory=dict)
-    function: str | None = None
-    command: list[str] | None = None
     timeout_seconds: float = _DEFAULT_TIMEOUT_MILLIS / 1000
+
+    @property
+    def prefix(self) -> str:
+        """What makes one of its paths a path in the project."""
+        return "" if self.out == "." else f"{self.out}/"
 
 
 def select_generators(
     manifest: Manifest, package_dir: str, inputs: Inputs
 ) -> tuple[list[Selected], list[Diagnostic]]:
-    entries: dict[str, tuple[ValuePath, Entry]] = {name: ((), {}) for name in _ALWAYS_ON}
-    entries |= {entry["name"]: (path, entry) for path, entry in manifest.entries("generators")}
-    python_out = manifest.python_folder(package_dir)
-    typescript_out = entries["typescript"][1].get("out", "web/src/generated")
-    default_outs = {
-        "python": python_out,
-        "jsonschema": f"{python_out}/schemas",
-        "typescript": typescript_out,
-        "svelte": typescript_out,
-        "fixtures": "fixtures",
-        "docs": "docs/api",
-    }
+    """The generators that are enabled, and what is wrong with those that cannot run."""
+    listed = {entry["name"]: (path, entry) for path, entry in manifest.entries("generators")}
+    folders = {"package": package_dir}
     selected = []
     faults: list[Diagnostic] = []
-    for name, (path, entry) in entries.items():
-        is_idle = name == "svelte" and not (path or manifest.has_svelte_apps)
-        if entry.get("enabled", True) and not is_idle:
+    for name in BUILT_INS | listed:
+        path, entry = listed.get(name, ((), {}))
+        out = entry.get("out")
+        if built_in := BUILT_INS.get(name):
+            out = folders[name] = entry.get("out", built_in.out.format_map(folders))
+        if entry.get("enabled", True) and (path or BUILT_INS[name].runs_unlisted(manifest.data)):
             try:
-                function, command = _find(name, entry, manifest, path)
-                out = _folder(entry.get("out", default_outs.get(name)), manifest, path, inputs)
+                found = _find(name, entry, manifest, path)
+                out = _folder(out, manifest, path, inputs)
             except Blocked as fault:
                 faults += fault.diagnostics
                 continue
             seconds = entry.get("timeout_millis", _DEFAULT_TIMEOUT_MILLIS) / 1000
             options = entry.get("options", {})
-            selected.append(Selected(name, out, path, options, function, command, seconds))
+            selected.append(
+                Selected(name, out, options, path=path, timeout_seconds=seconds, **found)
+            )
     return selected, faults
 
 
@@ -79,23 +80,24 @@ def _folder(out: str | None, manifest: Manifest, path: ValuePath, inputs: Inputs
     return folder
 
 
-def _find(
-    name: str, entry: Entry, manifest: Manifest, path: ValuePath
-) -> tuple[str | None, list[str] | None]:
+def _find(name: str, entry: Entry, manifest: Manifest, path: ValuePath) -> dict[str, Any]:
+    """The fields of `Selected` that say what to run."""
     if "module" in entry:
-        return ":".join(dotted(entry["module"]).rsplit(".", 1)), None
-    if "command" in entry or name in _BUILT_IN:
-        return None, entry.get("command")
+        return {"function": ":".join(dotted(entry["module"]).rsplit(".", 1))}
+    if "command" in entry:
+        return {"command": tuple(entry["command"])}
+    if name in BUILT_INS:
+        return {"function": f"dockyard_generators.{name}:generate", "is_built_in": True}
 
+    # Slow to load, and most projects list no installed generator.
     from importlib.metadata import entry_points
-    from shutil import which
 
     installed = entry_points(group=ENTRY_POINT_GROUP)
     if name in installed.names:
-        return installed[name].value, None
+        return {"function": installed[name].value}
     if program := which(f"dockyard-gen-{name}"):
-        return None, [program]
-    meant = closest(name, [*_BUILT_IN, *sorted(installed.names)])
+        return {"command": (program,)}
+    meant = closest(name, [*BUILT_INS, *sorted(installed.names)])
     hint = (
         f"Did you mean `{meant}`?" if meant else "Install it, or give it a `module` or `command`."
     )

@@ -1,5 +1,6 @@
 """The state of one run of the toolchain: what it has read, and what it has found."""
 
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -30,6 +31,7 @@ class Run:
         self.project = project
         self.diagnostics: list[Diagnostic] = []
         self.ignored_codes: list[str] = []
+        self.processes = ExitStack()
         self._use_cache = use_cache
         self.forget()
 
@@ -38,11 +40,16 @@ class Run:
         self.inputs = Inputs(self.project.root)
         self.cache = Cache(self.inputs, enabled=self._use_cache)
 
-    @cached_property
-    def contract_jobs(self) -> "Jobs":
+    def jobs(self, job: str) -> "Jobs":
+        """Child processes for a job, which end when `processes` closes."""
+        # A replayed run starts none.
         from dockyard.resolve.child.jobs import Jobs
 
-        return Jobs(self.project.root, "dockyard.resolve.contracts.worker:describe_modules")
+        return self.processes.enter_context(Jobs(self.project.root, job))
+
+    @cached_property
+    def contract_jobs(self) -> "Jobs":
+        return self.jobs("dockyard.resolve.contracts.worker:describe_modules")
 
     def note(self, *diagnostics: Diagnostic) -> None:
         self.diagnostics += diagnostics

@@ -29,7 +29,7 @@ from dockyard.resolve.handlers.editing import ModuleEdit
 from dockyard.resolve.handlers.modules import Modules
 from dockyard.resolve.run import Report, Run
 from dockyard.scaffold import web
-from dockyard_generators.fixtures.sampler import NoSample, sample
+from dockyard_generators.fixtures.sampler import NoSample, Sampler
 
 Kind = Literal["tool", "app", "prompt", "resource"]
 
@@ -134,13 +134,13 @@ def _missing_models(tool: Entry, manifest: Manifest, inputs: Inputs) -> dict[str
 
 def _missing_test(name: str, run: Run) -> Iterator[tuple[str, bytes]]:
     manifest = pipeline.parse(run)
-    app, _ = pipeline.resolve(run, manifest)
+    app = pipeline.catalog_of(run, manifest).excerpt([("tool", name)])
     if name in tested_names(app.package_dir, run.inputs):
         return
-    tool = next(tool for tool in app.tools if tool.name == name)
-    arguments = {}
+    [tool] = app.tools
+    arguments: dict[str, Any] = {}
     with suppress(NoSample):
-        arguments = sample(tool.input_schema, "typical")
+        arguments = Sampler(app).sample(tool.input, "typical") if tool.input else {}
     function = stem = python_name(name).lower().strip("_") or "tool"
     while run.inputs.exists(path := f"tests/test_{stem}.py"):
         stem += "_tool"

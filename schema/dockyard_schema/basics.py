@@ -1,4 +1,4 @@
-"""The little of the IR that everything uses. Building all of its classes takes time."""
+"""Positions and JSON text: the parts of the IR that load quickly, and that everything uses."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -8,7 +8,7 @@ from pydantic_core import to_json
 Schema = dict[str, Any]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Position:
     """A place in one of the project's files. Lines and columns count from 1."""
 

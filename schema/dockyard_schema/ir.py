@@ -3,15 +3,26 @@
 It holds no timestamp and no absolute path. Paths are POSIX and relative to the project.
 """
 
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Literal
 
 from dockyard_schema.basics import Position as Position  # noqa: PLC0414
 from dockyard_schema.basics import Schema as Schema  # noqa: PLC0414
 from dockyard_schema.basics import json_text
+from dockyard_schema.graph import Generic, Reference, Type
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
+class Extension:
+    """A custom option: a key that starts with `x-`. It is never sent to a client."""
+
+    value: Any
+    source: Position
+    """Where the key stands."""
+
+
+@dataclass(frozen=True)
 class NamedType:
     """A model, dataclass, TypedDict, enum or alias that some contract reaches."""
 
@@ -28,9 +39,16 @@ class NamedType:
     """Null for a type from outside the project."""
     field_sources: dict[str, Position]
     """Where each property is declared, by its JSON name."""
+    type: Type
+    """What `schema` says, and what only the Python class could tell, as a typed graph."""
+    uses: tuple[str, ...]
+    """The named types that it refers to directly."""
+    deprecated: bool
+    generic: Generic | None
+    """For a type such as `Page[Berth]`, the generic type and its arguments."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Contract:
     """A tool's input or output."""
 
@@ -40,6 +58,8 @@ class Contract:
     """Its entry in `app.types`."""
     schema: Schema
     """The self-contained JSON Schema 2020-12 that the server publishes."""
+    type: Reference
+    """The same, in the typed graph."""
 
     @property
     def schema_text(self) -> str:
@@ -47,7 +67,7 @@ class Contract:
         return json_text(self.schema)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Tool:
     name: str
     title: str | None
@@ -66,6 +86,11 @@ class Tool:
     scopes: tuple[str, ...]
     timeout_millis: int | None
     source: Position
+    extensions: dict[str, Extension]
+    """Its `x-` keys, by their whole names."""
+    meta: dict[str, Any]
+    """What is published as its `_meta`."""
+    tags: tuple[str, ...]
 
     @property
     def input_schema(self) -> Schema:
@@ -75,7 +100,7 @@ class Tool:
         return {"type": "object", "properties": {}, "additionalProperties": False}
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class PromptArgument:
     name: str
     description: str | None
@@ -84,7 +109,7 @@ class PromptArgument:
     """A reference to the function that suggests values."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Prompt:
     name: str
     title: str | None
@@ -92,15 +117,20 @@ class Prompt:
     arguments: tuple[PromptArgument, ...]
     handler: str
     source: Position
+    extensions: dict[str, Extension]
+    """Its `x-` keys, by their whole names."""
+    meta: dict[str, Any]
+    """What is published as its `_meta`."""
+    tags: tuple[str, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class CacheHint:
     ttl_millis: int
     scope: Literal["private", "public"]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class ResourceVariable:
     """A variable of a URI template."""
 
@@ -113,7 +143,7 @@ class ResourceVariable:
     """A reference to the function that suggests values."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Resource:
     name: str
     title: str | None
@@ -127,9 +157,14 @@ class Resource:
     file: str | None
     """The project file that is served in place of a handler."""
     source: Position
+    extensions: dict[str, Extension]
+    """Its `x-` keys, by their whole names."""
+    meta: dict[str, Any]
+    """What is published as its `_meta`."""
+    tags: tuple[str, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class UiApp:
     """An MCP App: a user interface for some of the tools."""
 
@@ -146,16 +181,23 @@ class UiApp:
     prefers_border: bool | None
     visibility: tuple[str, ...]
     source: Position
+    html: str | None
+    """The text of an .html entry. Null for a .svelte one."""
+    extensions: dict[str, Extension]
+    """Its `x-` keys, by their whole names."""
+    meta: dict[str, Any]
+    """What is published as its `_meta`."""
+    tags: tuple[str, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class UiSettings:
     framework: Literal["svelte"] = "svelte"
     bundle: Literal["single-file", "multi-file"] = "single-file"
     legacy_tool_meta: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class TaskSettings:
     default_ttl_millis: int = 7 * 24 * 3_600_000
     max_ttl_millis: int = 30 * 24 * 3_600_000
@@ -164,7 +206,7 @@ class TaskSettings:
     status_notifications: bool = True
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Icon:
     src: str
     mime_type: str | None
@@ -172,14 +214,14 @@ class Icon:
     theme: Literal["light", "dark"] | None
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Auth:
     issuer: str
     resource: str
     required_scopes: tuple[str, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Runtime:
     transports: tuple[str, ...]
     lifespan: str | None
@@ -187,7 +229,7 @@ class Runtime:
     ui: UiSettings
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class App:
     """The whole project."""
 
@@ -212,6 +254,30 @@ class App:
     """Sorted by name."""
     outputs: dict[str, str]
     """The folder of each generator that runs, by its name."""
+    extensions: dict[str, Extension]
+    """Its `x-` keys, by their whole names."""
+    meta: dict[str, Any]
+    """What is published as its `_meta`."""
+    tags: tuple[str, ...]
+
+    @cached_property
+    def tools_by_name(self) -> dict[str, Tool]:
+        return {tool.name: tool for tool in self.tools}
+
+    @cached_property
+    def types_by_name(self) -> dict[str, NamedType]:
+        return {named.name: named for named in self.types}
+
+    def resolve(self, node: Type) -> Type:
+        """Follow a reference to its type, which gains the reference's constraints and examples."""
+        while isinstance(node, Reference):
+            target = self.types_by_name[node.name].type
+            if node.constraints or node.examples:
+                constraints = target.constraints | node.constraints
+                examples = node.examples or target.examples
+                target = replace(target, constraints=constraints, examples=examples)
+            node = target
+        return node
 
     @property
     def definitions(self) -> Schema:

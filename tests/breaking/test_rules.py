@@ -142,7 +142,7 @@ def test_each_rule_points_at_its_line(findings):
 def test_the_rules_for_apps_and_tasks(project):
     manifest = "name: harbour\nversion: 1.0.0\ntools:\n  - name: slow\n"
     project.write({"dockyard.app.yaml": manifest, "harbour/__init__.py": ""})
-    app = pipeline.plan(find_project(project.root)).app
+    app = pipeline.plan(find_project(project.root)).catalog.app
 
     def surface(*pages, **settings):
         apps = [{"id": page, "uri": f"ui://harbour/{page}"} for page in pages]

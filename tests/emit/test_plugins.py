@@ -132,12 +132,16 @@ time.sleep(60)
 
 def test_the_cross_check_catches_a_faulty_replacement_for_typescript(blank):
     faulty = """
-        from dockyard.plugin import File, NoOptions, Request, Response
+        from dataclasses import replace
+        from dockyard.plugin import NoOptions, Request
         from dockyard_generators import typescript
 
         def generate(request: Request[NoOptions]):
-            [file] = typescript.generate(request).files
-            return Response([File(file.path, file.content.replace("message:", "message?:"))])
+            response = typescript.generate(request)
+            for output in response.by_type.values():
+                [file] = output.files
+                output.files[0] = replace(file, content=file.content.replace("message:", "message?:"))
+            return response
     """
     blank.write({"faulty.py": faulty})
     blank.append("dockyard.app.yaml", "generators: [{name: typescript, module: faulty.generate}]\n")

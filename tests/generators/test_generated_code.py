@@ -5,7 +5,8 @@ import sys
 import pytest
 from markdown_it import MarkdownIt
 
-from dockyard_generators.fixtures.sampler import sample
+from dockyard_generators.fixtures.sampler import Sampler
+from tests.support.graphs import app_of, contract_of
 from tests.support.programs import REPOSITORY, tsc
 from tests.support.projects import ScratchProject, harbour
 from tests.test_golden import lay_over
@@ -100,7 +101,8 @@ def test_adding_a_field_changes_only_that_fields_samples(size):
     def rows(*names):
         fields = {name: {"type": "number" if name == "depth" else "string"} for name in names}
         row = {"type": "object", "properties": fields, "required": list(fields)}
-        return sample({"type": "array", "items": row, "minItems": 2}, size)
+        app = app_of({"Rows": {"type": "array", "items": row, "minItems": 2}})
+        return Sampler(app).sample(contract_of("Rows", app), size)
 
     extended = rows("city", "name", "depth")
     assert [{"name": row["name"], "depth": row["depth"]} for row in extended] == rows(

@@ -22,7 +22,7 @@ _FIXED_ENVIRONMENT = {
 }
 
 
-class Death(NamedTuple):
+class Crash(NamedTuple):
     how: str
     dump: str
     """The stack that `faulthandler` wrote, if any."""
@@ -39,7 +39,7 @@ class Outcome(NamedTuple):
     facts: list[Facts] | None
     """The code that it loaded and all else that it read, the user's own modules apart. None if
     that cannot be known."""
-    death: Death | None
+    crash: Crash | None
 
 
 class Jobs(ExitStack):
@@ -50,7 +50,7 @@ class Jobs(ExitStack):
 
     def __init__(self, root: Path, job: str) -> None:
         super().__init__()
-        self._root, self._job = root, job
+        self.root, self._job = root, job
         self._scratch = ""
         self._waiting: Process | None = None
         self._running: list[tuple[Process, list[str]]] = []
@@ -67,7 +67,7 @@ class Jobs(ExitStack):
                 self._job,
                 self._scratch,
             ]
-            self._waiting = self.enter_context(started(command, None, self._root, _environment()))
+            self._waiting = self.enter_context(started(command, None, self.root, _environment()))
 
     def start(self, paths: list[str], payloads: Sequence[Any]) -> None:
         """They run side by side, with the project's `paths` importable."""
@@ -114,7 +114,7 @@ def _outcome(order: Path, process: Process) -> Outcome:
     said = last_words(process.stderr)
     with suppress(FileNotFoundError), open(f"{order}.err", "rb") as stderr:
         said = last_words(stderr)
-    return Outcome(results, None, Death(how_it_ended(status), dump, said))
+    return Outcome(results, None, Crash(how_it_ended(status), dump, said))
 
 
 def _note(path: str) -> str:

@@ -1,34 +1,25 @@
-"""Put the manifest and the resolved contracts together as the IR."""
+"""Turn the manifest's entries into the IR's, with every default filled in."""
 
-from dockyard.cache.facts import digest_text
-from dockyard.cache.store import Cache
+from collections.abc import Mapping
+from typing import Any
+
 from dockyard.manifest.model import Entry, Manifest
 from dockyard.manifest.names import dotted
 from dockyard.manifest.uri_template import template_variables
-from dockyard.resolve.contracts.linking import Use, link
-from dockyard.resolve.contracts.shapes import Answer, Part
-from dockyard.resolve.contracts.stored import StoredApp, StoredContract
 from dockyard_schema import ir
+from dockyard_schema.problems import ValuePath
 
 _EVERYONE = ("model", "app")
 _DEFAULT_TRANSPORTS = ("stdio", "http")
 _DEFAULT_MAX_REQUEST_BYTES = 4 * 1024 * 1024
 
 
-def assemble(
-    manifest: Manifest,
-    answers: dict[Part, Answer],
-    package_dir: str,
-    outputs: dict[str, str],
-    cache: Cache,
+def app_of(
+    manifest: Manifest, package_dir: str, outputs: dict[str, str], html: Mapping[str, str]
 ) -> ir.App:
-    contracts, types = link(answers, cache)
-    apps = {
-        app["id"]: _ui_app(app, manifest.at(*path), manifest, package_dir)
-        for path, app in manifest.entries("apps")
-    }
+    """All but the tools and the types. `html` has the text of each .html App, by its id."""
     data, runtime = manifest.data, manifest.data.get("runtime", {})
-    app = StoredApp(
+    return ir.App(
         name=data["name"],
         title=data.get("title"),
         version=data["version"],
@@ -45,21 +36,18 @@ def assemble(
             ui=ir.UiSettings(**runtime.get("ui", {})),
         ),
         auth=_auth(data["auth"]) if isinstance(data.get("auth"), dict) else data.get("auth"),
-        tools=tuple(
-            _tool(tool, manifest.handler_of(tool), manifest.at(*path), contracts, apps)
-            for path, tool in manifest.entries("tools")
-        ),
+        tools=(),
         prompts=prompts_of(manifest),
         resources=resources_of(manifest),
-        apps=tuple(apps.values()),
+        apps=tuple(
+            _ui_app(app, path, manifest, package_dir, html.get(app["id"]))
+            for path, app in manifest.entries("apps")
+        ),
         tasks=ir.TaskSettings(**data.get("tasks", {})),
-        types=types,
+        types=(),
         outputs=outputs,
+        **_custom(data, (), manifest),
     )
-    borrowed = [(contract.name, contract.description) for contract in contracts.values()]
-    stamp = digest_text([manifest.digest, package_dir, outputs, borrowed])
-    vars(app).update(stamp=stamp, shelf=cache.shelf(""))
-    return app
 
 
 def prompts_of(manifest: Manifest) -> tuple[ir.Prompt, ...]:
@@ -71,6 +59,7 @@ def prompts_of(manifest: Manifest) -> tuple[ir.Prompt, ...]:
             arguments=tuple(map(_prompt_argument, prompt.get("arguments", ()))),
             handler=manifest.handler_of(prompt),
             source=manifest.at(*path),
+            **_custom(prompt, path, manifest),
         )
         for path, prompt in manifest.entries("prompts")
     )
@@ -89,26 +78,28 @@ def resources_of(manifest: Manifest) -> tuple[ir.Resource, ...]:
             handler=None if "file" in resource else manifest.handler_of(resource),
             file=resource.get("file"),
             source=manifest.at(*path),
+            **_custom(resource, path, manifest),
         )
         for path, resource in manifest.entries("resources")
     )
 
 
-def _tool(
+def tool_of(
     tool: Entry,
-    handler: str,
-    source: ir.Position,
-    contracts: dict[Use, StoredContract],
-    apps: dict[str, ir.UiApp],
+    path: ValuePath,
+    manifest: Manifest,
+    contracts: Mapping[str, ir.Contract],
+    apps: Mapping[str, ir.UiApp],
 ) -> ir.Tool:
-    given = contracts[dotted(tool["input"]), "input"] if "input" in tool else None
+    """`contracts` has its `input` and its `output`, if it has them."""
+    given = contracts.get("input")
     return ir.Tool(
         name=tool["name"],
         title=tool.get("title"),
-        description=tool.get("description") or (given.description if given else None),
+        description=tool.get("description") or (given.schema.get("description") if given else None),
         input=given,
-        output=contracts[dotted(tool["output"]), "output"] if "output" in tool else None,
-        handler=handler,
+        output=contracts.get("output"),
+        handler=manifest.handler_of(tool),
         ui=tool.get("ui"),
         visibility=tuple(
             tool.get("visibility", apps[tool["ui"]].visibility if "ui" in tool else _EVERYONE)
@@ -119,11 +110,14 @@ def _tool(
         annotations=dict(sorted(tool.get("annotations", {}).items())),
         scopes=tuple(tool.get("scopes", ())),
         timeout_millis=tool.get("timeout_millis"),
-        source=source,
+        source=manifest.at(*path),
+        **_custom(tool, path, manifest),
     )
 
 
-def _ui_app(app: Entry, source: ir.Position, manifest: Manifest, package_dir: str) -> ir.UiApp:
+def _ui_app(
+    app: Entry, path: ValuePath, manifest: Manifest, package_dir: str, html: str | None
+) -> ir.UiApp:
     built = f"{package_dir}/ui/{app['id']}/index.html"
     copied = f"{manifest.python_folder(package_dir)}/apps/{app['id']}.html"
     return ir.UiApp(
@@ -137,8 +131,21 @@ def _ui_app(app: Entry, source: ir.Position, manifest: Manifest, package_dir: st
         domain=app.get("domain"),
         prefers_border=app.get("prefers_border"),
         visibility=tuple(app.get("visibility", _EVERYONE)),
-        source=source,
+        source=manifest.at(*path),
+        html=html,
+        **_custom(app, path, manifest),
     )
+
+
+def _custom(entry: Entry, path: ValuePath, manifest: Manifest) -> dict[str, Any]:
+    """The fields that the top and every kind of entry have alike."""
+    extensions = {
+        key: ir.Extension(value, manifest.at_key(*path, key))
+        for key, value in entry.items()
+        if key.startswith("x-")
+    }
+    tags = tuple(entry.get("tags", ()))
+    return {"extensions": extensions, "meta": entry.get("meta", {}), "tags": tags}
 
 
 def _prompt_argument(argument: Entry) -> ir.PromptArgument:

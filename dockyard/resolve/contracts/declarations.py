@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from dockyard.resolve.child.places import project_path
 from dockyard.resolve.child.watch import Watch
-from dockyard.resolve.contracts.shapes import Place
+from dockyard.resolve.contracts.records import Place
 
 _BUILT_IN_BASES = {"abc", "builtins", "enum", "pydantic", "typing", "typing_extensions"}
 

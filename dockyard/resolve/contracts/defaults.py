@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from dockyard.resolve.contracts.shapes import Definition
+from dockyard.resolve.contracts.records import Definition
 from dockyard_schema.basics import Schema
 from dockyard_schema.validation import Checker
 from dockyard_schema.walk import referenced_name, union_arms, walk

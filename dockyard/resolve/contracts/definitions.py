@@ -2,20 +2,25 @@
 
 import re
 from collections.abc import Mapping
+from enum import Enum
 from typing import Any, cast
+
+from pydantic_core import to_jsonable_python
 
 from dockyard.base.codes import report
 from dockyard.base.diagnostics import Diagnostic
 from dockyard.resolve.contracts import defaults, json_forms
+from dockyard.resolve.contracts.json_forms import plain_text
+from dockyard.resolve.contracts.records import Definition, Place, PythonFacts
 from dockyard.resolve.contracts.schema_builder import (
     FAULT,
+    PYTHON_NAME,
     SENT_AS_IT_IS,
     SOURCE,
     TAGS,
     Origin,
     SchemaBuilder,
 )
-from dockyard.resolve.contracts.shapes import Definition, Place
 from dockyard.resolve.contracts.tags import with_tags
 from dockyard_schema.basics import Position, Schema
 from dockyard_schema.core import core_schema_of
@@ -87,10 +92,11 @@ class Definitions:
             "label": origin.label,
             "schema": {},
             "uses": [],
-            "demands": [],
+            "required_tags": [],
             "size": 0,
             "source": self._source,
             "fields": {},
+            "facts": PythonFacts({}, self._members_of(origin.cls), {}),
         }
         self.types[key] = self._current
         if key not in self._raw:
@@ -106,6 +112,14 @@ class Definitions:
         schema |= ordered
         self._current["schema"] = schema
         self._current["size"] = len([*walk(schema)])
+
+    def _members_of(self, cls: type | None) -> dict[str, tuple[str, str | None]]:
+        members = {}
+        for member in cls if cls and issubclass(cls, Enum) else ():
+            declared = self._builder.declarations.of_field(type(member), member.name)
+            value = to_jsonable_python(member.value, serialize_unknown=True)
+            members[repr(value)] = plain_text(member.name), declared and declared.docstring
+        return members
 
     def _declaration_of(self, origin: Origin) -> Any:
         name = origin.label.partition("[")[0]
@@ -128,8 +142,11 @@ class Definitions:
             for name, declared in properties.items():
                 if isinstance(declared, dict) and (place := declared.get(SOURCE)):
                     self._current["fields"].setdefault(name, place)
+                if isinstance(declared, dict) and PYTHON_NAME in declared:
+                    self._current["facts"].python_names[plain_text(name)] = declared[PYTHON_NAME]
         schema = map_children(raw, lambda child: self._tidy(child, where), _without_booleans)
         schema.pop(SOURCE, None)
+        schema.pop(PYTHON_NAME, None)
         tags = schema.pop(TAGS, None)
         if "default" in schema:
             self._defaulted.append((schema, where, schema.pop(SENT_AS_IT_IS, False)))
@@ -137,8 +154,11 @@ class Definitions:
             self._tidy_keywords(schema, where)
         if isinstance(schema.get("anyOf"), list):
             schema["anyOf"] = _flattened(schema["anyOf"])
+            if tags:
+                arms = tuple(sorted(filter(None, map(referenced_name, schema["anyOf"]))))
+                self._current["facts"].tags[arms] = tuple(map(plain_text, tags))
             if tags and self._builder.is_input:
-                schema |= with_tags(schema, tuple(tags), self._current["demands"])
+                schema |= with_tags(schema, tuple(tags), self._current["required_tags"])
         if not self._builder.is_input and schema.get("additionalProperties") is False:
             del schema["additionalProperties"]
         return schema

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from dockyard.resolve.contracts.definitions import HAND_WRITTEN
 from dockyard.resolve.contracts.names import Naming, choose_names
-from dockyard.resolve.contracts.shapes import Definition
+from dockyard.resolve.contracts.records import Definition
 from dockyard_schema.basics import Schema
 from dockyard_schema.walk import map_children, reference_to, referenced_name
 

@@ -63,6 +63,11 @@ def plain(value: Any) -> Any:
     return encoded
 
 
+def plain_text(text: str) -> str:
+    """The same text as a true `str`. An alias or a description may be a member of a `StrEnum`."""
+    return str.__str__(text)
+
+
 def _set_order(member: Any) -> tuple[str, Any]:
     if isinstance(member, int | float):
         return "number", member

@@ -1,4 +1,4 @@
-"""In the child: pack one part's shapes as an answer, with each type in it once."""
+"""In the child: pack one part's contracts, with each type in it once."""
 
 import marshal
 from collections import defaultdict
@@ -9,19 +9,27 @@ from hashlib import sha256
 from pydantic_core import to_json
 
 from dockyard.base.diagnostics import Diagnostic
+from dockyard.cache.facts import short_digest
 from dockyard.resolve.contracts.grouping import group
-from dockyard.resolve.contracts.shapes import Answer, Details, Outline, Shape, Wanted
-from dockyard_schema.basics import Schema, json_text
+from dockyard.resolve.contracts.json_forms import plain_text
+from dockyard.resolve.contracts.records import (
+    ContractKey,
+    ContractSchemas,
+    Details,
+    Outline,
+    PackedPart,
+)
+from dockyard_schema.basics import Schema
 
 # The version of marshal whose bytes depend on the values alone, not on which are one object.
 _UNSHARED = 2
 
 
 def pack(
-    shapes: Mapping[Wanted, Shape],
-    faults: Mapping[Wanted, Sequence[Diagnostic]],
+    shapes: Mapping[ContractKey, ContractSchemas],
+    faults: Mapping[ContractKey, Sequence[Diagnostic]],
     diagnostics: Sequence[Diagnostic],
-) -> Answer:
+) -> PackedPart:
     occurrences = [(wanted, key) for wanted, shape in shapes.items() for key in shape["types"]]
     places = {occurrence: place for place, occurrence in enumerate(occurrences)}
     forms = _Forms()
@@ -41,23 +49,24 @@ def pack(
         definition, owner = shape["types"][key], shape["types"][shape["root"]]["label"]
         used = [numbers[place] for place in uses[first]]
         usage, _, form = looks[first]
-        types.append(tuple(Outline(key, definition["label"], usage, form, used, owner)))
-        fields = {_plain(name): place for name, place in definition["fields"].items()}
-        details.append((to_json(definition["schema"]), definition["source"], fields))
+        fields = {plain_text(name): place for name, place in definition["fields"].items()}
+        schema, facts = to_json(definition["schema"]), tuple(definition["facts"])
+        digest = short_digest(schema + ascii([facts, *fields]).encode())
+        types.append(tuple(Outline(key, definition["label"], usage, form, used, owner, digest)))
+        details.append((schema, definition["source"], fields, facts))
+    published = {wanted: to_json(shape["published"]) for wanted, shape in shapes.items()}
     contracts = {
         wanted: (
             numbers[places[wanted, shape["root"]]],
-            (text := shape["published"].get("description")) and _plain(text),
-            json_text(shape["published"]),
+            (text := shape["published"].get("description")) and plain_text(text),
+            short_digest(published[wanted]),
         )
         for wanted, shape in shapes.items()
     }
-    unplaced = [(schema, [*fields]) for schema, _, fields in details]
     return {
         "contracts": contracts,
         "types": types,
-        "details": marshal.dumps(details),
-        "stamp": sha256(marshal.dumps((contracts, types, unplaced), _UNSHARED)).hexdigest(),
+        "details": marshal.dumps((details, published), _UNSHARED),
         "faults": {wanted: [*map(asdict, found)] for wanted, found in faults.items() if found},
         "diagnostics": [*map(asdict, diagnostics)],
     }
@@ -76,11 +85,6 @@ class _Forms:
         digest = sha256(to_json(_open_form(schema))).digest()
         self._known[key].append((schema, digest))
         return digest
-
-
-def _plain(text: str) -> str:
-    """An alias or a description may be of a subclass, such as a `StrEnum`."""
-    return str.__str__(text)
 
 
 def _open_form(schema: Schema) -> Schema:

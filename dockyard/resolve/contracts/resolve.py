@@ -1,4 +1,4 @@
-"""Resolve contract references into answers: from the cache, or else in child processes."""
+"""Get each part of the contracts: from the cache, or else from a child process that imports it."""
 
 import os
 import re
@@ -12,9 +12,9 @@ from dockyard.cache.facts import Facts
 from dockyard.manifest.layout import Layout
 from dockyard.manifest.model import Manifest
 from dockyard.manifest.names import dotted
-from dockyard.resolve.child.jobs import Death, Jobs, Outcome
+from dockyard.resolve.child.jobs import Crash, Outcome
 from dockyard.resolve.child.places import where_it_died
-from dockyard.resolve.contracts.shapes import Answer, Part, Usage, Wanted
+from dockyard.resolve.contracts.records import USAGES, ContractKey, PackedPart, Part, Usage
 from dockyard.resolve.run import ALL_CONTRACTS, Run
 from dockyard_schema.problems import ValuePath
 
@@ -24,19 +24,19 @@ _DEFAULT_TIMEOUT_SECONDS = 30.0
 _CONTRACTS_PER_PROCESS = 50
 # Parts of one module can go to different cores, and what an edit leaves alone stays remembered.
 _CONTRACTS_PER_PART = 100
-_USAGES: tuple[Usage, ...] = ("input", "output")
 
-_Parts = dict[Part, list[Wanted]]
+_Parts = dict[Part, list[ContractKey]]
 
 
 class Resolution:
     """Sets child processes to work on what the cache lacks; `finish` waits for them."""
 
-    def __init__(self, manifest: Manifest, layout: Layout, run: Run, jobs: Jobs) -> None:
-        self._manifest, self._layout, self._run, self._jobs = manifest, layout, run, jobs
+    def __init__(self, manifest: Manifest, layout: Layout, run: Run) -> None:
+        self._manifest, self._layout, self._run = manifest, layout, run
+        self._jobs = jobs = run.contract_jobs
         self._users: defaultdict[tuple[str, Usage], list[ValuePath]] = defaultdict(list)
         for path, tool in manifest.entries("tools"):
-            for usage in _USAGES:
+            for usage in USAGES:
                 if usage in tool:
                     self._users[dotted(tool[usage]), usage].append(path)
         wanted: _Parts = defaultdict(list)
@@ -47,7 +47,7 @@ class Resolution:
             counts[module] += 1
 
         with run.inputs.recording() as self._facts:
-            self._answers: dict[Part, Answer | None] = {
+            self._answers: dict[Part, PackedPart | None] = {
                 part: run.cache.get(f"part {part}", [names, layout])
                 for part, names in wanted.items()
             }
@@ -57,7 +57,12 @@ class Resolution:
             settings = {"seconds": self._seconds, "generated": layout.generated_module}
             jobs.start(layout.import_paths, [settings | {"parts": b} for b in self._batches])
 
-    def finish(self) -> tuple[dict[Part, Answer], list[Diagnostic]]:
+    @property
+    def has_work(self) -> bool:
+        """Whether any contract has to be imported."""
+        return bool(self._batches)
+
+    def finish(self) -> tuple[dict[Part, PackedPart], list[Diagnostic]]:
         """Each part's answer, and all that is wrong."""
         diagnostics: list[Diagnostic] = []
         with self._run.inputs.recording() as learnt:
@@ -86,24 +91,24 @@ class Resolution:
                 cache.put(f"part {part}", [batch[part], self._layout], answer, sources, *shared)
             else:
                 inputs.is_volatile = True
-        if outcome.death:
+        if outcome.crash:
             inputs.is_volatile = True
             module, _ = part = list(batch)[min(len(outcome.results), len(batch) - 1)]
-            found = self._explain(outcome.death, module)
+            found = self._explain(outcome.crash, module)
             for wanted in batch[part]:
                 yield from self._placed(found, module, wanted)
 
-    def _explain(self, death: Death, module: str) -> Diagnostic:
-        where = where_it_died(death.dump, self._run.inputs.root)
+    def _explain(self, crash: Crash, module: str) -> Diagnostic:
+        where = where_it_died(crash.dump, self._run.inputs.root)
         subject = "this module" if where else f"`{module}`"
-        if death.timed_out:
+        if crash.timed_out:
             message = f"{subject} was still importing after {self._seconds:g} s"
             hint = f"Move slow work into a function, or raise {_TIMEOUT_VARIABLE}."
             return report("contract/import-timeout", message, where, hint)
-        message = f"Python {death.how} while importing {subject}"
-        return report("contract/import-failed", message, where, death.stderr or None)
+        message = f"Python {crash.how} while importing {subject}"
+        return report("contract/import-failed", message, where, crash.stderr or None)
 
-    def _placed(self, found: Diagnostic, module: str, wanted: Wanted) -> Iterator[Diagnostic]:
+    def _placed(self, found: Diagnostic, module: str, wanted: ContractKey) -> Iterator[Diagnostic]:
         usage, name = wanted
         for path in self._users[f"{module}.{name}", usage]:
             tool = self._manifest.data["tools"][path[1]]["name"]

@@ -7,7 +7,7 @@ from pydantic import PydanticInvalidForJsonSchema
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaMode
 
 from dockyard.resolve.contracts import json_forms
-from dockyard.resolve.contracts.shapes import Usage
+from dockyard.resolve.contracts.records import Usage
 from dockyard_schema.basics import Schema
 from dockyard_schema.core import encodes_its_own_bytes
 

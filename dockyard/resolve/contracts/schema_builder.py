@@ -16,18 +16,20 @@ from pydantic_core import MISSING, core_schema
 
 from dockyard.resolve.contracts import json_forms
 from dockyard.resolve.contracts.declarations import Declarations
+from dockyard.resolve.contracts.records import Usage
 from dockyard.resolve.contracts.scalars import ScalarBuilder
-from dockyard.resolve.contracts.shapes import Usage
 from dockyard_schema.basics import Schema
 from dockyard_schema.problems import options_of
 from dockyard_schema.walk import union_arms
 
 # Notes for the next step, which takes them out again.
 SOURCE = "x-dockyard-source"
+PYTHON_NAME = "x-dockyard-name"
 FAULT = "x-dockyard-fault"
 SENT_AS_IT_IS = "x-dockyard-sent"
 TAGS = "x-dockyard-tags"
 
+_ALIASES = {"alias", "serialization_alias", "validation_alias"}
 _ONLY_UPDATES = {"pydantic_js_updates"}
 _OBJECT_ID = re.compile(r":(?:str-)?\d{6,}")
 _ANNOTATION_SUFFIX = re.compile(r"(:\d{6,}\]?)_.*", re.DOTALL)
@@ -153,6 +155,8 @@ class SchemaBuilder(ScalarBuilder):
             built = dict(self.generate_inner(field.get("schema") or field["return_schema"]))
         except PydanticInvalidForJsonSchema as error:
             return {FAULT: (name, error.message, declared and declared.source)}
+        if not _ALIASES.isdisjoint(field):
+            built[PYTHON_NAME] = name
         if declared:
             built[SOURCE] = declared.source
             if declared.docstring and field["type"] != "computed-field":

@@ -4,18 +4,18 @@ Other contracts may share an arm and use it alone, so nothing here is changed in
 """
 
 from dockyard.resolve.contracts import defaults
-from dockyard.resolve.contracts.shapes import Definition, Demand
+from dockyard.resolve.contracts.records import Definition, RequiredTags
 from dockyard_schema.basics import Schema
 from dockyard_schema.walk import map_children, referenced_name, union_arms
 
 
-def with_tags(arm: Schema, tags: tuple[str, ...], demands: list[Demand]) -> Schema:
-    """`arm` with its tags required. The types that it refers to are added to `demands`."""
+def with_tags(arm: Schema, tags: tuple[str, ...], required_tags: list[RequiredTags]) -> Schema:
+    """`arm` with its tags required. The types that it refers to are added to `required_tags`."""
     if (key := referenced_name(arm)) is not None:
-        demands.append((key, tags))
+        required_tags.append((key, tags))
     if inner := union_arms(arm):
         keyword = "anyOf" if arm.get("anyOf") else "oneOf"
-        if (changed := [with_tags(each, tags, demands) for each in inner]) != inner:
+        if (changed := [with_tags(each, tags, required_tags) for each in inner]) != inner:
             arm = arm | {keyword: changed}
     properties = arm.get("properties", {})
     if not (present := properties.keys() & tags):
@@ -26,10 +26,10 @@ def with_tags(arm: Schema, tags: tuple[str, ...], demands: list[Demand]) -> Sche
     return arm | {"properties": properties | bare, "required": listed}
 
 
-def meet_demands(types: dict[str, Definition]) -> dict[str, Definition]:
+def require_tags(types: dict[str, Definition]) -> dict[str, Definition]:
     """A contract's types, with the tags required in every arm of its tagged unions."""
-    pending = [demand for definition in types.values() for demand in definition["demands"]]
-    met: set[Demand] = set()
+    pending = [demand for definition in types.values() for demand in definition["required_tags"]]
+    met: set[RequiredTags] = set()
     changed = dict(types)
     while pending:
         if (demand := pending.pop()) not in met:

@@ -13,6 +13,7 @@ from types import ModuleType
 from typing import Any, Self
 
 from pydantic import BaseModel, Field, PydanticInvalidForJsonSchema, PydanticSchemaGenerationError
+from pydantic_core import to_json
 
 from dockyard.base.codes import report
 from dockyard.base.diagnostics import Blocked, Diagnostic, has_blocker
@@ -23,13 +24,15 @@ from dockyard.resolve.contracts.declarations import Declarations
 from dockyard.resolve.contracts.definitions import NO_JSON_FORM_HINT, explain
 from dockyard.resolve.contracts.inlining import publish
 from dockyard.resolve.contracts.packing import pack
-from dockyard.resolve.contracts.reuse import Workbench
-from dockyard.resolve.contracts.shapes import Answer, Shape, Wanted
-from dockyard.resolve.contracts.tags import meet_demands
+from dockyard.resolve.contracts.records import ContractKey, ContractSchemas, PackedPart
+from dockyard.resolve.contracts.sharing import ModuleBuilder
+from dockyard.resolve.contracts.tags import require_tags
 from dockyard_schema.basics import Position, Schema
 from dockyard_schema.problems import closest, format_path
 from dockyard_schema.validation import Checker
 from dockyard_schema.walk import alternatives
+
+_METASCHEMA = Checker({"$ref": "https://json-schema.org/draft/2020-12/schema"})
 
 
 class _WarmUp(BaseModel):
@@ -38,7 +41,7 @@ class _WarmUp(BaseModel):
     field: int = Field(0)
 
 
-def describe_modules(payload: dict[str, Any], watch: Watch) -> Iterator[tuple[Answer, Facts]]:
+def describe_modules(payload: dict[str, Any], watch: Watch) -> Iterator[tuple[PackedPart, Facts]]:
     """Yield each part's answer, with the sources that it came from."""
     declarations = Declarations(watch)
     for name in (payload["generated"], f"{payload['generated']}.registry"):
@@ -46,14 +49,14 @@ def describe_modules(payload: dict[str, Any], watch: Watch) -> Iterator[tuple[An
     sys.stdout = prints = _PrintCatcher(watch)
     for (module_name, _), all_wanted in payload["parts"].items():
         watch.allow(payload["seconds"])
-        shapes: dict[Wanted, Shape] = {}
-        faults: dict[Wanted, Sequence[Diagnostic]] = {}
+        shapes: dict[ContractKey, ContractSchemas] = {}
+        faults: dict[ContractKey, Sequence[Diagnostic]] = {}
         try:
             module = _import(module_name, watch)
         except Blocked as failure:
             faults = dict.fromkeys(all_wanted, failure.diagnostics)
         else:
-            benches = {usage: Workbench(usage, declarations) for usage in dict(all_wanted)}
+            benches = {usage: ModuleBuilder(usage, declarations) for usage in dict(all_wanted)}
             for wanted in all_wanted:
                 watch.allow(payload["seconds"])
                 forget_typing_forms()
@@ -90,8 +93,8 @@ def _import(name: str, watch: Watch) -> ModuleType:
 
 
 def _describe(
-    module: ModuleType, wanted: Wanted, watch: Watch, bench: Workbench
-) -> tuple[Shape, list[Diagnostic]]:
+    module: ModuleType, wanted: ContractKey, watch: Watch, bench: ModuleBuilder
+) -> tuple[ContractSchemas, list[Diagnostic]]:
     """A contract's shape, with any warnings. Raises `Blocked`."""
     usage, name = wanted
     declared = bench.declarations.of(module.__name__, name)
@@ -109,7 +112,7 @@ def _describe(
         raise Blocked(report("contract/invalid-schema", message, where)) from None
     if has_blocker(built.diagnostics):
         raise Blocked(*built.diagnostics)
-    types = meet_demands(built.types)
+    types = require_tags(built.types)
     published = publish(built.root, types)
     _require_validity(published, name, source)
     if usage == "input":
@@ -142,6 +145,9 @@ def _is_type(value: object) -> bool:
 
 
 def _require_validity(schema: Schema, name: str, where: Position | None) -> None:
+    # Only a pattern or a keyword such as `$ref` can be at fault unseen by the metaschema.
+    if _METASCHEMA.accepts(schema) and not re.search(rb'"(pattern|\$)', to_json(schema)):
+        return
     try:
         Checker(schema)
     except ValueError as error:

@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from dockyard.plugin import File, NoOptions, Request, Response, render_template
-from dockyard_generators.docs import markdown
+
+from . import markdown
 
 
 def generate(request: Request[NoOptions]) -> Response:

@@ -1,10 +1,10 @@
-"""The user's text, and schemas, as Markdown in which nothing can turn into markup."""
+"""The user's text, and types, as Markdown in which nothing can turn into markup."""
 
 import json
 import re
 from typing import Any
 
-from dockyard.plugin import Schema, options_of, referenced_name, types_of, union_arms
+from dockyard.plugin import graph
 
 _MARKUP = re.compile(r"[\\`*\[\]<>|&~#$]|(?<![^\W_])_|_(?![^\W_])|^[-+=]|(?<=^\d)[.)]")
 _LIMITS = {
@@ -38,43 +38,56 @@ def link(type_name: str) -> str:
     return f"[{type_name}](#type-{type_name})"
 
 
-def type_of(schema: Schema) -> str:
-    if (name := referenced_name(schema)) is not None:
-        return link(name)
-    if options := options_of(schema):
-        return " or ".join(map(_value, options))
-    if arms := union_arms(schema):
-        return " or ".join(dict.fromkeys(map(type_of, arms)))
-    if positions := schema.get("prefixItems"):
-        return f"({', '.join(map(type_of, positions))})"
-    if schema.get("type") == "array":
-        return f"list of {_member(schema.get('items', {}))}"
-    if isinstance(values := schema.get("additionalProperties"), dict):
-        return f"map of {_member(values)}"
-    details = [line(schema[key]) for key in ("format", "contentEncoding") if key in schema]
-    kind = " or ".join(types_of(schema)) or "any"
-    return f"{kind} ({', '.join(details)})" if details else kind
+def fields_of(node: graph.Type) -> tuple[graph.Field, ...]:
+    """The fields of an object; none for any other type."""
+    if isinstance(node, graph.Intersection):
+        return tuple(field for part in node.parts for field in fields_of(part))
+    return node.fields if isinstance(node, graph.Object) else ()
 
 
-def notes(schema: Schema) -> str:
+def type_of(node: graph.Type) -> str:
+    match node:
+        case graph.Reference():
+            return link(node.name)
+        case graph.Enum():
+            return " or ".join(_value(member.value) for member in node.members)
+        case graph.Union():
+            return " or ".join(dict.fromkeys(map(type_of, node.arms)))
+        case graph.Intersection():
+            return " and ".join(map(_member, node.parts))
+        case graph.Tuple():
+            return f"({', '.join(map(type_of, node.items))})"
+        case graph.List():
+            return f"list of {_member(node.item)}"
+        case graph.Map():
+            return f"map of {_member(node.values)}"
+        case graph.Object():
+            return f"map of {_member(node.extra)}" if node.extra and not node.fields else "object"
+        case graph.Scalar():
+            forms = filter(None, [node.format, node.constraints.get("contentEncoding")])
+            details = ", ".join(map(line, forms))
+            return f"{node.kind} ({details})" if details else node.kind
+
+
+def notes(field: graph.Field) -> str:
     """A field's description, limits and default."""
-    arms = [schema, *union_arms(schema)]
+    arms = field.type.arms if isinstance(field.type, graph.Union) else ()
     limits = [
-        wording.format(arm[keyword])
-        for arm in arms
+        wording.format(node.constraints[keyword])
+        for node in (field.type, *arms)
         for keyword, wording in _LIMITS.items()
-        if keyword in arm and "prefixItems" not in arm
+        if keyword in node.constraints
     ]
-    sentences = ["Deprecated."] * bool(schema.get("deprecated")) + [line(schema.get("description"))]
+    sentences = ["Deprecated."] * field.deprecated + [line(field.description)]
     if limits:
-        sentences.append(f"{', '.join(limits).capitalize()}.")
-    if "default" in schema:
-        sentences.append(f"Default: {_value(schema['default'])}.")
+        sentences.append(f"{', '.join(dict.fromkeys(limits)).capitalize()}.")
+    if field.has_default:
+        sentences.append(f"Default: {_value(field.default)}.")
     return " ".join(filter(None, sentences))
 
 
-def _member(schema: Schema) -> str:
-    described = type_of(schema)
+def _member(node: graph.Type) -> str:
+    described = type_of(node)
     return f"({described})" if " or " in described else described
 
 

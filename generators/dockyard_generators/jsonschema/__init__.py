@@ -1,13 +1,14 @@
 """The `jsonschema` generator: each tool's schemas, exactly as the server publishes them."""
 
-from dockyard.plugin import File, NoOptions, Request, Response, json_text
+from dockyard.plugin import File, NoOptions, Output, Request, Response, Tool, json_text
 
 
 def generate(request: Request[NoOptions]) -> Response:
-    files = []
-    for tool in request.app.tools:
-        given = tool.input.schema_text if tool.input else json_text(tool.input_schema)
-        files.append(File(f"{tool.name}.input.json", given))
-        if tool.output:
-            files.append(File(f"{tool.name}.output.json", tool.output.schema_text))
-    return Response(files)
+    return Response(by_tool={tool.name: _schemas(tool) for tool in request.tools}, incremental=True)
+
+
+def _schemas(tool: Tool) -> Output:
+    files = [File(f"{tool.name}.input.json", json_text(tool.input_schema))]
+    if tool.output:
+        files.append(File(f"{tool.name}.output.json", json_text(tool.output.schema)))
+    return Output(files)

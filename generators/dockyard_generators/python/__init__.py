@@ -4,7 +4,7 @@ from pathlib import Path
 
 from dockyard.plugin import File, NoOptions, Request, Response, json_text, render_template
 
-from .descriptor import FORMAT_VERSION, describe
+from .descriptor import FORMAT_VERSION, describe, schema_folder
 from .loaders import Registry, import_statement
 
 _TEMPLATES = Path(__file__).parent
@@ -23,5 +23,13 @@ def generate(request: Request[NoOptions]) -> Response:
             File("__init__.py", render_template(_TEMPLATES / "__init__.py.jinja")),
             File("descriptor.json", json_text(describe(app, out))),
             File("registry.py", registry),
-        ]
+            # An .html App needs no build, but it must be inside the package to ship with it.
+            *(
+                File(f"apps/{view.id}.html", view.html)
+                for view in app.apps
+                if view.html is not None
+            ),
+        ],
+        # Otherwise the descriptor holds the schemas.
+        incremental=schema_folder(app, out) is not None,
     )

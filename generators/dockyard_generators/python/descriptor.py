@@ -37,6 +37,7 @@ def describe(app: App, out: str) -> dict[str, Any]:
         resources=[_resource(resource, out) for resource in app.resources],
         apps=[_ui_app(ui_app, out) for ui_app in app.apps],
         tasks=app.tasks if any(tool.task_support != "forbidden" for tool in app.tools) else None,
+        meta=app.meta,
     )
 
 
@@ -54,6 +55,7 @@ def _tool(tool: Tool, folder: str | None) -> dict[str, Any]:
         annotations=tool.annotations,
         scopes=tool.scopes,
         timeout_millis=tool.timeout_millis,
+        meta=tool.meta,
     )
 
 
@@ -63,6 +65,7 @@ def _prompt(prompt: Prompt) -> dict[str, Any]:
         title=prompt.title,
         description=prompt.description,
         arguments=[_completable(asdict(argument)) for argument in prompt.arguments],
+        meta=prompt.meta,
     )
 
 
@@ -76,6 +79,7 @@ def _resource(resource: Resource, out: str) -> dict[str, Any]:
         mime_type=resource.mime_type,
         cache=resource.cache,
         file=resource.file and _relative(resource.file, out),
+        meta=resource.meta,
     )
 
 
@@ -89,6 +93,7 @@ def _ui_app(app: UiApp, out: str) -> dict[str, Any]:
         permissions=app.permissions,
         domain=app.domain,
         prefers_border=app.prefers_border,
+        meta=app.meta,
     )
 
 

@@ -16,7 +16,7 @@ def generate(request: Request[NoOptions]) -> Response:
     app = request.app
     views = [view for view in app.apps if view.entry.endswith(".svelte")]
     if not views:
-        return Response()
+        return Response(incremental=True)
     if "typescript" not in app.outputs:
         fault = Diagnostic(
             code="manifest/conflict",
@@ -41,7 +41,7 @@ def generate(request: Request[NoOptions]) -> Response:
         )
         for view in views
     ]
-    return Response([*connectors, *_kit()])
+    return Response([*connectors, *_kit()], incremental=True)
 
 
 def _kit() -> Iterator[File]:

@@ -1,26 +1,38 @@
 """The `typescript` generator: `contracts.ts`, with every named type and the `Tools` map."""
 
-from dockyard.plugin import HEADER, App, File, NoOptions, Request, Response, Tool, remembered
-from dockyard_generators.typescript.syntax import doc_comment, property_name
-from dockyard_generators.typescript.types import TypeWriter
+from pathlib import Path
+
+from dockyard.plugin import App, File, NoOptions, Output, Request, Response, Tool, render_template
+
+from .syntax import doc_comment, property_name
+from .types import TypeWriter
+
+_FILE = "contracts.ts"
+# The frame has two gaps, which the declarations and the entries of `Tools` fill.
+_OPENING, _DECLARATIONS, _MIDDLE, _ENTRIES, _CLOSING = range(5)
+_GAP = "<gap>"
 
 
 def generate(request: Request[NoOptions]) -> Response:
-    app = request.app
-    declare = TypeWriter(app.types).declaration
-    parts = [
-        f"// {HEADER}",
-        *[remembered("typescript", declare, named) for named in app.types],
-        remembered("typescript", _tools_map, app),
-    ]
-    return Response([File("contracts.ts", "\n\n".join(parts))])
+    writer = TypeWriter(request.app)
+    return Response(
+        _frame(request.app) if request.wants_app else [],
+        by_type={
+            named.name: Output([File(_FILE, f"{writer.declaration(named)}\n\n", _DECLARATIONS)])
+            for named in request.types
+        },
+        by_tool={
+            tool.name: Output([File(_FILE, _entry(tool), _ENTRIES)]) for tool in request.tools
+        },
+        incremental=True,
+    )
 
 
-def _tools_map(app: App) -> str:
-    comment = doc_comment("Each tool's arguments and structured result, by the tool's name.")
-    entries = "".join(map(_entry, app.tools))
-    body = f"{{\n{entries}}}" if entries else "{}"
-    return f"{comment}export interface Tools {body}\n"
+def _frame(app: App) -> list[File]:
+    template = Path(__file__).with_name("contracts.ts.jinja")
+    texts = render_template(template, app=app, declarations=_GAP, entries=_GAP).split(_GAP)
+    sections = zip(texts, (_OPENING, _MIDDLE, _CLOSING), strict=False)
+    return [File(_FILE, text, section) for text, section in sections]
 
 
 def _entry(tool: Tool) -> str:

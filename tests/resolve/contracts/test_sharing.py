@@ -6,7 +6,8 @@ import pytest
 
 from dockyard import replay
 from dockyard.base.project import Project
-from dockyard.resolve.child import aside, jobs
+from dockyard.checks import agreement
+from dockyard.resolve.child import jobs
 from dockyard_generators.typescript import types
 from tests.support.programs import with_room_for
 from tests.support.projects import harbour
@@ -81,7 +82,7 @@ def test_a_schema_is_the_same_whatever_else_its_module_holds(tmp_path, use):
 
 @pytest.fixture
 def large(tmp_path):
-    """Enough tools for two contract workers, and for a cross-check in a process of its own."""
+    """Enough tools for two contract workers."""
     tools = {f"t{m}_{n}": (f"harbour.m{m}.In{n}", None) for m in range(4) for n in range(30)}
     models = "".join(f"class In{n}(BaseModel):\n    size: int\n" for n in range(30))
     project = harbour(tmp_path, tools, handlers=" = ".join([*tools, "str"]))
@@ -110,8 +111,7 @@ def test_an_inherited_wish_to_ignore_child_processes_does_no_harm(large):
 
 
 def test_a_system_without_fork_gets_the_same_files(large, monkeypatch):
-    for module in (aside, jobs):
-        monkeypatch.setattr(module, "CAN_FORK", False)
+    monkeypatch.setattr(jobs, "CAN_FORK", False)
     assert len(replay.generate(Project(large.root)).written) > 240
     large.succeed("validate", "--no-cache")
 
@@ -121,10 +121,12 @@ def test_workers_without_room_for_their_results_are_no_fault_of_the_contracts(la
     assert (finished.returncode, "no room" in finished.stderr) == (2, True)
 
 
-@pytest.mark.parametrize("is_an_edit", [False, True])
-def test_the_cross_check_catches_a_faulty_generator_on_every_route(large, monkeypatch, is_an_edit):
+@pytest.mark.parametrize("route", ["whole", "shared out", "after an edit"])
+def test_the_cross_check_catches_a_faulty_generator_on_every_route(large, monkeypatch, route):
     monkeypatch.setitem(types._PRIMITIVES, "boolean", "string")
-    if is_an_edit:
+    if route == "shared out":
+        monkeypatch.setattr(agreement, "_TOOLS_PER_PROCESS", 1)
+    if route == "after an edit":
         assert replay.generate(Project(large.root)).written
     large.append("harbour/m2.py", "    flag: bool\n")
     for _ in range(2):

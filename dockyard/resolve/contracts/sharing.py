@@ -9,17 +9,17 @@ from pydantic import BaseModel
 
 from dockyard.resolve.contracts.declarations import Declarations
 from dockyard.resolve.contracts.definitions import Definitions
+from dockyard.resolve.contracts.records import Definition, Usage
 from dockyard.resolve.contracts.schema_builder import SchemaBuilder
-from dockyard.resolve.contracts.shapes import Definition, Usage
 from dockyard_schema.basics import Schema
 
 
-class Workbench:
+class ModuleBuilder:
     """For the contracts of one module and one usage."""
 
     def __init__(self, usage: Usage, declarations: Declarations) -> None:
         self._usage, self.declarations = usage, declarations
-        self._shared: _WaryBuilder | None = _WaryBuilder(usage, declarations)
+        self._shared: _SharedBuilder | None = _SharedBuilder(usage, declarations)
         self._finished: dict[str, Definition] = {}
 
     def define(self, python_type: Any, reference: str) -> Definitions:
@@ -40,20 +40,20 @@ class _DependsOnItsUse(Exception):
     """A type's schema could differ from one contract to another."""
 
 
-class _WaryBuilder(SchemaBuilder):
+class _SharedBuilder(SchemaBuilder):
     """Serves many contracts, and gives up at anything but plainly used models and enums."""
 
     def __init__(self, usage: Usage, declarations: Declarations) -> None:
         super().__init__(usage, declarations)
-        self._looks: dict[str, tuple[Hashable, Any]] = {}
+        self._identities: dict[str, tuple[Hashable, Any]] = {}
         self._open: list[str] = []
 
     def generate_inner(self, schema: Any) -> Schema:
         if "ref" not in schema:
             return super().generate_inner(schema)
         # The node is kept so that its parts keep their ids.
-        look = _look_of(schema)
-        if self._looks.setdefault(schema["ref"], (look, schema))[0] != look:
+        look = _identity_of(schema)
+        if self._identities.setdefault(schema["ref"], (look, schema))[0] != look:
             raise _DependsOnItsUse
         self._open.append(schema["ref"])
         built = super().generate_inner(schema)
@@ -80,7 +80,7 @@ class _WaryBuilder(SchemaBuilder):
         return super().model_schema(schema)
 
 
-def _look_of(node: Any) -> Hashable:
+def _identity_of(node: Any) -> Hashable:
     """A model's node is copied with its parts shared. An enum's is made anew for each use."""
     metadata = node.get("metadata", {})
     if node["type"] == "enum":

@@ -1,0 +1,131 @@
+"""A resolved project. It builds the IR, whole or in part, and fingerprints each unit of it."""
+
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import replace
+from functools import cached_property
+
+from pydantic_core import to_json
+
+from dockyard.cache.facts import digest_text, short_digest
+from dockyard.manifest.model import Entry, Manifest
+from dockyard.manifest.names import dotted
+from dockyard.resolve.contracts import assemble
+from dockyard.resolve.contracts.linking import Linked, Use
+from dockyard.resolve.contracts.records import USAGES
+from dockyard_schema.ir import App, Contract, Tool
+
+Unit = tuple[str, str]
+"""What work is kept by: `("tool", name)`, `("type", name)`, or `APP`."""
+
+APP: Unit = ("app", "")
+"""All that the manifest says, with the contracts' names but not their schemas or types."""
+
+
+class Catalog:
+    def __init__(
+        self,
+        manifest: Manifest,
+        linked: Linked,
+        package_dir: str,
+        outputs: dict[str, str],
+        html: Mapping[str, str],
+    ) -> None:
+        """`outputs` has each generator's folder, and `html` the text of each .html App."""
+        self.manifest, self._linked = manifest, linked
+        self.outputs = outputs
+        self.without_tools = assemble.app_of(manifest, package_dir, outputs, html)
+        """The IR with no tools and no types, which is quick to build."""
+        self._entries = {entry["name"]: (path, entry) for path, entry in manifest.entries("tools")}
+        self._uses: dict[str, list[Use]] = {
+            name: [(dotted(entry[usage]), usage) for usage in USAGES if usage in entry]
+            for name, (_, entry) in self._entries.items()
+        }
+        self._apps = {app.id: app for app in self.without_tools.apps}
+        self._settings = replace(self.without_tools, prompts=(), resources=(), apps=())
+        self._tools: dict[str, Tool] = {}
+
+    @property
+    def tool_names(self) -> Collection[str]:
+        return self._entries.keys()
+
+    def tool(self, name: str) -> Tool:
+        if name not in self._tools:
+            contracts: dict[str, Contract] = {
+                use[1]: self._linked.contract(use) for use in self._uses[name]
+            }
+            path, entry = self._entries[name]
+            self._tools[name] = assemble.tool_of(entry, path, self.manifest, contracts, self._apps)
+        return self._tools[name]
+
+    def schema_json(self, tool: str, usage: str) -> bytes:
+        """A tool's published input or output schema, without building the tool."""
+        for use in self._uses[tool]:
+            if use[1] == usage:
+                return self._linked.published(use)
+        return to_json(self.tool(tool).input_schema if usage == "input" else None)
+
+    @cached_property
+    def app(self) -> App:
+        """The whole IR."""
+        return replace(
+            self.without_tools,
+            tools=tuple(map(self.tool, self._entries)),
+            types=tuple(map(self._linked.named_type, self._linked.types)),
+        )
+
+    def excerpt(self, units: Collection[Unit]) -> App:
+        """The IR with just these tools and types, and the types that they reach.
+
+        It has no prompts, resources or Apps. With `APP` among the units, it is the whole IR.
+        """
+        if APP in units:
+            return self.app
+        tools = [name for kind, name in units if kind == "tool"]
+        types = map(self._linked.named_type, self.types_reached_from(units))
+        return replace(self._settings, tools=tuple(map(self.tool, tools)), types=tuple(types))
+
+    def types_reached_from(self, units: Iterable[Unit]) -> list[str]:
+        roots = []
+        for kind, name in units:
+            if kind == "tool":
+                roots += [self._linked.contracts[use].name for use in self._uses[name]]
+            elif kind == "type":
+                roots.append(name)
+        return self._linked.reached_from(roots)
+
+    @cached_property
+    def settings_fingerprint(self) -> str:
+        """Covers the app's own fields, such as its name and `outputs`, which every excerpt has."""
+        return digest_text(self._settings)
+
+    @cached_property
+    def fingerprints(self) -> dict[Unit, str]:
+        """A digest of each unit, in the IR's order. A tool's or a type's omits positions."""
+        types, contracts = self._linked.fingerprints(), self._linked.contracts
+        borrowed = [(contract.name, contract.description) for contract in contracts.values()]
+        found = {APP: digest_text([self.manifest.digest, self.without_tools, borrowed])}
+        for name in self._linked.types:
+            found["type", name] = types[name]
+        for name, (_, entry) in self._entries.items():
+            pieces = [self._describe(entry)]
+            for use in self._uses[name]:
+                contract = contracts[use]
+                pieces += (contract.name, contract.digest, types[contract.name])
+            found["tool", name] = short_digest(" ".join(pieces).encode())
+        return found
+
+    def fingerprint_with_positions(self, unit: Unit) -> str:
+        """For work whose result holds a position. That of `APP` covers the whole IR."""
+        kind, name = unit
+        if kind == "type":
+            return self.fingerprints[unit] + self._linked.types[name].part.digest
+        if kind == "tool":
+            parts = [self._linked.contracts[use].part.digest for use in self._uses[name]]
+            return "".join([self.fingerprints[unit], self.manifest.digest, *parts])
+        parts = [contract.part.digest for contract in self._linked.contracts.values()]
+        return digest_text([*self.fingerprints.values(), *parts])
+
+    def _describe(self, tool: Entry) -> str:
+        """All that a tool takes from the manifest."""
+        visibility = self._apps[tool["ui"]].visibility if "ui" in tool else ""
+        return f"{tool!a}{visibility}{self._settings.package}"
