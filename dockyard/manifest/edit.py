@@ -119,7 +119,8 @@ class _Edit:
         # An empty list on the key's line, as `[]`, `null` or nothing, becomes a block.
         start = len(self._text[:start].rstrip(" ")) if start < end else start
         below = self._starts[line + 1]
-        return [(start, end, ""), (below, below, self._first_item(entry))]
+        before_comment = " " * self._text.startswith("#", end)
+        return [(start, end, before_comment), (below, below, self._first_item(entry))]
 
     def _parsed(self, text: str) -> Manifest:
         sources = self._sources | {self._file: self._bom + text.encode()}

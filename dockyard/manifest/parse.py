@@ -1,6 +1,7 @@
 """Parse the manifest: each of its files, then the rules between all their keys."""
 
 from collections.abc import Mapping
+from copy import copy
 
 from dockyard.base.codes import report
 from dockyard.base.diagnostics import Blocked, Diagnostic
@@ -36,9 +37,12 @@ def parse_manifest(source: bytes, included: Mapping[str, bytes] | None = None) -
 
     Raises `Blocked`, with every fault that can be found in one pass.
     """
-    manifest = Manifest({}, {}, {}, {})
-    diagnostics: list[Diagnostic] = []
-    for file, content in {MANIFEST: source, **(included or {})}.items():
+    main, faults = read_document(MANIFEST, source)
+    # A copy, since documents are shared.
+    manifest = Manifest(
+ dict(main.sources), dict(main.data), dict(main.value_places), dict(main.key_places))
+    diagnostics = list(faults)
+    for file, content in (included or {}).items():
         part, faults = read_document(file, content)
         diagnostics += (*faults, *_repeated_keys(manifest, part))
         _append(manifest, part)

@@ -52,6 +52,8 @@ def locate(text: str) -> Span:
     for event in YAML(typ="safe", pure=True).parse(text):
         if isinstance(event, events.CollectionEndEvent):
             open_spans.pop().end = event.end_mark.index
+            if len(open_spans) == 1:
+                break
         elif isinstance(event, events.NodeEvent):
             span, parent = Span(event, event.start_mark.index, event.end_mark.index), open_spans[-1]
             is_value = not parent.is_sequence and len(parent.children) % 2

@@ -41,6 +41,17 @@ def test_validate_refuses_it_in_a_fixture(marked):
     assert "`output_override.sign` must be a string that matches" in found["message"]
 
 
+def test_jsonschema_is_loaded_only_for_a_new_fixture_of_the_users(marked):
+    def loads_it(*arguments):
+        said = marked.run(*arguments, env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
+        return " jsonschema\n" in said
+
+    assert not loads_it("generate", "--no-cache")
+    marked.write({"fixtures/mark/happy.json": "{}"})
+    assert loads_it("validate")
+    assert not loads_it("validate")
+
+
 def test_the_gate_and_the_test_kit_refuse_it_in_an_answer(marked):
     marked.write({"fixtures/mark/happy.json": "{}", "tests/test_mark.py": TEST})
     said = marked.run("test").stdout

@@ -92,6 +92,25 @@ def test_a_new_list_goes_before_the_end_marker_with_any_line_ending():
     assert edited == b"name: a\rversion: 1.0.0\rtools:\r  - name: new\r...\r"
 
 
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("tools: []# none\n", "tools: # none\n  - name: new\n"),
+        ("tools:\t[{name:\ta}]\n", "tools:\t[{name:\ta}, {name: new}]\n"),
+        ("tools:\n# later\n\n...\n...\n", "tools:\n  - name: new\n# later\n\n...\n...\n"),
+    ],
+)
+def test_what_only_the_manifests_own_reader_takes_is_edited_too(before, after):
+    assert add_entry((HEAD + before).encode(), "tools", {"name": "new"}).decode() == HEAD + after
+
+
+@pytest.mark.parametrize("text", ["no", "on", "Off", "y1: a", "1.10", "null"])
+def test_text_that_some_reader_would_take_for_another_thing_is_quoted(text):
+    assert add_entry(HEAD.encode(), "tools", {"name": "a", "title": text}).endswith(
+        f'title: "{text}"\n'.encode()
+    )
+
+
 @pytest.mark.parametrize("empty", ["[]", "[ ]", "~", "null"])
 def test_an_empty_list_becomes_a_block(empty):
     edited = add_entry(f"{HEAD}tools: {empty}  # none\n".encode(), "tools", {"name": "new"})

@@ -5,6 +5,7 @@ from importlib.metadata import requires
 from pathlib import Path
 
 from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 
 import dockyard
 import dockyard_schema
@@ -13,7 +14,7 @@ _TOOLCHAIN_ONLY = {"build", "click", "filelock", "hatchling", "jinja2", "libcst"
 _TOOLCHAIN_ONLY |= {
     "pex",
     "pyyaml",
-    "ruamel.yaml",
+    "ruamel-yaml",
     "tomlkit",
     "tree-sitter",
     "tree-sitter-typescript",
@@ -41,5 +42,5 @@ def runtime_requirements(extras: Collection[str]) -> Iterator[str]:
             if not any(requirement.marker.evaluate({"extra": extra}) for extra in extras):
                 continue
             requirement.marker = None
-        if requirement.name not in _TOOLCHAIN_ONLY:
+        if canonicalize_name(requirement.name) not in _TOOLCHAIN_ONLY:
             yield str(requirement)

@@ -101,7 +101,7 @@ def test_the_wheel(template, tmp_path):
     )
     installed = {path.name.partition("-")[0] for path in tmp_path.glob("clean/lib/*/*/*.dist-info")}
     assert "mcp" in installed
-    assert installed.isdisjoint({"dockyard", "libcst", "jinja2"})
+    assert installed.isdisjoint({"dockyard", "libcst", "jinja2", "ruamel_yaml"})
     assert_serves(template, [python.with_name("harbour")], tmp_path)
     assert built(template, "wheel", tmp_path / "again").read_bytes() == wheel.read_bytes()
 
