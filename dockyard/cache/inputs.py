@@ -56,7 +56,8 @@ class Inputs:
         step = path
         while step not in (folder, "", "."):
             if self.is_link(step):
-                return (self.root / path).resolve().is_relative_to((self.root / folder).resolve())
+                real, top = (os.path.realpath(self.root / each) for each in (path, folder))
+                return Path(real).is_relative_to(top)
             step = os.path.dirname(step)
         return True
 

@@ -27,9 +27,14 @@ def matching_files(pattern: str, inputs: Inputs) -> list[str]:
     for step in posixpath.normpath(pattern).split("/"):
         paths = {found for folder in paths for found in _matches_in(folder, step, inputs)}
     yaml_files = (path for path in paths - {MANIFEST} if path.endswith(SUFFIXES))
-    if files := sorted(path for path in yaml_files if inputs.read(path) is not None):
+    files = sorted(path for path in yaml_files if not inputs.is_folder(path))
+    for file in files:
+        # Skipping a broken link would quietly drop its tools.
+        if not (inputs.root / file).is_file():
+            raise BadPattern(f"matches `{file}`, which is a broken link or no ordinary file")
+    if files:
         return files
-    hint = "A pattern starts from the project's folder, and case counts."
+    hint = "A pattern starts from the project's folder. Case counts, and braces are plain text."
     if any(map(inputs.is_folder, paths)):
         hint = f"For the files in a folder, write `{posixpath.normpath(pattern)}/*.yaml`."
     raise BadPattern("matches no .yaml or .yml file", hint)

@@ -1,7 +1,6 @@
 """Parse the manifest: each of its files, then the rules between all their keys."""
 
 from collections.abc import Mapping
-from copy import copy
 
 from dockyard.base.codes import report
 from dockyard.base.diagnostics import Blocked, Diagnostic
@@ -40,7 +39,8 @@ def parse_manifest(source: bytes, included: Mapping[str, bytes] | None = None) -
     main, faults = read_document(MANIFEST, source)
     # A copy, since documents are shared.
     manifest = Manifest(
- dict(main.sources), dict(main.data), dict(main.value_places), dict(main.key_places))
+        dict(main.sources), dict(main.data), dict(main.value_places), dict(main.key_places)
+    )
     diagnostics = list(faults)
     for file, content in (included or {}).items():
         part, faults = read_document(file, content)

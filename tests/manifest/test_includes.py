@@ -87,13 +87,17 @@ def test_what_a_pattern_matches_and_in_which_order(project, patterns, order):
         ("C:/x.yaml", "leads out"),
         ("away/*.yaml", "leads out"),
         ("aw*/*.yaml", "leads out"),
-        ("links/*.yaml", "leads out"),
+        ("links/x*.yaml", "leads out"),
+        ("links/broken.yaml", "broken link"),
+        ("links/loop.yaml", "broken link"),
     ],
 )
 def test_a_bad_pattern_is_refused_at_its_line(project, pattern, reason):
     project.write({"../outside/x.yaml": tools("x"), "links/keep.txt": ""})
     (project.root / "away").symlink_to("../outside")
     (project.root / "links/x.yaml").symlink_to("../../outside/x.yaml")
+    (project.root / "links/broken.yaml").symlink_to("gone.yaml")
+    (project.root / "links/loop.yaml").symlink_to("loop.yaml")
     ((code, path, line, message),) = faults(project, [pattern], TREE)
     assert (code, path, line) == ("manifest/include", MANIFEST, 3)
     assert reason in message
