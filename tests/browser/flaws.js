@@ -4,7 +4,7 @@
   const root = document.documentElement;
   if (root.scrollWidth > root.clientWidth) flaws.push("the page scrolls sideways");
 
-  const RAW = /(?<![\w-])\d{5,}|\.\d{5,}|\d{4}-\d\d-\d\d|\b(NaN|undefined|null)\b|\[object/;
+  const RAW = /(?<![\w.-])\d{5,}|\.0*[1-9]\d{4,}|\d{4}-\d\d-\d\d|\b(NaN|undefined|null)\b|\[object/;
   const walker = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT);
   const labels = [];
   while (walker.nextNode()) {

@@ -8,6 +8,7 @@ const frame = document.querySelector("iframe");
 const capabilities = { serverTools: {}, openLinks: {} };
 let bridge;
 let context;
+let undelivered;
 
 /** Settles when the App has finished its handshake. */
 async function open(url, hostContext) {
@@ -23,7 +24,10 @@ async function open(url, hostContext) {
   bridge.setNotificationHandler(
     "ui/notifications/elicitation-response",
     { params: answers },
-    (sent) => window.mcp("tasks/update", sent),
+    (sent) =>
+      window.mcp("tasks/update", sent).catch(({ message }) => {
+        undelivered = Object.fromEntries(Object.keys(sent.inputResponses).map((k) => [k, message]));
+      }),
   );
   const initialized = new Promise((resolve) => (bridge.oninitialized = resolve));
   await bridge.connect(new PostMessageTransport(frame.contentWindow, frame.contentWindow));
@@ -48,18 +52,22 @@ async function call(name, input) {
 
 async function follow(taskId) {
   const appAnswers = bridge.getAppCapabilities().experimental?.["dockyard/tasks"]?.answers;
-  for (;;) {
-    const { status, statusMessage, inputRequests, result, _meta } = await window.mcp("tasks/get", {
-      taskId,
-    });
+  for (let task; ;) {
+    task = await window
+      .mcp("tasks/get", { taskId })
+      .catch(({ message }) => ({ ...task, outage: message }));
+    const { status, statusMessage, inputRequests, result, outage, _meta } = task;
     const fraction = _meta?.["dockyard/fraction"];
     const params = {
       taskId,
       status,
       statusMessage,
       fraction,
+      outage,
+      undelivered,
       ...(appAnswers && { inputRequests }),
     };
+    undelivered = undefined;
     await bridge.notification({ method: "ui/notifications/task-progress", params });
     if (status === "completed") return result;
     if (status === "failed" || status === "cancelled") throw new Error(statusMessage);

@@ -93,6 +93,96 @@ def test_edited_values_come_back_and_bad_ones_are_not_sent(host, scaling):
     assert output["edited"] == list(edits)
 
 
+def change(label, proposed, **rules):
+    return {"key": label.lower(), "label": label, "current": None, "proposed": proposed} | rules
+
+
+def retype(app, label, text):
+    control = app.get_by_role("textbox", name=label)
+    control.press("ControlOrMeta+a")
+    control.press_sequentially(text)
+
+
+def test_edits_are_sent_as_typed_or_refused_by_name(host, tmp_path):
+    changes = [
+        change("Offset", 5),
+        change("Crew", 2, whole=True, minimum=0.5),
+        change("Fee", "19.90", currency="EUR", maximum=100),
+        change("Due", "2027-02-01"),
+        change("Letter", "Dear Ann,\r\n\r\nIt is paid."),
+    ]
+    app = host.run("propose_with_edits", {"title": "Terms", "changes": changes})
+    expect(app.get_by_role("textbox", name="Letter")).to_have_value("Dear Ann,\n\nIt is paid.")
+    app.get_by_label("Reason").fill("x" * 1001)
+    mistakes = {"Offset": "1,5", "Crew": "0", "Due": "2027-02-31"}
+    for label, text in mistakes.items():
+        retype(app, label, text)
+
+    button(app, "Approve").click()
+    button(app, "Reject").click()
+
+    expect(app.locator(".dy-problem")).to_have_text(
+        [
+            "Offset must be a number, written as -1234.5.",
+            "Crew must be at least 1.",
+            "Due must be a real date, written as 2027-01-31.",
+            "Reason must be at most 1000 characters long.",
+        ]
+    )
+    assert updates(host) == []
+    app.get_by_label("Reason").clear()
+    assert host.flaws(tmp_path / "refused") == []
+
+    for label, text in {
+        "Offset": "-35",
+        "Crew": "1e3",
+        "Fee": "20.10",
+        "Due": "2027-02-28",
+    }.items():
+        retype(app, label, text)
+    app.get_by_role("textbox", name="Letter").press("ControlOrMeta+End")
+    host.page.keyboard.type("\nBo")
+    button(app, "Approve").click()
+
+    letter = "Dear Ann,\r\n\r\nIt is paid.\r\nBo"
+    values = {"offset": -35, "crew": 1000, "fee": "20.10", "due": "2027-02-28", "letter": letter}
+    assert on_the_server(host)["values"] == values
+    assert host.flaws(tmp_path / "edited") == []
+
+
+def test_details_keep_their_digits_and_give_a_note_room(host, tmp_path):
+    facts = {"Order number": 4471, "Due": "2027-02-31", "Note": "Left with the neighbour. " * 6}
+    details = [{"label": label, "value": value} for label, value in facts.items()]
+
+    app = host.run("request_approval", {"title": "Refund", "details": details})
+
+    expect(app.locator("dd")).to_have_text(list(map(str, facts.values())))
+    assert app.locator("dd").last.bounding_box()["width"] > 700
+    assert {flaw.split(": ", 1)[1] for flaw in host.flaws(tmp_path / "details")} == {
+        "raw: 2027-02-31"
+    }
+
+
+def test_edits_outlast_an_outage_and_an_answer_that_was_lost(host, scaling):
+    app = host.run("propose_with_edits", scaling)
+    retype(app, "Replicas", "7")
+    host.page.evaluate(
+        """() => {
+          window.whenUp = window.mcp;
+          window.mcp = async () => { throw new Error("The server is down."); };
+        }"""
+    )
+    expect(app.get_by_role("status")).to_have_text("The server is down.")
+    button(app, "Approve").click()
+    expect(app.get_by_role("status")).to_contain_text("The answer was not taken")
+
+    host.page.evaluate("() => { window.mcp = window.whenUp; }")
+
+    expect(app.get_by_role("textbox", name="Replicas")).to_have_value("7")
+    button(app, "Approve").click()
+    assert on_the_server(host)["values"]["replicas"] == 7
+
+
 def test_no_outcome_shows_before_the_server_confirms_it(host, refund):
     app = host.run("request_approval", refund)
     expect(button(app, "Approve")).to_be_enabled()

@@ -1,4 +1,4 @@
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 
 import { ELICITATION_RESPONSE, TASK_PROGRESS } from "../dockyard_web_bridge/task.svelte";
 import { connected, delivered, success } from "./host";
@@ -67,6 +67,50 @@ test("a question that changed can be answered anew", async () => {
   await tell(asking("Book it for 55?"));
 
   expect(view.task.questions).toMatchObject([{ message: "Book it for 55?", sent: false }]);
+});
+
+test("a question that drops out and comes back is open again, with its draft", async () => {
+  const { view, tell } = await withTask();
+  await tell(asking("Book it?"));
+  const [question] = view.task.questions;
+  question!.remembered.current = { nights: "3" };
+  await question!.accept({ nights: 3 });
+
+  await tell({ taskId: "t1", status: "working" });
+  await tell(asking("Book it?"));
+
+  expect(view.task.questions[0]).toBe(question);
+  expect([question!.sent, question!.remembered.current]).toEqual([false, { nights: "3" }]);
+  expect(question!.notice).toContain("asks again");
+});
+
+test("an answer waits through an outage, and is offered again if it stays unconfirmed", async () => {
+  const { view, tell } = await withTask();
+  await tell(asking("Book it?"));
+  const [question] = view.task.questions;
+  await question!.decline();
+  vi.useFakeTimers({ toFake: ["Date"] });
+  onTestFinished(() => void vi.useRealTimers());
+
+  vi.setSystemTime(Date.now() + 60_000);
+  await tell({ ...asking("Book it?"), outage: "No answer." });
+  expect([view.task.outage, view.state]).toMatchObject(["No answer.", { message: "No answer." }]);
+  await tell(asking("Book it?"));
+  expect([view.task.outage, question!.sent]).toEqual([undefined, true]);
+
+  vi.setSystemTime(Date.now() + 11_000);
+  await tell(asking("Book it?"));
+  expect([question!.sent, question!.notice]).toEqual([false, expect.stringContaining("confirmed")]);
+});
+
+test("a failed task is not reworded as cancelled", async () => {
+  const { view, host, tell } = await withTask();
+  await tell({ taskId: "t1", status: "failed", statusMessage: "No tide." });
+
+  await host.sendToolCancelled({ reason: "No tide." });
+  await delivered();
+
+  expect(view.state).toEqual({ status: "error", message: "No tide." });
 });
 
 test.each(["failed", "cancelled"])("a task that is %s ends the wait", async (status) => {

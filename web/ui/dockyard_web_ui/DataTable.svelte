@@ -2,9 +2,9 @@
 <script lang="ts" generics="Row">
   import Button from "./Button.svelte";
   import EmptyState from "./EmptyState.svelte";
-  import { formatValue } from "./format.svelte";
+  import { formatValue, type Format } from "./format.svelte";
   import Icon from "./Icon.svelte";
-  import { cellValue, isNumeric, sortRows, type Column, type Sort } from "./table";
+  import { cellValue, formatOfColumn, isNumeric, sortRows, type Column, type Sort } from "./table";
 
   interface Props {
     /** The table's name, for screen readers. */
@@ -33,9 +33,12 @@
     emptyTitle = "No rows",
   }: Props = $props();
 
-  const LEAST_COLUMN_WIDTH = 104;
+  // In characters: text that stays on one line, and text that needs a wide column.
+  const SHORT = 12;
+  const LONG = 32;
   const ICONS = { ascending: "up", descending: "down" } as const;
   let width = $state(0);
+  let table: HTMLTableElement;
 
   const sorted = $derived.by(() => {
     const column = columns.find(({ key }) => key === sort?.key);
@@ -45,7 +48,28 @@
   const shownPage = $derived(Math.min(Math.max(page, 0), lastPage));
   const first = $derived(shownPage * pageSize);
   const visible = $derived(sorted.slice(first, first + pageSize));
-  const stacked = $derived(width > 0 && width < columns.length * LEAST_COLUMN_WIDTH);
+  const formats = $derived(columns.map((column) => formatOfColumn(rows, column)));
+  const headings = $derived(columns.map(({ label }) => label).join("\n"));
+  /** The widths that these columns were seen to need where they did not fit: roomy, then tight. */
+  let needed = $state.raw({ headings: "", widths: [] as number[] });
+  const tooWide = $derived(
+    needed.headings === headings ? needed.widths.filter((each) => each > width) : [],
+  );
+  const tight = $derived(tooWide.length === 1);
+  const stacked = $derived(tooWide.length > 1);
+
+  $effect(() => {
+    void visible;
+    if (!width || stacked || table.offsetWidth <= table.parentElement!.clientWidth + 1) return;
+    if (table.offsetWidth > width) needed = { headings, widths: [...tooWide, table.offsetWidth] };
+  });
+
+  function sizeOf(row: Row, column: Column<Row>): "whole" | "long" | undefined {
+    const { length } = formatValue(cellValue(row, column), column.format);
+    if (length > LONG) return "long";
+    const isText = (column.format?.kind ?? "text") === "text";
+    return !isText || (length <= SHORT && !column.cell) ? "whole" : undefined;
+  }
 
   function sortBy(key: string) {
     if (sort?.key !== key) sort = { key, direction: "ascending" };
@@ -54,11 +78,14 @@
   }
 </script>
 
-{#snippet content(row: Row, column: Column<Row>)}
+{#snippet content(row: Row, column: Column<Row>, format?: Format)}
   {#if column.cell}
     {@render column.cell(row)}
   {:else}
-    {formatValue(cellValue(row, column), column.format)}
+    {const value = $derived(cellValue(row, column))}
+    {const text = $derived(formatValue(value, format))}
+    {const whole = $derived(formatValue(value, { ...format, exact: true, compact: false }))}
+    <span class="text" title={whole === text ? undefined : whole}>{text}</span>
   {/if}
 {/snippet}
 
@@ -66,7 +93,7 @@
   <!-- What may scroll has to be reachable from the keyboard. -->
   <!-- svelte-ignore a11y_no_noninteractive_tabindex -->
   <div class="scroller" role="group" aria-label={label} tabindex="0">
-    <table class={{ stacked }} aria-label={label}>
+    <table bind:this={table} class={{ tight, stacked }} aria-label={label}>
       <thead>
         <tr>
           {#each columns as column}
@@ -87,15 +114,15 @@
         {#each visible as row}
           <tr aria-current={row === selected || undefined}>
             {#each columns as column, index}
-              {const isText = $derived((column.format?.kind ?? "text") === "text")}
-              <td class={{ numeric: isNumeric(column), whole: !isText }}>
+              {const format = $derived(formats[index])}
+              <td class={[sizeOf(row, column), { numeric: isNumeric(column) }]}>
                 {#if stacked && index > 0}<small aria-hidden="true">{column.label}</small>{/if}
                 {#if onselect && index === 0}
                   <button type="button" onclick={() => onselect(row)}>
-                    {@render content(row, column)}
+                    {@render content(row, column, format)}
                   </button>
                 {:else}
-                  {@render content(row, column)}
+                  {@render content(row, column, format)}
                 {/if}
               </td>
             {/each}
@@ -172,8 +199,14 @@
     min-width: 6rem;
     overflow-wrap: anywhere;
   }
+  table:not(.stacked) td.long {
+    min-width: 11rem;
+  }
   .whole {
     white-space: nowrap;
+  }
+  .text {
+    white-space-collapse: preserve-breaks;
   }
   button {
     display: inline-flex;
@@ -196,6 +229,13 @@
     flex: 1;
   }
 
+  table.tight {
+    font-size: var(--dy-text-xs);
+  }
+  table.tight tr :is(th, td, .numeric + :not(.numeric)) {
+    padding-inline: 0.3125rem;
+  }
+
   .stacked,
   .stacked thead,
   .stacked tbody {
@@ -212,19 +252,24 @@
     overflow-wrap: anywhere;
   }
   .stacked tbody tr {
-    display: grid;
-    grid-template-columns: repeat(auto-fill, minmax(5.75rem, 1fr));
-    gap: 0.375rem var(--dy-space-2);
+    display: flex;
+    flex-wrap: wrap;
+    gap: 0.375rem var(--dy-space-3);
     padding: var(--dy-space-3) 0;
   }
+  /* Each is as wide as its value, since a number that is broken over two lines is misread. */
   .stacked td {
+    min-width: 5.25rem;
     padding: 0;
     text-align: start;
     white-space: normal;
     overflow-wrap: anywhere;
   }
+  .stacked td.long {
+    width: 100%;
+  }
   .stacked td:first-child {
-    grid-column: 1 / -1;
+    width: 100%;
     font-size: var(--dy-text);
   }
   small {

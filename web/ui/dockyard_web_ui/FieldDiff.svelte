@@ -2,7 +2,7 @@
 <script lang="ts">
   import type { Snippet } from "svelte";
 
-  import { formatValue, type Format } from "./format.svelte";
+  import { formatFor, formatValue, type Format } from "./format.svelte";
   import Icon from "./Icon.svelte";
 
   interface Props {
@@ -19,13 +19,17 @@
   let { label, current, proposed, format, note, children }: Props = $props();
 
   const changed = $derived(JSON.stringify(current) !== JSON.stringify(proposed));
-  const written = (value: unknown) => formatValue(value, { ...format, exact: true });
+  const shared = $derived(formatFor([current, proposed], { ...format, exact: true }, label));
+  const written = (value: unknown) => formatValue(value, shared);
 </script>
 
 <div class="diff" role="group" aria-label={label}>
   <p class="dy-label">{label}</p>
   <div class="values">
-    <p class="current"><span class="dy-unseen">Current:</span> {written(current)}</p>
+    <p class="current">
+      <span class="dy-unseen">Current:</span>
+      <span class="text">{written(current)}</span>
+    </p>
     <span class="arrow"><Icon name="right" /></span>
     <div>
       {#if children}
@@ -33,7 +37,7 @@
       {:else}
         <p class={["proposed", { changed }]}>
           <span class="dy-unseen">{changed ? "New:" : "Unchanged:"}</span>
-          {written(proposed)}
+          <span class="text">{written(proposed)}</span>
         </p>
       {/if}
       {#if note}<p class="dy-note">{note}</p>{/if}
@@ -68,9 +72,8 @@
   .arrow {
     translate: 0 2px;
   }
-  .current,
-  .proposed {
-    white-space: pre-line;
+  .text {
+    white-space: pre-wrap;
   }
   .proposed {
     width: fit-content;

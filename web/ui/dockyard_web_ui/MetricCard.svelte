@@ -1,5 +1,5 @@
 <script lang="ts">
-  import { formatValue, type Format } from "./format.svelte";
+  import { formatFor, formatValue, type Format } from "./format.svelte";
   import Icon from "./Icon.svelte";
   import Sparkline from "./Sparkline.svelte";
 
@@ -9,32 +9,42 @@
     format?: Format;
     /** The change as a fraction: 0.12 is 12% up. */
     delta?: number | null;
+    /** The figure before. Where there is no `delta`, as from zero, the difference is shown. */
+    previous?: number | null;
     /** What the change is measured against. */
     deltaLabel?: string | null;
     /** Which direction is good news. */
     better?: "higher" | "lower" | "neither";
-    trend?: readonly number[];
+    trend?: readonly (number | null)[];
     breakdown?: readonly { label: string; value: number }[];
   }
 
   let {
     label,
     value,
-    format = {},
+    format: given = {},
     delta,
+    previous,
     deltaLabel,
     better = "higher",
     trend = [],
     breakdown = [],
   }: Props = $props();
 
+  const format = $derived(
+    formatFor([value, previous, ...breakdown.map((part) => part.value)], given, label),
+  );
+  const change = $derived.by(() => {
+    if (typeof delta === "number") return { size: delta, format: { kind: "percent" } as const };
+    if (typeof previous === "number" && value !== null) return { size: +value - previous, format };
+  });
   const figure = $derived(formatValue(value, { ...format, unit: null }));
   const largest = $derived(
     breakdown.reduce((most, part) => Math.max(most, Math.abs(part.value)), 0),
   );
   const tone = $derived.by(() => {
-    if (!delta || better === "neither") return "neutral";
-    return delta > 0 === (better === "higher") ? "success" : "danger";
+    if (!change?.size || better === "neither") return "neutral";
+    return change.size > 0 === (better === "higher") ? "success" : "danger";
   });
 </script>
 
@@ -46,11 +56,11 @@
         {figure}
         {#if format.unit}<span class="unit">{format.unit}</span>{/if}
       </p>
-      {#if typeof delta === "number"}
+      {#if change}
         <p class="dy-row dy-note">
           <span class="delta" data-dy-tone={tone}>
-            {#if delta}<Icon name={delta > 0 ? "up" : "down"} size={12} />{/if}
-            {formatValue(delta, { kind: "percent", signed: true })}
+            {#if change.size}<Icon name={change.size > 0 ? "up" : "down"} size={12} />{/if}
+            {formatValue(change.size, { ...change.format, signed: true })}
           </span>
           {deltaLabel}
         </p>
@@ -61,7 +71,10 @@
   {#if breakdown.length}
     <ul aria-label="Breakdown">
       {#each breakdown as part}
-        <li style:--share="{largest && (100 * Math.abs(part.value)) / largest}%">
+        <li
+          class={{ negative: part.value < 0 }}
+          style:--share="{largest && (100 * Math.abs(part.value)) / largest}%"
+        >
           <span>{part.label}</span>
           <span class="amount">{formatValue(part.value, format)}</span>
         </li>
@@ -115,6 +128,7 @@
     font-size: var(--dy-text-sm);
   }
   li {
+    --bar: var(--dy-series-1);
     display: grid;
     grid-template-columns: 1fr auto;
     gap: var(--dy-space-1) var(--dy-space-3);
@@ -124,7 +138,10 @@
     grid-column: 1 / -1;
     height: 4px;
     border-radius: 2px;
-    background: linear-gradient(to right, var(--dy-series-1) var(--share), var(--dy-sunken) 0);
+    background: linear-gradient(to right, var(--bar) var(--share), var(--dy-sunken) 0);
+  }
+  .negative {
+    --bar: var(--dy-series-4);
   }
   .amount {
     font-weight: 550;

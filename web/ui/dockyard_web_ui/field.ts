@@ -214,7 +214,7 @@ function objectOf(field: Field, given: object | undefined, setting: Setting): Co
   const isWelcome = (key: string) => memberSchema({ additionalProperties: false, ...arm }, key);
   const children = [...Object.keys(properties), ...others.filter(isWelcome)].map((key) => {
     const schema = memberSchema(arm, key)!;
-    const label = Object.hasOwn(properties, key) ? labelFor(key, schema) : key;
+    const label = Object.hasOwn(properties, key) ? labelFor(key, properties) : key;
     const slot = {
       key,
       schema,
@@ -295,7 +295,8 @@ function armFor(given: unknown, arms: Schema[], { root }: Setting): number {
 /** What a field starts with. A default that parsing has rounded is left for the server to apply. */
 function presetOf(schema: Schema): unknown {
   const preset = schema.default ?? schema.const ?? undefined;
-  return Number.isInteger(preset) && !Number.isSafeInteger(preset) ? undefined : preset;
+  const isRounded = Number.isInteger(preset) && !Number.isSafeInteger(preset);
+  return isRounded && schema.type !== "number" ? undefined : preset;
 }
 
 function isBlank(text: string, control: Control): boolean {

@@ -2,6 +2,7 @@
 
 import { compare, isDecimal, isMultiple } from "./decimal";
 import { isRecord, numberText } from "./json";
+import { isDay } from "./moment";
 import { armsOf, choicesOf, fits, isDecimalText, patternOf, textOf, type Schema } from "./schema";
 
 interface Rule {
@@ -167,11 +168,6 @@ function matching(wants: string, form: RegExp): Rule {
 
 function isMatch({ pattern = "" }: Schema, text: string): boolean {
   return patternOf(pattern)?.test(text) ?? true;
-}
-
-/** Whether `text` is a day of the calendar. `Date` alone reads 31 February as a day in March. */
-export function isDay(text: string): boolean {
-  return /^\d{4}-\d\d-\d\d$/.test(text) && new Date(text).toJSON()?.startsWith(text) === true;
 }
 
 function isMoment(text: string): boolean {

@@ -123,8 +123,16 @@ export function armLabel(arm: Schema): string {
   return textOf(tag?.[1] ?? arm.title ?? arm.const ?? kind);
 }
 
-export function labelFor(name: string, schema: Schema): string {
-  return schema.title ?? name.replaceAll("_", " ").replace(/^./, (first) => first.toUpperCase());
+/** The label of a property. A title that is only its type's name, as pydantic gives, is passed over. */
+export function labelFor(name: string, properties: Record<string, Schema>): string {
+  const { title = "", properties: members } = properties[name]!;
+  const isShared = Object.entries(properties).some(
+    ([key, each]) => key !== name && each.title === title,
+  );
+  const namesType = isShared || (members && /^\w+(\[|$)/.test(title));
+  return title && !namesType
+    ? title
+    : name.replaceAll("_", " ").replace(/^./, (first) => first.toUpperCase());
 }
 
 /** Text as it is, and any other value as JSON. */

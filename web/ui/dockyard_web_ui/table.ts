@@ -1,6 +1,8 @@
 import type { Snippet } from "svelte";
 
-import { collator, momentOf, type Format } from "./format.svelte";
+import { collator, formatFor, formatValue, type Format } from "./format.svelte";
+import { numberText } from "./json";
+import { momentOf } from "./moment";
 
 export interface Column<Row> {
   key: string;
@@ -24,6 +26,49 @@ export function cellValue<Row>(row: Row, column: Column<Row>): unknown {
   const value = (row as Record<string, unknown>)[column.key];
   // A row without a `constructor` of its own must not show Object's.
   return typeof value === "function" ? undefined : value;
+}
+
+/** A column's format, as fine as its values need. */
+export function formatOfColumn<Row>(rows: readonly Row[], column: Column<Row>): Format {
+  const values = rows.map((row) => cellValue(row, column));
+  return formatFor(values, column.format, column.label);
+}
+
+/**
+ * A search of `rows`, which gives those that hold every word of a query, in any order.
+ * It finds a value both as it is shown and as it is stored, whatever its case and accents.
+ */
+export function searchOf<Row>(
+  rows: readonly Row[],
+  columns: readonly Column<Row>[],
+): (query: string) => readonly Row[] {
+  let texts: string[] | undefined;
+  function read(): string[] {
+    const formats = columns.map((column) => formatOfColumn(rows, column));
+    return rows.map((row) => {
+      const values = columns.map((column) => cellValue(row, column));
+      const shown = values.map((value, at) => formatValue(value, formats[at]));
+      const stored = values.map((value) => formatValue(value, { kind: "text" }));
+      // Without its separators, 1,840.50 is found by `1840.50`.
+      const bare = values.map((value, at) =>
+        formatValue(value, { ...formats[at], grouping: false }),
+      );
+      return folded([...shown, ...stored, ...bare].join("\n"));
+    });
+  }
+  return (query) => {
+    const words = folded(query).match(/\S+/g);
+    if (!words) return rows;
+    const all = (texts ??= read());
+    return rows.filter((_, at) => words.every((word) => all[at]!.includes(word)));
+  };
+}
+
+function folded(text: string): string {
+  return text
+    .normalize("NFKD")
+    .replace(/\p{Mn}/gu, "")
+    .toLowerCase();
 }
 
 export function isNumeric({ format }: { format?: Format }): boolean {
@@ -53,6 +98,6 @@ function sortKey(value: unknown, column: { format?: Format }): number | string |
   if (value === null || value === undefined || value === "") return undefined;
   const isDate = column.format?.kind === "date" || column.format?.kind === "datetime";
   if (typeof value === "string" && !isDate && !isNumeric(column)) return value;
-  const number = isDate ? momentOf(value) : Number(value);
+  const number = isDate ? momentOf(value) : Number(numberText(value) ?? value);
   return Number.isNaN(number) ? String(value) : number;
 }

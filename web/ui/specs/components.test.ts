@@ -1,5 +1,6 @@
 import { fireEvent, render, screen } from "@testing-library/svelte";
-import { expect, test, vi } from "vitest";
+import { mount, unmount } from "svelte";
+import { expect, onTestFinished, test, vi } from "vitest";
 
 import { FieldDiff, JsonInspector, MetricCard, Sparkline } from "../dockyard_web_ui";
 import Page from "./Page.svelte";
@@ -32,6 +33,21 @@ test("data that cannot be drawn is an error with a retry, until other data comes
 
   await rerender({ state: READY });
   expect(shownState()).toBe("ready");
+});
+
+test("a crash shows though the state is a new object at each read", async () => {
+  vi.stubGlobal("reportError", () => {});
+  const props = {
+    get state() {
+      return { status: "ready" as const, data: {} as never };
+    },
+  };
+  const page = mount(Page, { target: document.body, props });
+  onTestFinished(() => unmount(page));
+
+  await screen.findByText(/could not be shown/);
+
+  expect(shownState()).toBe("error");
 });
 
 test.each([

@@ -2,7 +2,7 @@ import { fireEvent, screen } from "@testing-library/svelte";
 import { flushSync, mount, unmount } from "svelte";
 import { expect, onTestFinished, test } from "vitest";
 
-import { SchemaForm, type Schema } from "../dockyard_web_ui";
+import { Draft, SchemaForm, SchemaInput, type Schema } from "../dockyard_web_ui";
 
 const object = (properties: Record<string, Schema>, ...required: string[]): Schema => ({
   type: "object",
@@ -19,7 +19,7 @@ function form(schema: Schema) {
   return { value: () => $state.snapshot(props.value), isValid: component.reportValidity };
 }
 
-const control = (label: string) => screen.getByLabelText(new RegExp(`^${label}\\s*(optional)?$`));
+const control = (label: string) => screen.getByLabelText<HTMLInputElement>(label);
 const type = (label: string, value: string) =>
   fireEvent.input(control(label), { target: { value } });
 const click = (name: string) => fireEvent.click(screen.getByRole("button", { name }));
@@ -114,4 +114,94 @@ test("anything else is typed as JSON, and text that is not JSON stays to be mend
   await type("Extra", '{"a": [1');
   expect([value(), isValid()]).toEqual([{}, false]);
   expect((control("Extra") as HTMLTextAreaElement).value).toBe('{"a": [1');
+});
+
+function show(component: any, props: object) {
+  const mounted = mount(component, { target: document.body, props });
+  onTestFinished(() => unmount(mounted));
+  flushSync();
+}
+
+test("a field shows whether it sends its default, null, empty text or nothing", async () => {
+  const draft = new Draft(
+    object({
+      email: { type: "boolean", default: true },
+      limit: { type: ["integer", "null"], default: 10 },
+      note: { type: "string", default: "Urgent" },
+      rush: { type: ["boolean", "null"], default: null },
+    }),
+  );
+  draft.fill({});
+  show(SchemaForm, { draft });
+  expect([control("Email").checked, control("Rush").indeterminate]).toEqual([true, true]);
+
+  await type("Limit", "");
+  await type("Note", "");
+
+  expect(draft.submit()).toEqual({ email: true, limit: null, note: "" });
+  expect([control("Limit").placeholder, control("Note").placeholder]).toEqual([
+    "Null",
+    "Empty text",
+  ]);
+  expect(Object.values(draft.fields).map(({ sends }) => sends)).toEqual([
+    "default",
+    "null",
+    "empty",
+    "omitted",
+  ]);
+});
+
+test("a row that is removed takes its mistake with it", async () => {
+  const { value, isValid } = form(object({ rows: { type: "array", items: { type: "object" } } }));
+  await click("Add to Rows");
+  await click("Add to Rows");
+  await type("Rows 1", "{bad");
+  await type("Rows 2", '{"a": 1}');
+
+  await click("Remove Rows 1");
+
+  expect([value(), isValid()]).toEqual([{ rows: [{ a: 1 }] }, true]);
+});
+
+test("fields of one type are labelled by their names, not by the type's", () => {
+  const address = { ...object({ town: TEXT }, "town"), title: "Address" };
+
+  const { problems } = new Draft(
+    object({ bill_to: address, ship_to: address }, "bill_to", "ship_to"),
+  );
+
+  expect(problems).toEqual(["Bill to › Town needs a value.", "Ship to › Town needs a value."]);
+});
+
+test("Enter sends, unless it is writing text of several lines", async () => {
+  let count = 0;
+  show(SchemaForm, { draft: new Draft(object({ code: TEXT })), onsubmit: () => count++ });
+  const press = (keys = {}) => fireEvent.keyDown(control("Code"), { key: "Enter", ...keys });
+
+  await press();
+  await press({ shiftKey: true });
+  await type("Code", "a\nb");
+  await press();
+  expect(count).toBe(1);
+
+  await press({ ctrlKey: true });
+  expect(count).toBe(2);
+});
+
+test("a lone control keeps what is typed, and follows a value from outside", async () => {
+  const schema = { type: "number", maximum: 5 };
+  const props = $state({ schema, value: 1 as unknown, "aria-label": "Offset" });
+  show(SchemaInput, props);
+
+  await type("Offset", "-");
+  expect([props.value, control("Offset").value]).toEqual([undefined, "-"]);
+  await type("Offset", "6");
+  expect([props.value, control("Offset").validationMessage]).toEqual([
+    6,
+    "Offset must be at most 5.",
+  ]);
+
+  props.value = 2;
+  flushSync();
+  expect([control("Offset").value, control("Offset").checkValidity()]).toEqual(["2", true]);
 });

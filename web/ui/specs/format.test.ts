@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 
-import { followLocale, formatValue, type Format } from "../dockyard_web_ui";
+import { followLocale, formatFor, formatValue, type Format } from "../dockyard_web_ui";
 
 const EUR = { kind: "money", currency: "EUR" } as const;
 
@@ -25,9 +25,67 @@ test.each<[string, unknown, Format, string]>([
   ["en-US", "n/a", EUR, "n/a"],
   ["en-US", "01234", {}, "01234"],
   ["en-US", null, EUR, "–"],
+  ["en-US", 0.0042, EUR, "€0.0042"],
+  ["en-US", 0.5, EUR, "€0.50"],
+  ["en-US", 1840.504, EUR, "€1,840.50"],
+  ["en-US", 1.0849, {}, "1.0849"],
+  ["en-US", 0.9996, { kind: "percent" }, "99.96%"],
+  ["en-US", 1.00002, { kind: "percent" }, "100.002%"],
+  ["en-US", 0.7 + 0.2 + 0.1, { kind: "percent" }, "100%"],
+  ["en-US", 1e-30, {}, "1E-30"],
+  ["en-US", "19.90", { kind: "number" }, "19.90"],
+  ["en-US", "1.0849", EUR, "€1.0849"],
+  ["en-US", "2027-02-31", { kind: "date" }, "2027-02-31"],
+  ["en-US", "2027-03-01 (forecast)", { kind: "date" }, "Mar 1, 2027 (forecast)"],
   ["not a locale", 7, {}, "7"],
 ])("in %s, %j as %j is %s", (locale, value, format, written) => {
   followLocale(() => ({ locale, timeZone: "America/Los_Angeles" }));
 
   expect(formatValue(value, format).replace(/\s/g, " ")).toBe(written);
+});
+
+test.each<[unknown[], Format, string, string[]]>([
+  [[1.0849, 1.0751], EUR, "", ["€1.085", "€1.075"]],
+  [[0.1 + 0.2, 0.3, null], EUR, "", ["€0.30", "€0.30", "–"]],
+  [[1250001, 1250002], { compact: true }, "", ["1.250001M", "1.250002M"]],
+  [[1.04, 1.01], { decimals: 1 }, "", ["1.0", "1.0"]],
+  [[2024, 1999], {}, "Founded", ["2024", "1999"]],
+  [[104471], {}, "Order number", ["104471"]],
+  [[104471], {}, "Number of orders", ["104,471"]],
+  [
+    ["2027-01-01T03:00", "2027-01-01T04:00"],
+    { kind: "date" },
+    "",
+    ["1 Jan 2027, 03:00", "1 Jan 2027, 04:00"],
+  ],
+  [
+    ["2027-01-01T03:00:00.5", "2027-01-01T03:00"],
+    { kind: "datetime" },
+    "",
+    ["1 Jan 2027, 03:00:00.500", "1 Jan 2027, 03:00:00.000"],
+  ],
+  [
+    ["2027-11-07T01:30-07:00", "2027-11-07T01:30-08:00"],
+    { kind: "datetime" },
+    "",
+    ["2027-11-07T01:30-07:00", "2027-11-07T01:30-08:00"],
+  ],
+])("together, %j as %j named %j are %j", (values, format, name, written) => {
+  followLocale(() => ({ locale: "en-IE", timeZone: "America/Los_Angeles" }));
+
+  const shared = formatFor(values, format, name);
+
+  expect(values.map((value) => formatValue(value, shared))).toEqual(written);
+});
+
+test("numbers that differ never read the same", () => {
+  let seed = 1;
+  const random = () => (seed = (seed * 48271) % 2147483647) / 2147483647;
+  for (let round = 0; round < 300; round++) {
+    const [size, spread] = [10 ** (random() * 12 - 6), 10 ** (-random() * 10)];
+    const values = [0, 1, ...Array.from({ length: 6 }, () => size * (1 + random() * spread))];
+    const format = formatFor(values, [{}, EUR, { kind: "percent" } as const][round % 3]);
+
+    expect(new Set(values.map((value) => formatValue(value, format))).size).toBe(values.length);
+  }
 });

@@ -1,10 +1,13 @@
 <script lang="ts">
   import type { AppView } from "../generated/apps/widgets";
   import type { CreateChartOutput } from "../generated/contracts";
-  import { Button, formatValue } from "../generated/ui";
+  import { Button, formatFor, formatValue } from "../generated/ui";
   import ChartData from "./ChartData.svelte";
-  import { heightOf, slicesOf } from "./options";
+  import { slicesOf, valueFormatOf, type Slice } from "./figures";
+  import { labelsFor, type Labels } from "./labels";
+  import { heightOf } from "./options";
   import { plot } from "./plot.svelte";
+  import Radar from "./Radar.svelte";
 
   let { chart, view }: { chart: CreateChartOutput; view: AppView } = $props();
 
@@ -12,8 +15,14 @@
   let width = $state(0);
 
   const isPie = $derived(chart.kind === "pie");
-  const legend: { name: string; value?: number; share?: number }[] = $derived(
-    isPie ? slicesOf(chart) : chart.series,
+  const labels: Labels = $derived(isPie || !width ? { lines: [] } : labelsFor(chart, width));
+  const legend: Partial<Slice>[] = $derived(isPie ? slicesOf(chart) : chart.series);
+  const format = $derived(valueFormatOf(chart));
+  const shareFormat = $derived(
+    formatFor(
+      legend.map(({ share }) => share),
+      { kind: "percent" },
+    ),
   );
 </script>
 
@@ -22,19 +31,28 @@
 {:else}
   <figure class={{ pie: isPie }}>
     <div class="plot" role="img" aria-label={chart.summary} bind:clientWidth={width}>
-      <div
-        style:height="{heightOf(chart, width)}px"
-        {@attach plot(() => ({ chart, width, context: view.context }))}
-      ></div>
+      {#if chart.kind !== "radar"}
+        <div
+          style:height="{heightOf({ chart, width, labels })}px"
+          {@attach plot(() => ({ chart, width, labels, context: view.context }))}
+        ></div>
+      {:else if width}
+        <Radar {chart} {width} {labels} />
+      {/if}
     </div>
+    {#if labels.key}
+      <ol class="dy-note" aria-label="Categories">
+        {#each labels.key as name}<li>{name}</li>{/each}
+      </ol>
+    {/if}
     <ul aria-label="Legend">
       {#each legend as { name, value, share }, index}
-        <li style:--colour="var(--dy-series-{index + 1})">
+        <li style:--colour={value === null ? "none" : `var(--dy-series-${index + 1})`}>
           <span class="name">{name}</span>
           {#if isPie}
-            <span class="value">{formatValue(value, chart.format)}</span>
+            <span class="value">{value === null ? "No data" : formatValue(value, format)}</span>
             <span class="share dy-note">
-              {formatValue(share, { kind: "percent", decimals: 1 })}
+              {value === null ? "" : formatValue(share, shareFormat)}
             </span>
           {/if}
         </li>
@@ -67,12 +85,18 @@
     padding: 0;
     font-size: var(--dy-text-sm);
   }
-  li {
+  ol {
+    flex: 1 1 100%;
+    margin: 0;
+    padding-inline-start: 2.25em;
+    font-size: var(--dy-text-xs);
+  }
+  ul li {
     display: flex;
     align-items: baseline;
     gap: var(--dy-space-2);
   }
-  li::before {
+  ul li::before {
     content: "";
     flex: none;
     width: 10px;
@@ -102,7 +126,7 @@
     font-weight: 550;
   }
   .share {
-    min-width: 3rem;
+    min-width: 4rem;
     text-align: end;
   }
 </style>

@@ -2,9 +2,11 @@
 <script lang="ts">
   import type { CreateChartOutput } from "../generated/contracts";
   import { DataTable, type Format } from "../generated/ui";
+  import { valueFormatOf } from "./figures";
 
   let { chart }: { chart: CreateChartOutput } = $props();
 
+  const format = $derived(valueFormatOf(chart));
   const isScatter = $derived(chart.kind === "scatter");
   const headings: { label: string; format?: Format }[] = $derived(
     isScatter
@@ -12,11 +14,11 @@
           { label: "Point" },
           { label: "Series" },
           { label: chart.x_label ?? "x", format: { kind: "number" } },
-          { label: chart.y_label ?? "y", format: chart.format },
+          { label: chart.y_label ?? "y", format },
         ]
       : [
-          { label: "Category", format: { kind: "date" } },
-          ...chart.series.map(({ name }) => ({ label: name, format: chart.format })),
+          { label: "Category", format: { kind: "datetime" } },
+          ...chart.series.map(({ name }) => ({ label: name, format })),
         ],
   );
   const rows: unknown[][] = $derived(

@@ -9,6 +9,7 @@
   value={metric.value}
   format={metric.format}
   delta={metric.delta}
+  previous={metric.previous}
   deltaLabel={metric.previous_label}
   better={metric.better}
   trend={metric.trend}

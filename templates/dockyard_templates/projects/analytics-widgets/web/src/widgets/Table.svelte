@@ -1,7 +1,7 @@
 <script lang="ts">
   import type { AppView } from "../generated/apps/widgets";
   import type { CreateTableOutput } from "../generated/contracts";
-  import { DataTable, FilterBar, formatValue, type Sort } from "../generated/ui";
+  import { DataTable, FilterBar, formatFor, searchOf, type Sort } from "../generated/ui";
 
   let { table, view }: { table: CreateTableOutput; view: AppView } = $props();
 
@@ -14,19 +14,16 @@
       key,
       label,
       sortable,
-      format: type === "number" ? format : { kind: type },
+      // From all the rows, so that a search does not change how a value is written.
+      format: formatFor(
+        table.rows.map((row) => row[key]),
+        type === "number" ? format : { kind: type },
+        label,
+      ),
     })),
   );
-  // What each row reads like on screen, worked out at the first search.
-  const texts = $derived(
-    table.rows.map((row) =>
-      columns.map(({ key, format }) => formatValue(row[key], format).toLowerCase()).join("\n"),
-    ),
-  );
-  const sought = $derived(query.current.trim().toLowerCase());
-  const rows = $derived(
-    sought ? table.rows.filter((_, index) => texts[index]?.includes(sought)) : table.rows,
-  );
+  const find = $derived(searchOf(table.rows, columns));
+  const rows = $derived(find(query.current));
 
   function search(text: string) {
     query.current = text;

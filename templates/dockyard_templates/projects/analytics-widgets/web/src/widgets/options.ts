@@ -3,7 +3,9 @@
 import type { EChartsOption } from "echarts";
 
 import type { CreateChartOutput as Chart } from "../generated/contracts";
-import { formatValue, type Format } from "../generated/ui";
+import { formatFor, formatValue, type Format } from "../generated/ui";
+import { categoryNamesOf, slicesOf, tickWriter, valueFormatOf, valuesOf } from "./figures";
+import { LINE_HEIGHT, widthOf, type Labels } from "./labels";
 
 export interface Look {
   series: string[];
@@ -20,18 +22,24 @@ interface Axis {
   values: (number | null)[];
 }
 
-export const SERIES_COLOURS = 8;
-const LETTER_WIDTH = 7;
-const LINE_HEIGHT = 14;
-const MOST_LINES = 4;
-const MOST_ROWS = 40;
-const MOST_MARKERS = 16;
+/** A chart, and the room that it has. */
+export interface Subject {
+  chart: Chart;
+  width: number;
+  labels: Labels;
+}
 
-export function optionsFor(chart: Chart, width: number, look: Look): EChartsOption {
-  const draw = { pie, radar, scatter, bar: cartesian, line: cartesian, area: cartesian }[
-    chart.kind
-  ];
-  const { tooltip, series, ...drawn } = draw(chart, width, look);
+const MOST_MARKERS = 16;
+const MOST_ROOMY_ROWS = 16;
+const TOOLTIP_DECIMALS = 4;
+
+export function optionsFor(subject: Subject, look: Look): EChartsOption {
+  const { kind } = subject.chart;
+  const shown = valueFormatOf(subject.chart);
+  // A tooltip is where a reader looks closely.
+  const format = { ...shown, precision: Math.max(shown.precision ?? 0, TOOLTIP_DECIMALS) };
+  const draw = kind === "pie" ? pie : kind === "scatter" ? scatter : cartesian;
+  const { tooltip, series, ...drawn } = draw(subject, look, format);
   return {
     animation: false,
     // ECharts would give two series of one name one colour, while the legend goes by position.
@@ -41,65 +49,31 @@ export function optionsFor(chart: Chart, width: number, look: Look): EChartsOpti
     textStyle: { fontFamily: look.font },
     tooltip: {
       confine: true,
+      extraCssText: "max-width: 90%; white-space: normal",
       backgroundColor: look.surface,
       borderColor: look.line,
       textStyle: { color: look.ink, fontFamily: look.font, fontSize: 12 },
-      valueFormatter: (value) => formatValue(value, chart.format),
+      valueFormatter: (value) => formatValue(value, format),
       ...tooltip,
     },
     ...drawn,
   };
 }
 
-export function heightOf(chart: Chart, width: number): number {
+export function heightOf({ chart, width, labels }: Subject): number {
   if (chart.kind === "pie") return 220;
-  if (!liesFlat(chart, width)) return width < 480 ? 240 : 300;
-  const barsInRow = chart.stacked ? 1 : chart.series.length;
-  const lines = Math.max(...chart.categories.map((name) => linesOf(name, width / 3).length));
-  return 48 + chart.categories.length * Math.max(22 + 12 * barsInRow, 8 + LINE_HEIGHT * lines);
-}
-
-/** A pie has a colour for each slice, so the smallest share the last one. */
-export function slicesOf(chart: Chart): { name: string; value: number; share: number }[] {
-  const sum = (parts: { value: number }[]) => parts.reduce((total, { value }) => total + value, 0);
-  const slices = labelsOf(chart)
-    .map((name, index) => ({ name, value: chart.series[0]?.values[index] ?? 0 }))
-    .sort((one, other) => other.value - one.value);
-  if (slices.length > SERIES_COLOURS) {
-    const rest = slices.splice(SERIES_COLOURS - 1);
-    slices.push({ name: `${formatValue(rest.length)} others`, value: sum(rest) });
+  const lines = labels.lines.reduce((most, { length }) => Math.max(most, length), 1);
+  if (labels.isFlat) {
+    const bars = chart.stacked ? 1 : chart.series.length;
+    const gap = chart.categories.length > MOST_ROOMY_ROWS ? 8 : 22;
+    return 48 + chart.categories.length * Math.max(gap + 12 * bars, 8 + LINE_HEIGHT * lines);
   }
-  const total = sum(slices);
-  return slices.map((slice) => ({ ...slice, share: total && slice.value / total }));
+  const below = labels.isTurned ? widthOf(labels.lines.flat()) : LINE_HEIGHT * lines;
+  return Math.round(below + (width < 480 ? 226 : 286));
 }
 
-function labelsOf(chart: Chart): string[] {
-  return chart.categories.map((category) => formatValue(category, { kind: "date" }));
-}
-
-/** A reader can infer a date that was left off an axis, but not a bar's name. */
-function namesEveryBar({ kind, categories }: Chart): boolean {
-  const areDates = categories.every((category) => /^\d{4}-\d\d/.test(category));
-  return kind === "bar" && categories.length <= MOST_ROWS && !areDates;
-}
-
-/** Bars lie on their side when their names do not fit under them. */
-function liesFlat(chart: Chart, width: number): boolean {
-  const room = (width - 72) / chart.categories.length - 8;
-  return namesEveryBar(chart) && chart.categories.some((name) => name.length * LETTER_WIDTH > room);
-}
-
-function valueAxis(axis: Axis, look: Look, isAcross = false) {
-  const { name, format, values } = axis;
-  const compact = values.some((value) => Math.abs(value ?? 0) >= 10_000);
-  const formatter = (tick: number) =>
-    formatValue(tick, {
-      ...format,
-      compact,
-      exact: compact || !Number.isInteger(tick),
-      decimals: 0,
-      unit: name ? null : format.unit,
-    });
+function valueAxis({ name, format, values }: Axis, look: Look, isAcross = false) {
+  const formatter = tickWriter(values, { ...format, unit: name ? null : format.unit });
   const unit = name && format.unit ? ` (${format.unit})` : "";
   return {
     type: "value" as const,
@@ -117,28 +91,28 @@ function valueAxis(axis: Axis, look: Look, isAcross = false) {
 // ECharts shrinks the plot until every label is inside these bounds.
 const GRID = { left: 4, right: 8, top: 8, bottom: 4, outerBoundsMode: "same" } as const;
 
-function cartesian(chart: Chart, width: number, look: Look): EChartsOption {
+function cartesian({ chart, width, labels }: Subject, look: Look, format: Format): EChartsOption {
   const isBar = chart.kind === "bar";
-  const isFlat = liesFlat(chart, width);
-  const labelWidth = Math.max(width / Math.max(chart.categories.length, 5), 13 * LETTER_WIDTH);
+  const { isFlat = false, isTurned, maySkip } = labels;
   const stack = chart.stacked && chart.kind !== "line" ? "all" : undefined;
-  const all = chart.series.flatMap((series) => series.values);
-  const values = valueAxis(
-    { name: chart.y_label, format: chart.format, values: all },
-    look,
-    isFlat,
-  );
+  const values = {
+    ...valueAxis({ name: chart.y_label, format, values: valuesOf(chart) }, look, isFlat),
+    // A bar or an area is read by its size, so only a line may leave zero out.
+    scale: chart.kind === "line",
+    // The scale of a tall chart goes where the reader starts.
+    position: isFlat && chart.categories.length > MOST_ROOMY_ROWS ? ("top" as const) : undefined,
+  };
   const categories = {
     type: "category" as const,
-    data: labelsOf(chart),
+    data: categoryNamesOf(chart),
     inverse: isFlat,
-    boundaryGap: isBar,
     axisLine: { lineStyle: { color: look.line } },
     axisLabel: {
       color: look.muted,
-      ...(namesEveryBar(chart) ? { interval: 0 } : { hideOverlap: true, padding: [0, 4] }),
+      ...(maySkip ? { hideOverlap: true, padding: [0, 4] } : { interval: 0 }),
+      rotate: isTurned ? 90 : 0,
       lineHeight: LINE_HEIGHT,
-      formatter: (name: string) => linesOf(name, isFlat ? width / 3 : labelWidth).join("\n"),
+      formatter: (_: string, index: number) => labels.lines[index]?.join("\n") ?? "",
     },
   };
   return {
@@ -154,15 +128,19 @@ function cartesian(chart: Chart, width: number, look: Look): EChartsOption {
             data,
             stack,
             barMaxWidth: 36,
+            // So that a small value, or a zero, does not look like a gap.
+            barMinHeight: stack ? 0 : 1.5,
             itemStyle: { borderRadius: stack ? 0 : 2 },
           }
         : {
             type: "line",
             name,
-            data,
+            data: data.map((value, at) => ({
+              value,
+              symbol: hasMarker(data, at) ? "circle" : "none",
+            })),
             stack,
-            symbol: "circle",
-            showSymbol: data.length <= MOST_MARKERS,
+            showAllSymbol: true,
             lineStyle: { width: data.length > width / 4 ? 1.25 : 2 },
             areaStyle: chart.kind === "area" ? { opacity: 0.18 } : undefined,
           },
@@ -170,71 +148,50 @@ function cartesian(chart: Chart, width: number, look: Look): EChartsOption {
   };
 }
 
-function scatter(chart: Chart, _: number, look: Look): EChartsOption {
-  const dimensions = [chart.x_label ?? "x", chart.y_label ?? "y"].map((displayName, index) => ({
-    name: `axis${index}`,
-    displayName,
-  }));
-  const all = chart.series.flatMap((series) => series.points);
-  const across = { name: chart.x_label, format: {}, values: all.map(({ x }) => x) };
-  const up = { name: chart.y_label, format: chart.format, values: all.map(({ y }) => y) };
+/** A value between two gaps has no line, so it needs a marker however many there are. */
+function hasMarker(values: (number | null)[], at: number): boolean {
+  return values.length <= MOST_MARKERS || (values[at - 1] == null && values[at + 1] == null);
+}
+
+function scatter({ chart }: Subject, look: Look, format: Format): EChartsOption {
+  const xs = chart.series.flatMap(({ points }) => points.map(({ x }) => x));
+  const across = {
+    name: chart.x_label,
+    format: formatFor(xs, {}, chart.x_label ?? ""),
+    values: xs,
+  };
+  const up = { name: chart.y_label, format, values: valuesOf(chart) };
+
+  function describe(hovered: unknown): HTMLElement {
+    const { seriesIndex, dataIndex } = hovered as { seriesIndex: number; dataIndex: number };
+    const { name, points } = chart.series[seriesIndex]!;
+    const { x, y, label } = points[dataIndex]!;
+    const note = document.createElement("div");
+    note.innerText = [
+      label ? `${label} · ${name}` : name,
+      `${across.name ?? "x"}: ${formatValue(x, across.format)}`,
+      `${up.name ?? "y"}: ${formatValue(y, format)}`,
+    ].join("\n");
+    return note;
+  }
+
   return {
     grid: GRID,
-    // The two coordinates have different units.
-    tooltip: { valueFormatter: (value) => formatValue(value) },
+    tooltip: { formatter: describe },
     xAxis: { ...valueAxis(across, look, true), scale: true },
     yAxis: { ...valueAxis(up, look), scale: true },
     series: chart.series.map(({ name, points }) => ({
       type: "scatter",
       name,
-      dimensions,
-      encode: { x: 0, y: 1, tooltip: [0, 1] },
-      data: points.map(({ x, y, label }) => ({ name: label ?? undefined, value: [x, y] })),
+      data: points.map(({ x, y }) => [x, y]),
     })),
   };
 }
 
-function pie(chart: Chart, _: number, look: Look): EChartsOption {
-  const data = slicesOf(chart).map(({ name, value }, index) => ({
-    name,
-    value,
-    itemStyle: { color: look.series[index], borderColor: look.surface, borderWidth: 2 },
-  }));
+function pie({ chart }: Subject, look: Look): EChartsOption {
+  const data = slicesOf(chart).flatMap(({ name, value }, index) => {
+    const itemStyle = { color: look.series[index], borderColor: look.surface, borderWidth: 2 };
+    return value === null ? [] : [{ name, value, itemStyle }];
+  });
   return { series: { type: "pie", radius: ["58%", "92%"], label: { show: false }, data } };
-}
-
-function radar(chart: Chart, width: number, look: Look): EChartsOption {
-  const values = chart.series.flatMap((series) => series.values.map((value) => value ?? 0));
-  const scale = { min: Math.min(0, ...values), max: Math.max(0, ...values) || 1 };
-  const radius = Math.min(heightOf(chart, width) / 2 - 36, width / 2 - 90);
-  const lineStyle = { color: look.line };
-  return {
-    radar: {
-      radius,
-      indicator: labelsOf(chart).map((name) => ({ name, ...scale })),
-      axisNameGap: 8,
-      axisName: {
-        color: look.muted,
-        lineHeight: LINE_HEIGHT,
-        formatter: (name = "") => linesOf(name, width / 2 - radius - 8).join("\n"),
-      },
-      axisLine: { lineStyle },
-      splitLine: { lineStyle },
-      splitArea: { show: false },
-    },
-    series: chart.series.map(({ name, values: value }) => ({
-      type: "radar",
-      symbolSize: 5,
-      areaStyle: { opacity: 0.14 },
-      data: [{ name, value }],
-    })),
-  };
-}
-
-/** A label broken into lines of `width` pixels. The tooltip and the data have a very long one whole. */
-function linesOf(text: string, width: number): string[] {
-  const most = Math.max(Math.floor(width / LETTER_WIDTH), 2);
-  const line = new RegExp(`\\S.{0,${most - 1}}(?=\\s|$)|\\S{${most}}`, "gu");
-  const lines = text.match(line) ?? [];
-  return lines.length > MOST_LINES ? [...lines.slice(0, MOST_LINES - 1), "…"] : lines;
 }

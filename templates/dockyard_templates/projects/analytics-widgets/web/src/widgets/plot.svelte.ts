@@ -1,32 +1,31 @@
 // Only the parts of ECharts that are named here go into the bundle.
-import { BarChart, LineChart, PieChart, RadarChart, ScatterChart } from "echarts/charts";
+import { BarChart, LineChart, PieChart, ScatterChart } from "echarts/charts";
 import { GridComponent, TooltipComponent } from "echarts/components";
 import { init, use } from "echarts/core";
 import { SVGRenderer } from "echarts/renderers";
 import type { Attachment } from "svelte/attachments";
 import { MediaQuery } from "svelte/reactivity";
 
-import type { CreateChartOutput } from "../generated/contracts";
-import { heightOf, optionsFor, SERIES_COLOURS, type Look } from "./options";
+import { SERIES_COLOURS } from "./figures";
+import { heightOf, optionsFor, type Look, type Subject } from "./options";
 
-use([BarChart, LineChart, PieChart, RadarChart, ScatterChart]);
+use([BarChart, LineChart, PieChart, ScatterChart]);
 use([GridComponent, TooltipComponent, SVGRenderer]);
 
 const prefersDark = new MediaQuery("prefers-color-scheme: dark");
 
-/** Draws a chart in an element, and again whenever anything that `subject` reads has changed. */
-export function plot(
-  subject: () => { chart: CreateChartOutput; width: number; context: unknown },
-): Attachment<HTMLElement> {
+/** Draws a chart in an element, and again whenever anything that `read` reads has changed. */
+export function plot(read: () => Subject & { context: unknown }): Attachment<HTMLElement> {
   return (element) => {
     const canvas = init(element, null, { renderer: "svg", width: 1, height: 1 });
     $effect(() => {
-      const { chart, width } = subject();
+      const subject = read();
+      const { width } = subject;
       // The colours follow the system when the host names no theme.
       void prefersDark.current;
       if (!width) return;
-      canvas.resize({ width, height: heightOf(chart, width) });
-      canvas.setOption(optionsFor(chart, width, lookOf(element)), { notMerge: true });
+      canvas.resize({ width, height: heightOf(subject) });
+      canvas.setOption(optionsFor(subject, lookOf(element)), { notMerge: true });
     });
     return () => canvas.dispose();
   };

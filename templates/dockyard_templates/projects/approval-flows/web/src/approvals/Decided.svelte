@@ -19,7 +19,7 @@
   {const output = $derived(result.output)}
   <div>
     {#each output.changes as { key, label, current, proposed, currency }}
-      {const format = $derived(formatOf(proposed, currency))}
+      {const format = $derived(formatOf(proposed, currency, label))}
       {const isApplied = $derived(isApproved && !output.edited.includes(key))}
       <FieldDiff
         {label}

@@ -4,14 +4,18 @@
   import { formatOf } from "./format";
 
   let { details = [] }: Pick<Tools["request_approval"]["input"], "details"> = $props();
+
+  /** The most characters that a value may have and still share its row. */
+  const LONG = 32;
 </script>
 
 {#if details.length}
   <dl>
     {#each details as { label, value, currency }}
-      <div>
+      {const text = $derived(formatValue(value, formatOf(value, currency, label)))}
+      <div class={{ long: text.length > LONG || text.includes("\n") }}>
         <dt class="dy-note">{label}</dt>
-        <dd>{formatValue(value, formatOf(value, currency))}</dd>
+        <dd>{text}</dd>
       </div>
     {/each}
   </dl>
@@ -19,15 +23,21 @@
 
 <style>
   dl {
-    display: grid;
-    grid-template-columns: repeat(auto-fill, minmax(clamp(7rem, 20vw, 12rem), 1fr));
+    display: flex;
+    flex-wrap: wrap;
     gap: var(--dy-space-3) var(--dy-space-4);
     padding: var(--dy-space-3);
     border-radius: var(--dy-radius-sm);
     background: var(--dy-sunken);
   }
+  div {
+    min-width: clamp(7rem, 20vw, 12rem);
+  }
+  .long {
+    width: 100%;
+  }
   dd {
     font-weight: 550;
-    white-space: pre-line;
+    white-space: pre-wrap;
   }
 </style>

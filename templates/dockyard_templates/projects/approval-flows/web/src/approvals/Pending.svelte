@@ -22,7 +22,7 @@
     const { outage } = view.task;
     if (question.sent)
       return outage ? `${outage} Your answer is kept.` : "Sent. Waiting for the server…";
-    return (draft.refusals && draft.problems[0]) || outage || question.notice;
+    return (draft.refusals && draft.problems[0]) || question.notice || outage;
   });
 
   $effect(() => {
@@ -59,7 +59,7 @@
     <div>
       {#each request.input.changes as { key, label, current, proposed, currency }}
         {const field = $derived(edits[`new_${key}`])}
-        {const format = $derived(formatOf(proposed, currency))}
+        {const format = $derived(formatOf(proposed, currency, label))}
         {#if field}
           <FieldDiff {label} {current} {proposed} {format} note={noteFor(field, proposed, format)}>
             <FieldInput {field} />
