@@ -113,7 +113,7 @@ test("anything else is typed as JSON, and text that is not JSON stays to be mend
 
   await type("Extra", '{"a": [1');
   expect([value(), isValid()]).toEqual([{}, false]);
-  expect((control("Extra") as HTMLTextAreaElement).value).toBe('{"a": [1');
+  expect(control("Extra").value).toBe('{"a": [1');
 });
 
 function show(component: any, props: object) {
