@@ -37,7 +37,10 @@ def untested_tools(app: App, manifest: Manifest, inputs: Inputs) -> Iterator[Dia
 
 
 def _called_names(tree: ast.Module) -> Iterator[object]:
-    """A name in a comment, a docstring or an assertion is not a call."""
+    """The tool names that a test module passes to calls.
+
+    A name in a comment, a docstring or an assertion is not a call.
+    """
     constants = {
         target.id: statement.value
         for statement in tree.body

@@ -45,7 +45,7 @@ def staleness(comparison: Comparison, plan: Plan, inputs: Inputs) -> Iterator[Di
 
 
 def kept_orphans(comparison: Comparison) -> list[Diagnostic]:
-    """The drift that `generate` does not mend."""
+    """Files that are no longer produced, and that `generate` keeps since they were edited."""
     states = comparison.states.items()
     return [_finding(path, state, path) for path, state in states if state == "orphaned-and-edited"]
 

@@ -6,9 +6,12 @@ from collections.abc import Collection, Iterator
 from dockyard.base.codes import report
 from dockyard.base.diagnostics import Diagnostic
 from dockyard.cache.inputs import Inputs
+from dockyard.checks.apps import faulty_apps
+from dockyard.checks.contract_tests import untested_tools
 from dockyard.checks.discovery import undeclared_views
 from dockyard.checks.fixtures import faulty_fixtures, missing_fixtures
 from dockyard.checks.lint import lint
+from dockyard.checks.spec import spec_violations
 from dockyard.emit.paths import unsafe_because
 from dockyard.manifest.model import Manifest
 from dockyard.resolve.catalog import Catalog
@@ -21,7 +24,10 @@ _FILE_KEYS = (
 
 
 def gates(catalog: Catalog, generated: Collection[str], run: Run) -> Iterator[Diagnostic]:
-    """`generated` are the files that the drift check answers for."""
+    """Run the lints, and the gates that the manifest turns on.
+
+    `generated` are the files that the drift check answers for.
+    """
     app, manifest, inputs = catalog.without_tools, catalog.manifest, run.inputs
     yield from lint(catalog, run.cache)
     yield from faulty_fixtures(catalog, generated, run)
@@ -29,18 +35,12 @@ def gates(catalog: Catalog, generated: Collection[str], run: Run) -> Iterator[Di
         message = "the manifest does not declare this view"
         yield report("manifest/unused-app", message, view, "Run `dockyard generate`.")
     if app.apps:
-        from dockyard.checks.apps import faulty_apps
-
         yield from faulty_apps(app, manifest, inputs)
     if manifest.quality.get("require_fixtures"):
         yield from missing_fixtures(catalog, inputs)
     if manifest.quality.get("require_contract_tests"):
-        from dockyard.checks.contract_tests import untested_tools
-
         yield from untested_tools(app, manifest, inputs)
     if manifest.quality.get("require_spec_compliance"):
-        from dockyard.checks.spec import spec_violations
-
         yield from spec_violations(catalog, run.cache)
 
 

@@ -3,18 +3,20 @@ import signal
 import sys
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
+from pydantic_core import from_json
 
 from dockyard.base.os_text import as_typed
 from dockyard.cli.common import dir_option
 from dockyard.cli.run import CannotStart, load_app, read_settings
+from dockyard.cli.terminal_form import fill_in, printable
 from dockyard.runtime import CannotServe
 from dockyard.runtime.process import log_to_stderr, take_stdio
-
-if TYPE_CHECKING:
-    from dockyard.testing import Reply
+from dockyard.runtime.wire.codes import INTERNAL_ERROR
+from dockyard.testing import Client, ProtocolError, Reply
+from dockyard.testing.answers import ANY_KEY, ScriptError
 
 _EXAMPLE = """Write it like this: '{"name": "Ada"}'"""
 
@@ -25,8 +27,6 @@ class _JsonObject(click.ParamType[dict[str, Any]]):
     def convert(
         self, value: Any, param: click.Parameter | None, ctx: click.Context | None
     ) -> dict[str, Any]:
-        from pydantic_core import from_json
-
         text = sys.stdin.buffer.read() if value == "-" else as_typed(value)
         try:
             parsed = from_json(text, allow_inf_nan=False)
@@ -55,11 +55,6 @@ def command(
     JSON is an object of arguments, or - to read one from stdin. A tool error exits with 1.
     Progress is shown, and questions are asked, on stderr.
     """
-    from dockyard.cli.terminal_form import fill_in, printable
-    from dockyard.runtime.wire.codes import INTERNAL_ERROR
-    from dockyard.testing import Client, ProtocolError
-    from dockyard.testing.answers import ANY_KEY, ScriptError
-
     shown: list[str] = []
 
     def show_progress(fraction: float, message: str | None) -> None:
@@ -104,7 +99,7 @@ def command(
         click.echo(_shown(reply, has_output), stdout)
 
 
-def _shown(reply: "Reply", has_output: bool) -> str:
+def _shown(reply: Reply, has_output: bool) -> str:
     if has_output:
         return json.dumps(reply.data, indent=2, ensure_ascii=False)
     return "\n".join(block.get("text", f"[{block['type']}]") for block in reply.content)

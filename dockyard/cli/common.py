@@ -128,7 +128,7 @@ def _hand_over(project: Project) -> None:
         return
     command = [str(scripts / "python"), "-P", "-m", "dockyard", *sys.argv[1:]]
     if os.name == "nt":
-        # There, `execv` would return to the shell at once.
+        # There, `execv` would return to the shell at once. A replay need not load this.
         import subprocess
 
         sys.exit(subprocess.call(command))

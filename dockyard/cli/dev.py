@@ -26,6 +26,7 @@ def command(
     if not is_loopback(address.host):
         raise CannotStart(f"`dockyard dev` serves only on loopback, and {address} is not.")
     with project_in(folder) as project:
+        # Only here, after any hand-over to the project's own Dockyard, since it loads slowly.
         from dockyard.dev.reload.loop import develop
 
         inspector_port = None if no_inspector else port

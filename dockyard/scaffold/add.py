@@ -37,7 +37,10 @@ _TEMPLATES = Path(dockyard_templates.__file__).with_name("additions")
 
 
 def add(project: Project, kind: Kind, name: str, settings: dict[str, str]) -> Report:
-    """`settings` are manifest keys. If the project then cannot be generated, all is undone."""
+    """Declare an entry, write what it lacks, and generate.
+
+    `settings` are manifest keys. If the project then cannot be generated, all is undone.
+    """
     with exclusively(project.root), ExitStack() as undo:
         inputs = Inputs(project.root)
 

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dockyard import replay
+from dockyard import pipeline, replay
 from dockyard.base.diagnostics import Blocked, CannotRun
 from dockyard.base.project import MANIFEST, Project
 from dockyard.cache.inputs import Inputs
@@ -182,6 +182,24 @@ def test_the_cache_follows_files_that_appear_change_and_go(blank):
     assert generated() == generated() == ["greet", "c", "b"]
     (blank.root / "m/a.yaml").unlink()
     assert generated() == ["greet", "b"]
+
+
+def test_own_keys_reach_the_ir_with_their_file_and_only_meta_is_stored(blank):
+    blank.append(MANIFEST, "include: [m/*.yaml]\n")
+    own = "    x-http: {path: /secret}\n    tags: [berths]\n    meta: {com.example/tier: 1}\n"
+    blank.write({"m/a.yaml": f"x-team: docks\n{tools('a')}{own}"})
+
+    for _ in ("parsed", "cached"):
+        app = pipeline.describe(Project(blank.root.resolve()))
+        http, team = app.tools[1].extensions["x-http"], app.extensions["x-team"]
+        assert (http.value, http.source) == ({"path": "/secret"}, Position("m/a.yaml", 5, 5))
+        assert (team.value, team.source) == ("docks", Position("m/a.yaml", 1, 1))
+        assert app.tools[1].tags == ("berths",)
+
+    blank.succeed("generate")
+    descriptor = blank.read("harbour/generated/descriptor.json")
+    assert json.loads(descriptor)["tools"][1]["meta"] == {"com.example/tier": 1}
+    assert "/secret" not in descriptor
 
 
 def test_the_commands_work_on_an_included_tool(blank):
