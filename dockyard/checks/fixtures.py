@@ -37,7 +37,11 @@ def faulty_fixtures(catalog: Catalog, generated: Collection[str], run: Run) -> I
                 continue
             content = inputs.read(path) or b""
             case = digest(content), catalog.fingerprints["tool", name]
-            faults = [] if case in passed_before else [*_faults(path, content, catalog.tool(name))]
+            faults = (
+                []
+                if case in passed_before
+                else [*fixture_faults(path, content, catalog.tool(name))]
+            )
             yield from faults
             if not faults:
                 passed.add(case)
@@ -54,7 +58,7 @@ def missing_fixtures(catalog: Catalog, inputs: Inputs) -> Iterator[Diagnostic]:
             yield report("fixtures/missing", message, catalog.manifest.at(*path), hint)
 
 
-def _faults(path: str, content: bytes, tool: Tool) -> Iterator[Diagnostic]:
+def fixture_faults(path: str, content: bytes, tool: Tool) -> Iterator[Diagnostic]:
     # Only here, since jsonschema loads slowly and most runs have no new fixture to check.
     from dockyard_schema.client_validation import all_problems
 

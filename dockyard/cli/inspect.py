@@ -1,3 +1,5 @@
+import threading
+import webbrowser
 from collections.abc import Awaitable, Callable
 from contextlib import ExitStack
 from pathlib import Path
@@ -10,6 +12,7 @@ from dockyard.base.project import Project
 from dockyard.cli.building import build_ui
 from dockyard.cli.common import dir_option, project_in
 from dockyard.cli.run import CannotStart
+from dockyard.dev.inspector.address import server_url
 from dockyard.runtime import CannotServe
 
 if TYPE_CHECKING:
@@ -32,10 +35,8 @@ open_option = click.option("--no-open", is_flag=True, help="Do not open a browse
 def command(url: str | None, folder: Path | None, port: int, no_open: bool) -> None:
     """Try a server's tools, Apps and tasks in a browser.
 
-    With --url, fixtures and verdicts are those of the project that --dir names, if any.
+    With --url, fixtures, verdicts and tasks are those of the project that --dir names, if any.
     """
-    from dockyard.dev.inspector.address import server_url
-
     try:
         url = None if url is None else server_url(url)
     except ValueError as error:
@@ -52,9 +53,6 @@ def command(url: str | None, folder: Path | None, port: int, no_open: bool) -> N
 def run_until_interrupted(
     work: Callable[["Console"], Awaitable[None]], project: Project | None, no_open: bool
 ) -> None:
-    import threading
-    import webbrowser
-
     from dockyard.dev.reload.loop import until
     from dockyard.dev.reload.reloader import Console
     from dockyard.runtime.loop import run_until_stopped

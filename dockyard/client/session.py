@@ -66,12 +66,13 @@ class Offer:
     legacy_version: str = LEGACY
     questions: tuple[str, ...] = ("elicitation",)
     """Which of `elicitation`, `sampling` and `roots` it answers."""
+    opens_urls: bool = False
+    """Whether an elicitation may be a URL to visit, as well as a form."""
 
     def capabilities(self, version: str) -> Json:
         extensions: Json = {}
-        declared: Json = {
-            kind: {"form": {}} if kind == "elicitation" else {} for kind in self.questions
-        }
+        modes: Json = {"form": {}, "url": {}} if self.opens_urls else {"form": {}}
+        declared: Json = {kind: modes if kind == "elicitation" else {} for kind in self.questions}
         if self.apps:
             extensions["io.modelcontextprotocol/ui"] = {"mimeTypes": [APP_MIME_TYPE]}
         if self.tasks and version == MODERN:

@@ -4,6 +4,7 @@ import json
 import os
 import posixpath
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -13,7 +14,8 @@ from filelock import FileLock
 from dockyard.base.codes import report
 from dockyard.base.diagnostics import Blocked, CannotRun, Diagnostic
 from dockyard.base.os_text import for_programs
-from dockyard.cache.store import state_folder
+from dockyard.cache.facts import digest
+from dockyard.cache.store import STATE_FOLDER, state_folder
 from dockyard.emit.write import write_files
 from dockyard.ui import node
 from dockyard.ui.freshness import Freshness, project_path, record_path
@@ -53,8 +55,21 @@ def build_apps(root: Path, app: App, on_step: Callable[[str], None]) -> list[str
             on_step(f"Building {', '.join(view.id for view in stale)}")
             with TemporaryDirectory(prefix="dockyard-") as scratch:
                 outcomes = _run_vite(root, script, job, stale, Path(scratch))
-                _publish(root, stale, outcomes, Path(scratch, "apps"), freshness)
+                _publish(root, stale, outcomes, Path(scratch), freshness)
     return [view.id for view in stale]
+
+
+def source_maps(root: Path, app_id: str, html: str) -> dict[str, Any]:
+    """Those of the App's scripts, by file, if its last build made this page."""
+    with suppress(OSError):
+        page, _, maps = (root / _maps_path(app_id)).read_text(encoding="utf-8").partition("\n")
+        if page == digest(html.encode()):
+            return dict(json.loads(maps))
+    return {}
+
+
+def _maps_path(app_id: str) -> str:
+    return f"{STATE_FOLDER}/ui/{app_id}.maps"
 
 
 def _run_vite(
@@ -84,10 +99,15 @@ def _fault(error: dict[str, Any], view: UiApp, root: Path) -> Diagnostic:
 
 
 def _publish(
-    root: Path, views: Sequence[UiApp], outcomes: dict[str, Any], built: Path, freshness: Freshness
+    root: Path,
+    views: Sequence[UiApp],
+    outcomes: dict[str, Any],
+    scratch: Path,
+    freshness: Freshness,
 ) -> None:
     writes: dict[str, bytes] = {}
     earlier: list[str] = []
+    built = scratch / "apps"
     for view in views:
         folder = posixpath.dirname(view.bundle)
         # In this order the page comes after the assets that it names, and the record comes last.
@@ -96,6 +116,10 @@ def _publish(
             for path in sorted((built / view.id).rglob("*"))
             if path.is_file()
         }
+        # Not beside the bundle, which is shipped. The first line says which page they are for.
+        maps = (scratch / f"{view.id}.maps.json").read_bytes()
+        page = digest((built / view.id / "index.html").read_bytes())
+        writes[_maps_path(view.id)] = f"{page}\n".encode() + maps
         writes |= files | {record_path(view.id): freshness.record(outcomes[view.id]["read"], files)}
         earlier += (f"{folder}/assets/{path.name}" for path in (root / folder).glob("assets/*"))
     write_files(root, writes, [path for path in earlier if path not in writes])

@@ -1,15 +1,16 @@
 // Builds Apps with the project's own Vite. It is fed to Node on stdin, in the project's web/ folder,
 // so that its imports resolve there. The argument is a folder that holds job.json, and that gets
-// each App's files and report.json.
+// each App's files, its source maps and report.json.
 
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
-import { dirname, isAbsolute, join } from "node:path";
+import { dirname, isAbsolute, join, relative } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 
 import { svelte } from "@sveltejs/vite-plugin-svelte";
 import { build, normalizePath } from "vite";
 
 const MAIN = "virtual:dockyard-main";
+const SCRIPT = '<script type="module">';
 
 const scratch = process.argv[2];
 const { apps, title, singleFile } = JSON.parse(readFileSync(join(scratch, "job.json"), "utf8"));
@@ -17,7 +18,9 @@ const report = {};
 for (const { id, entry } of apps) {
   const read = new Set();
   try {
-    for (const [name, content] of await filesOf(entry, read)) {
+    const { files, maps } = await built(entry, read);
+    writeFileSync(join(scratch, `${id}.maps.json`), JSON.stringify(maps));
+    for (const [name, content] of files) {
       const path = join(scratch, "apps", id, name);
       mkdirSync(dirname(path), { recursive: true });
       writeFileSync(path, content);
@@ -29,8 +32,8 @@ for (const { id, entry } of apps) {
 }
 writeFileSync(join(scratch, "report.json"), JSON.stringify(report));
 
-async function filesOf(entry, read) {
-  const { output } = await build({
+async function built(entry, read) {
+  const { output: all } = await build({
     configFile: false,
     logLevel: "error",
     base: "./",
@@ -42,19 +45,47 @@ async function filesOf(entry, read) {
       modulePreload: false,
       reportCompressedSize: false,
       assetsInlineLimit: singleFile ? () => true : undefined,
-      rolldownOptions: { input: { main: MAIN }, output: { codeSplitting: !singleFile } },
+      sourcemap: "hidden",
+      rolldownOptions: {
+        input: { main: MAIN },
+        output: {
+          codeSplitting: !singleFile,
+          sourcemapPathTransform: (source, map) =>
+            normalizePath(relative("..", join(dirname(map), source))),
+        },
+      },
     },
   });
+  const mapNames = all.map((file) => file.sourcemapFileName);
+  const output = all.filter((file) => !mapNames.includes(file.fileName));
   const script = output.find((file) => file.isEntry);
   const styles = output.filter((file) => file.names?.includes("style.css"));
   const apart = output.filter((file) => !singleFile || (file !== script && !styles.includes(file)));
   if (singleFile && apart.length) {
     throw new Error(`${apart[0].fileName} cannot go inside a single-file bundle`);
   }
-  return [
-    ["index.html", page(singleFile ? inlined(script, styles) : linked(script, styles))],
-    ...apart.map((file) => [file.fileName, file.code ?? file.source]),
-  ];
+  const html = page(singleFile ? inlined(script, styles) : linked(script, styles));
+  const maps = output
+    .filter((file) => file.map)
+    .map((file) => (singleFile ? ["", mapOf(file, html)] : [file.fileName, mapOf(file)]));
+  return {
+    files: [
+      ["index.html", html],
+      ...apart.map((file) => [file.fileName, file.code ?? file.source]),
+    ],
+    maps: Object.fromEntries(maps),
+  };
+}
+
+// For the inspector: a script's map, and where the script starts if it is inside the page.
+function mapOf({ map }, html) {
+  const before = html?.slice(0, html.indexOf(SCRIPT) + SCRIPT.length).split("\n") ?? [""];
+  const sourcesContent = map.sourcesContent.map((text, index) =>
+    map.sources[index].includes("node_modules") ? null : text,
+  );
+  const { version, sources, names, mappings } = map;
+  const small = { version, sources, sourcesContent, names, mappings };
+  return { map: small, line: before.length, column: before.at(-1).length };
 }
 
 function mounting(entry, read) {
@@ -79,7 +110,7 @@ function mounting(entry, read) {
 function inlined({ code }, styles) {
   return [
     ...styles.map(({ source }) => `<style>${source.replace(/<(?=\/style)/gi, "\\3c ")}</style>`),
-    `<script type="module">${code.replace(/<(?=\/script|!--)/gi, "\\x3c")}</script>`,
+    `${SCRIPT}${code.replace(/<(?=\/script|!--)/gi, "\\x3c")}</script>`,
   ];
 }
 

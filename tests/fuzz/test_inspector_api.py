@@ -6,8 +6,8 @@ from contextlib import suppress
 
 import httpx2
 import pytest
-
 from dockyard.dev.inspector.client import LEGACY, MODERN, NoAnswer, Offer, RpcError, Session
+
 from tests.dev.inspector.harness import Launched
 from tests.fuzz.mutations import damaged_json, fuzz
 from tests.runtime.servers import generated_copy, web

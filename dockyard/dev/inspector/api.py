@@ -1,7 +1,6 @@
-"""The routes that the page calls. None of them starts a command or takes a server's address."""
+"""The routes that the page calls. None of them takes a command or a server's address."""
 
 import asyncio
-import json
 from collections.abc import AsyncIterator, Awaitable, Callable
 from dataclasses import asdict
 from typing import Any
@@ -14,11 +13,14 @@ from starlette.responses import Response, StreamingResponse
 from starlette.routing import Route
 
 from dockyard import __version__
-from dockyard.base.diagnostics import Blocked
+from dockyard.base.diagnostics import Blocked, CannotRun
 from dockyard.client.session import Json, NoAnswer, Offer, RpcError
+from dockyard.dev.inspector import exact_json
 from dockyard.dev.inspector.page import Page
 from dockyard.dev.inspector.sandbox import Sandbox
+from dockyard.dev.inspector.status import ServerStatus
 from dockyard.dev.inspector.workspace import Workspace
+from dockyard.runtime.store import StoreError
 
 
 class Api:
@@ -29,21 +31,30 @@ class Api:
         workspace: Workspace | None,
         sandbox: Sandbox,
         sandbox_origin: str,
+        restart: Callable[[], None] | None,
     ) -> None:
         self._http, self._url, self._workspace = http, url, workspace
         self._sandbox, self._sandbox_origin = sandbox, sandbox_origin
+        self._restart = restart
         self._pages: dict[str, Page] = {}
+        self._status: ServerStatus | None = None
 
     def routes(self) -> list[Route]:
         actions: list[Callable[..., Awaitable[Any]]] = [
             *(self.open, self.request, self.reply, self.close),
             *(self.view, self.verdicts, self.fixtures, self.save),
+            *(self.sources, self.restart),
         ]
         return [Route("/api/feed", self._feed), *map(_route, actions)]
 
     def tell_pages(self, message: Json | None) -> None:
         for page in self._pages.values():
             page.tell(message)
+
+    def show_status(self, status: ServerStatus) -> None:
+        self._status = status
+        for page in self._pages.values():
+            page.show_status(status)
 
     async def open(self, page: str, session: int, offer: Offer) -> Json:
         return await self._page(page).open(session, offer)
@@ -79,9 +90,23 @@ class Api:
         save = self._project().save
         return await asyncio.to_thread(save, tool, kind, content, replace=replace)
 
+    async def sources(self, uri: str, html: str) -> Json:
+        return await asyncio.to_thread(self._project().sources, uri, html)
+
+    async def restart(self) -> None:
+        if self._restart is None:
+            raise ValueError("The inspector did not start this server.")
+        self._restart()
+
+    def _locate_crash(self, event: Json) -> None:
+        if self._status and self._status.is_own:
+            cause = event.get("error", {}).get("cause", {})
+            if cause.get("file"):
+                self._project().locate(cause, self._status.since / 1000)
+
     def _page(self, page: str) -> Page:
         if page not in self._pages:
-            raise ValueError("This page has lost its connection to the inspector.")
+            raise NoAnswer("This page has lost its connection to the inspector.")
         return self._pages[page]
 
     def _project(self) -> Workspace:
@@ -91,11 +116,13 @@ class Api:
 
     async def _feed(self, request: Request) -> Response:
         async def lines() -> AsyncIterator[str]:
-            page = Page(self._http, self._url)
+            page = Page(self._http, self._url, self._locate_crash)
             self._pages[page.id] = page
             project = self._workspace and self._workspace.project.root.name
             about = {"page": page.id, "url": self._url, "project": project, "version": __version__}
-            page.tell({"type": "hello", "about": about})
+            page.tell({"type": "hello", "about": about | {"frames": self._sandbox_origin}})
+            if self._status:
+                page.show_status(self._status)
             try:
                 async for line in page.lines():
                     yield line
@@ -114,7 +141,7 @@ def _route(action: Callable[..., Awaitable[Any]]) -> Route:
     async def endpoint(request: Request) -> Response:
         status, body = 400, {}
         try:
-            if not isinstance(arguments := await request.json(), dict):
+            if not isinstance(arguments := exact_json.loads(await request.body()), dict):
                 raise ValueError("The body must be a JSON object.")  # noqa: TRY004
             status, body = 200, {"value": await checked(**arguments)}
         except ValidationError as error:
@@ -122,9 +149,9 @@ def _route(action: Callable[..., Awaitable[Any]]) -> Route:
             body = {"error": f"{'.'.join(map(str, first['loc']))}: {first['msg']}"}
         except (NoAnswer, RpcError) as error:
             status, body = 502, {"error": str(error)}
-        except (ValueError, RecursionError, OSError, Blocked) as error:
+        except (ValueError, RecursionError, OSError, Blocked, CannotRun, StoreError) as error:
             body = {"error": str(error)}
         # Escaped, since a server's text may hold a lone surrogate.
-        return Response(json.dumps(body), status, media_type="application/json")
+        return Response(exact_json.dumps(body), status, media_type="application/json")
 
     return Route(f"/api/{action.__name__}", endpoint, methods=["POST"])

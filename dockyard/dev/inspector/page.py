@@ -5,8 +5,9 @@ Answers travel on that stream too, since a browser opens only six connections to
 
 import asyncio
 import json
-from collections.abc import AsyncIterator, Coroutine
+from collections.abc import AsyncIterator, Callable, Coroutine
 from contextlib import suppress
+from dataclasses import asdict, replace
 from secrets import token_urlsafe
 from typing import Any
 
@@ -14,15 +15,18 @@ import httpx2
 
 from dockyard.client.http import HttpTransport
 from dockyard.client.session import MODERN, Json, NoAnswer, Offer, RpcError, Session
-from dockyard.dev.inspector.watching import NoLogbook, logbook_events, presence
+from dockyard.dev.inspector import exact_json
+from dockyard.dev.inspector.status import ServerStatus
+from dockyard.dev.inspector.watching import NoLogbook, logbook_events
 
 _MOST_WAITING = 2000
 
 
 class Page:
-    def __init__(self, http: httpx2.AsyncClient, url: str) -> None:
+    def __init__(self, http: httpx2.AsyncClient, url: str, onevent: Callable[[Json], None]) -> None:
+        """`onevent` may add to each Logbook event, before the page gets it."""
         self.id = token_urlsafe(12)
-        self._http, self._url = http, url
+        self._http, self._url, self._onevent = http, url, onevent
         self._outbox: asyncio.Queue[Json | None] = asyncio.Queue()
         self._has_room = asyncio.Event()
         self._sessions: dict[int, Session] = {}
@@ -32,9 +36,13 @@ class Page:
         """None ends the stream."""
         self._outbox.put_nowait(message)
 
+    def show_status(self, status: ServerStatus) -> None:
+        self.tell({"type": "server", "status": asdict(status)})
+        if status.is_up and "logbook" not in self._work.values():
+            self._start("logbook", self._follow_logbook())
+
     async def lines(self) -> AsyncIterator[str]:
-        """Each line is a JSON list of messages."""
-        self._start("presence", self._follow_presence())
+        """Each line is a JSON list of messages. Within those, the server's JSON is text."""
         while True:
             batch = [await self._outbox.get()]
             batch += (self._outbox.get_nowait() for _ in range(self._outbox.qsize()))
@@ -45,10 +53,13 @@ class Page:
 
     async def open(self, number: int, offer: Offer) -> Json:
         async def show(direction: str, message: Json) -> None:
-            shown = {"type": "rpc", "session": number, "direction": direction, "message": message}
-            await self._tell_in_turn(shown)
+            shown = {"type": "rpc", "session": number, "direction": direction}
+            await self._tell_in_turn(shown | {"text": exact_json.dumps(message)})
 
-        session = Session(HttpTransport(self._http, self._url), offer, show)
+        transport = HttpTransport(
+            self._http, self._url, loads=exact_json.loads, dumps=exact_json.dumps
+        )
+        session = Session(transport, replace(offer, opens_urls=True), show)
         await session.open()
         self._sessions[number] = session
         if session.version != MODERN:
@@ -61,9 +72,12 @@ class Page:
         async def answer() -> None:
             outcome: Json = {"error": "The server's answer could not be read."}
             try:
-                outcome = {"result": await session.request(method, params, input_schema)}
-            except (RpcError, NoAnswer) as error:
-                outcome = {"error": str(error), "unanswered": isinstance(error, NoAnswer)}
+                result = await session.request(method, params, input_schema)
+                outcome = {"text": exact_json.dumps(result)}
+            except RpcError as error:
+                outcome = {"error": str(error), "code": exact_json.dumps(error.code)}
+            except NoAnswer as error:
+                outcome = {"error": str(error)}
             finally:
                 self.tell({"type": "answer", "ticket": ticket} | outcome)
 
@@ -104,14 +118,9 @@ class Page:
             await self._has_room.wait()
         self.tell(message)
 
-    async def _follow_presence(self) -> None:
-        async for is_up in presence(self._url):
-            self.tell({"type": "server", "up": is_up})
-            if is_up and "logbook" not in self._work.values():
-                self._start("logbook", self._follow_logbook())
-
     async def _follow_logbook(self) -> None:
         with suppress(NoLogbook):
             async for event in logbook_events(self._http, self._url):
+                self._onevent(event)
                 await self._tell_in_turn({"type": "event", "event": event})
         self.tell({"type": "no-logbook"})

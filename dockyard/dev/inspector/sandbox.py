@@ -11,7 +11,7 @@ from secrets import token_urlsafe
 
 from starlette.applications import Starlette
 from starlette.requests import Request
-from starlette.responses import HTMLResponse, PlainTextResponse, Response
+from starlette.responses import FileResponse, HTMLResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
 from dockyard.client.session import Json, NoAnswer, RpcError
@@ -33,7 +33,15 @@ class _View:
 class Sandbox:
     def __init__(self, read: Callable[[str], Awaitable[Json]]) -> None:
         """`read` gives a resource's contents, for an App that names files beside it."""
-        self.app = Starlette(routes=[Route("/{view}/{path:path}", self._serve)])
+        self.app = Starlette(
+            routes=[
+                Route(
+                    f"/{_REPORTER.name}",
+                    lambda _: FileResponse(_REPORTER, media_type="text/javascript"),
+                ),
+                Route("/{view}/{path:path}", self._serve),
+            ]
+        )
         self._read = read
         self._views: OrderedDict[str, _View] = OrderedDict()
 
@@ -41,7 +49,8 @@ class Sandbox:
         """The path of the App's page, and the declared sources that its policy leaves out."""
         key = token_urlsafe(16)
         # After the doctype, or the page would be in quirks mode; before the App's own scripts.
-        script = f"<script>{_REPORTER.read_text(encoding='utf-8')}</script>"
+        # It is a file of its own, so that the App's lines keep their numbers.
+        script = f'<script src="/{_REPORTER.name}"></script>'
         page = _DOCTYPE.sub(lambda doctype: doctype[0] + script, html, count=1)
         self._views[key] = _View(uri, page.encode(errors="replace"), content_policy(csp))
         if len(self._views) > _MOST_VIEWS:

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import time
 from collections.abc import AsyncGenerator, AsyncIterator
 from contextlib import suppress
 from urllib.parse import urljoin, urlsplit
@@ -9,6 +10,7 @@ from urllib.parse import urljoin, urlsplit
 import httpx2
 
 from dockyard.client.session import Json
+from dockyard.dev.inspector.status import ServerStatus
 from dockyard.runtime.http.stream import STREAM_PATH
 
 _POLL_SECONDS = 0.4
@@ -18,19 +20,34 @@ class NoLogbook(Exception):
     """The server answers, but not with a Logbook."""
 
 
-async def presence(url: str) -> AsyncIterator[bool]:
-    """Whether the server's port is open, at first and then at each change."""
+async def presence(url: str) -> AsyncIterator[ServerStatus]:
+    """Whether the server is there, at first and then at each change.
+
+    A connection is open at all times, and the next one is made before it is closed. So a restart
+    shows however quick it is, and also where a parent process keeps the port open meanwhile.
+    """
     parts, last = urlsplit(url), None
+    held: tuple[asyncio.StreamReader, asyncio.StreamWriter] | None = None
     port = parts.port or (443 if parts.scheme == "https" else 80)
-    while True:
-        is_open = False
-        with suppress(OSError):
-            _, writer = await asyncio.open_connection(parts.hostname, port)
-            writer.close()
-            is_open = True
-        if is_open != last:
-            yield (last := is_open)
-        await asyncio.sleep(_POLL_SECONDS)
+    try:
+        while True:
+            earlier, held = held, None
+            with suppress(OSError):
+                held = await asyncio.open_connection(parts.hostname, port)
+            was_cut = False
+            if earlier:
+                was_cut = earlier[0].at_eof() or earlier[0].exception() is not None
+                earlier[1].close()
+            # Once it has been away, it is back when it has kept a connection.
+            is_up = bool(held) and not was_cut and (last is None or bool(earlier))
+            if is_up != last:
+                since = int(time.time() * 1000) if is_up and last is not None else 0
+                yield ServerStatus(is_up=is_up, since=since)
+                last = is_up
+            await asyncio.sleep(_POLL_SECONDS)
+    finally:
+        if held:
+            held[1].close()
 
 
 async def logbook_events(http: httpx2.AsyncClient, url: str) -> AsyncGenerator[Json, None]:

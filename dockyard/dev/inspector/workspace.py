@@ -1,20 +1,25 @@
 """The project behind the server: its fixtures and its verdicts."""
 
-import json
+import linecache
 import posixpath
 import threading
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass
+from pathlib import Path
 from typing import Any
 
-from dockyard import replay
+from dockyard import pipeline, replay
 from dockyard.base.diagnostics import CannotRun, Diagnostic, in_order
 from dockyard.base.project import Project
 from dockyard.base.strict_json import NotJson, parse_json
 from dockyard.checks.fixture_format import format_problems, runs_handler
+from dockyard.checks.fixtures import fixture_faults
+from dockyard.dev.inspector import exact_json
 from dockyard.emit.paths import unsafe_because
 from dockyard.emit.write import write_files
 from dockyard.resolve.serving import read_manifest
+from dockyard.ui.build import source_maps
 
 KINDS = ("happy", "empty", "error", "permission", "slow", "large")
 
@@ -34,8 +39,10 @@ class Fixture:
 
 
 class Workspace:
-    def __init__(self, project: Project) -> None:
+    def __init__(self, project: Project, store_url: str | None = None) -> None:
+        """Without `store_url`, the server has the store that it has by default."""
         self.project = project
+        self._store_url = store_url
         self.setbacks: Sequence[Diagnostic] = ()
         """Why the last edit is not being served, which `validate` may not be able to see."""
         self.toolchain = threading.Lock()
@@ -65,13 +72,41 @@ class Workspace:
         path = f"{folder}/{kind}.json"
         if unsafe_because(path) or not (root / path).resolve().is_relative_to(root):
             raise ValueError(f"{path} is not a safe place in the project.")
-        encoded = f"{json.dumps(content, indent=2, ensure_ascii=False)}\n".encode()
+        encoded = f"{exact_json.dumps(content, indent=2, ensure_ascii=False)}\n".encode()
         if problems := format_problems(parse_json(encoded)):
             raise ValueError(f"This is not a fixture: {problems[0]}")
+        if (kind in ("error", "permission")) != ("error" in content):
+            raise ValueError(f"A fixture of the kind `{kind}` cannot have this outcome.")
+        with self.toolchain:
+            declared = next(t for t in pipeline.describe(self.project).tools if t.name == tool)
+        if fault := next(fixture_faults(path, encoded, declared), None):
+            raise ValueError(f"`dockyard validate` would refuse it, since {fault.message}")
         if (root / path).exists() and not replace:
             raise ValueError(f"{path} exists already.")
         write_files(root, {path: encoded})
         return path
+
+    def sources(self, uri: str, html: str) -> dict[str, Any]:
+        """What leads from the page of an App back to the files that it was made from."""
+        manifest = read_manifest(self.project)
+        app = next(
+            (app for _, app in manifest.entries("apps") if manifest.uri_of(app) == uri), None
+        )
+        if app is None:
+            return {}
+        if not app["entry"].endswith(".svelte"):
+            return {"entry": app["entry"]}
+        return {"scripts": source_maps(self.project.root, app["id"], html)}
+
+    def locate(self, cause: dict[str, Any], loaded_at: float) -> None:
+        """Name a crash's file as the project does, and quote its line unless that is newer."""
+        file = Path(cause["file"])
+        if file.is_relative_to(self.project.root):
+            cause["file"] = file.relative_to(self.project.root).as_posix()
+            with suppress(OSError):
+                if file.stat().st_mtime <= loaded_at:
+                    linecache.checkcache(str(file))
+                    cause["source"] = linecache.getline(str(file), cause["line"]).strip()
 
     def _folders(self) -> dict[str, str]:
         manifest = read_manifest(self.project)

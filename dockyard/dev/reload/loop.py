@@ -1,61 +1,73 @@
 """`dockyard dev` and `dockyard inspect`: a server, an inspector and a watch on the files."""
 
 import asyncio
+import os
 from collections.abc import Awaitable
 from contextlib import AsyncExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from dockyard.base.project import MANIFEST, Project
-from dockyard.dev.inspector.serving import inspecting
+from dockyard.base.project import Project
+from dockyard.dev.inspector.serving import LOOPBACK, inspecting
 from dockyard.dev.inspector.workspace import Workspace
 from dockyard.dev.reload.data_files import DataFiles
 from dockyard.dev.reload.edits import watching
 from dockyard.dev.reload.relay import relaying
 from dockyard.dev.reload.reloader import Console, Reloader
-from dockyard.dev.reload.server import development_store, serving
+from dockyard.dev.reload.server import development_store
+from dockyard.dev.reload.supervisor import Supervisor
 from dockyard.runtime.core.settings import Address
 from dockyard.runtime.http.listener import bind
 
 
 async def develop(
-    project: Project, address: Address, inspector_port: int | None, console: Console
+    project: Project,
+    address: Address,
+    inspector_port: int | None,
+    console: Console,
+    *,
+    follows_saves: bool = True,
 ) -> None:
     """Runs until it is cancelled. Without a port, there is no inspector."""
-    workspace, inspector = Workspace(project), None
+    workspace, inspector = Workspace(project, development_store(project)), None
     async with AsyncExitStack() as stack:
         listener = stack.enter_context(bind(address))
         url = f"http://{address._replace(port=listener.getsockname()[1])}/mcp"
         scratch = stack.enter_context(TemporaryDirectory(ignore_cleanup_errors=True))
         data = DataFiles(project.root, Path(scratch, "used"))
         edits = await stack.enter_async_context(watching(project.root, data.has_changed))
-        reloader = Reloader(workspace, edits, data, url, console)
-        stack.push_async_callback(reloader.stop)
-        await stack.enter_async_context(relaying(listener, reloader.address))
+        supervisor = Supervisor(project, data.log, console.say)
+        reloader = Reloader(workspace, supervisor, edits, data, url, console)
+        stack.push_async_callback(supervisor.stop)
+        await stack.enter_async_context(relaying(listener, supervisor.address))
         if inspector_port is not None:
-            inspector = await stack.enter_async_context(inspecting(url, workspace, inspector_port))
-        await reloader.follow([MANIFEST])
+            opening = inspecting(url, workspace, inspector_port, supervisor.request_restart)
+            inspector = await stack.enter_async_context(opening)
+            supervisor.on_status = inspector.show_status
+        await reloader.reload(generates=follows_saves)
         if inspector:
             console.inspector_ready(inspector.url)
         while True:
-            has_changed = await reloader.follow(await edits.next())
+            if await reloader.next_change() and not follows_saves:
+                reloader.fall_behind()
+            else:
+                await reloader.reload(generates=follows_saves)
             if inspector:
-                inspector.refresh(has_changed)
+                inspector.refresh()
 
 
 async def inspect(project: Project | None, url: str | None, port: int, console: Console) -> None:
     """Runs until it is cancelled. Without `url`, it serves the project as it was last generated."""
+    if url is None:
+        assert project
+        return await develop(project, Address(LOOPBACK, 0), port, console, follows_saves=False)
     async with AsyncExitStack() as stack:
-        if url is None:
-            assert project
-            own = serving(project, development_store(project), console.say)
-            url = (await stack.enter_async_context(own)).url
         edits = await stack.enter_async_context(watching(project.root)) if project else None
-        workspace = Workspace(project) if project else None
+        workspace = Workspace(project, os.environ.get("DOCKYARD_STORE_URL")) if project else None
         inspector = await stack.enter_async_context(inspecting(url, workspace, port))
         console.inspector_ready(inspector.url)
         while await (edits.next() if edits else asyncio.Future()):
-            inspector.refresh(False)
+            inspector.refresh()
 
 
 async def until(stop: asyncio.Event, work: Awaitable[None]) -> None:

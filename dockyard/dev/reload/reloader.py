@@ -2,19 +2,19 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from dockyard import pipeline, replay
 from dockyard.base.codes import report
 from dockyard.base.diagnostics import Blocked, CannotRun, Diagnostic, has_blocker
+from dockyard.base.project import MANIFEST
 from dockyard.dev.inspector.workspace import Workspace
 from dockyard.dev.reload.data_files import DataFiles
 from dockyard.dev.reload.edits import Edits
-from dockyard.dev.reload.server import ServerProcess, development_store
+from dockyard.dev.reload.supervisor import Supervisor
 from dockyard.resolve.run import Report
 from dockyard.resolve.serving import read_manifest
-from dockyard.runtime.core.settings import Address
 from dockyard.ui import build_apps
 
 
@@ -27,52 +27,76 @@ class Console:
 
 class Reloader:
     def __init__(
-        self, workspace: Workspace, edits: Edits, data: DataFiles, url: str, console: Console
+        self,
+        workspace: Workspace,
+        supervisor: Supervisor,
+        edits: Edits,
+        data: DataFiles,
+        url: str,
+        console: Console,
     ) -> None:
-        self._workspace, self._project = workspace, workspace.project
+        self._workspace, self._project, self._supervisor = workspace, workspace.project, supervisor
         self._edits, self._data, self._url, self._console = edits, data, url, console
-        self._server: ServerProcess | None = None
-        self._spare: ServerProcess | None = None
-        self._leaving: set[asyncio.Task[None]] = set()
         self._is_outdated = True
         self._manifest_digest = ""
+        self._is_unbuilt = False
         self._reported: Sequence[Diagnostic] = ()
 
-    def address(self) -> Address | None:
-        return self._server.address if self._server else None
+    async def next_change(self) -> bool:
+        """Waits for a save, or for the server to need a restart. Returns whether it was a save."""
+        saving = asyncio.create_task(self._edits.next())
+        restarting = asyncio.create_task(self._supervisor.restart_wanted.wait())
+        try:
+            await asyncio.wait([saving, restarting], return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            restarting.cancel()
+            is_unsaved = saving.cancel()
+        if is_unsaved:
+            return False
+        for path in saving.result():
+            self._is_outdated |= _is_served(path) or self._data.has_changed(path)
+            self._is_unbuilt |= path.startswith("web/")
+        self._supervisor.forget_deaths()
+        return True
 
-    async def follow(self, saved: Collection[str]) -> bool:
-        """Whether what is served has changed."""
-        started, before, built = time.monotonic(), self._server, False
-        self._is_outdated |= any(_is_served(path) or self._data.has_changed(path) for path in saved)
-        self._is_outdated |= bool(before and before.has_ended)
-        self._spare = self._spare or await self._spawn()
+    def fall_behind(self) -> None:
+        """Serve what was served before the last save, and say if that matters."""
+        self._supervisor.update(is_behind=self._is_outdated or self._is_unbuilt, setbacks=())
+
+    async def reload(self, *, generates: bool) -> None:
+        """Serve the files as they are. If that fails, the status says why."""
+        supervisor, started = self._supervisor, time.monotonic()
+        needs_server = supervisor.restart_wanted.is_set() or not supervisor.status.is_up
+        supervisor.restart_wanted.clear()
+        supervisor.update(is_busy=True)
         setbacks: Sequence[Diagnostic] = ()
         try:
-            await self._generate()
-            if self._is_outdated:
-                await self._replace_server()
-                done = "Reloaded" if before else f"Serving at {self._url}, ready"
+            if generates:
+                await supervisor.warm_up()
+                await self._generate()
+            if needs_server or self._is_outdated:
+                done = "Reloaded" if supervisor.address() else f"Serving at {self._url}, ready"
+                await supervisor.replace(is_new_code=self._is_outdated)
+                self._is_outdated = False
                 self._console.say(f"{done} in {time.monotonic() - started:.2f} s")
             # After the restart, since a call need not wait for Vite.
-            if built := await self._build():
+            if (generates or self._is_unbuilt) and await self._build():
                 self._console.say("Built the Apps")
+            self._is_unbuilt = False
         except (Blocked, CannotRun) as error:
+            if not (generates or supervisor.address()):
+                raise
             setbacks = error.diagnostics
         except OSError as error:
             setbacks = [report("project/io", str(error))]
         self._workspace.setbacks = setbacks
+        supervisor.update(is_busy=False, is_behind=bool(setbacks), setbacks=setbacks)
         if setbacks:
             self._console.report(setbacks)
-            is_up = self._server and not self._server.has_ended
-            self._console.say(f"{'Keeping the last good server. ' * bool(is_up)}Waiting for a fix.")
-        self._spare = self._spare or await self._spawn()
-        return built or self._server is not before
-
-    async def stop(self) -> None:
-        self._dismiss(self._server)
-        self._dismiss(self._spare)
-        await asyncio.gather(*self._leaving)
+            kept = "Keeping the last good server. " if supervisor.status.is_up else ""
+            self._console.say(f"{kept}Waiting for a fix.")
+        if generates:
+            await supervisor.warm_up()
 
     async def _generate(self) -> None:
         def generate() -> Report:
@@ -90,15 +114,6 @@ class Reloader:
         self._console.report([found for found in done.diagnostics if found not in self._reported])
         self._reported = done.diagnostics
 
-    async def _replace_server(self) -> None:
-        candidate, self._spare = self._spare or await self._spawn(), None
-        unwanted: ServerProcess | None = candidate
-        try:
-            await candidate.serve(use_log=self._data.log)
-            unwanted, self._server, self._is_outdated = self._server, candidate, False
-        finally:
-            self._dismiss(unwanted)
-
     async def _build(self) -> bool:
         def build() -> list[str]:
             with self._workspace.toolchain:
@@ -111,16 +126,9 @@ class Reloader:
         self._edits.disregard(bundles := await asyncio.to_thread(build))
         return bool(bundles)
 
-    async def _spawn(self) -> ServerProcess:
-        store_url = development_store(self._project)
-        return await ServerProcess.spawn(self._project, store_url, self._console.say)
-
-    def _dismiss(self, server: ServerProcess | None) -> None:
-        if server:
-            self._leaving.add(task := asyncio.create_task(server.stop()))
-            task.add_done_callback(self._leaving.discard)
-
 
 def _is_served(path: str) -> bool:
     """Whether a running server holds what this file said before."""
-    return path.endswith((".py", ".html")) and not path.startswith("tests/")
+    is_code = path.endswith((".py", ".html")) and not path.startswith("tests/")
+    # The watcher also names the manifest when it may have missed a save.
+    return is_code or path == MANIFEST

@@ -35,7 +35,7 @@ class ServerProcess:
         self.address = Address("127.0.0.1", 0)
         self._project, self._process, self._say = project, process, say
         self._output: deque[str] = deque(maxlen=_KEPT_LINES)
-        self._is_serving = self._is_stopping = False
+        self._is_serving = False
         self._reading = asyncio.create_task(self._read())
         self._ending = asyncio.create_task(self._clear_up())
 
@@ -89,9 +89,14 @@ class ServerProcess:
         reason = lines[-1].strip(" |").removeprefix("dockyard: ") if lines else "it said nothing"
         return Diagnostic(code=code, message=f"{subject}: {reason}", path=path, line=line)
 
+    async def ending(self) -> str:
+        """Waits for the process to end, and says how it did."""
+        await asyncio.shield(self._ending)
+        code = self._process.returncode or 0
+        return f"was ended by signal {-code}" if code < 0 else f"exited with status {code}"
+
     async def stop(self) -> None:
         assert self._process.stdin
-        self._is_stopping = True
         self._process.stdin.close()
         await asyncio.wait([self._ending], timeout=STOP_SECONDS if self._is_serving else 0)
         if not self._ending.done():
@@ -122,8 +127,6 @@ class ServerProcess:
         # A process that left the group may still hold the pipe.
         await asyncio.wait([self._reading], timeout=1)
         self._reading.cancel()
-        if self._is_serving and not self._is_stopping:
-            self._say("The server has ended by itself.")
 
 
 @asynccontextmanager

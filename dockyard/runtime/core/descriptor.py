@@ -1,6 +1,7 @@
 """Read `descriptor.json`: a server's whole surface, as data. Schemas are read on first use."""
 
 import json
+import mimetypes
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from functools import cached_property
@@ -158,7 +159,13 @@ def _prompt(data: Json) -> PromptEntry:
 def _resource(data: Json, folder: Path) -> ResourceEntry:
     parameters = [_build(Parameter, variable) for variable in data.get("variables", ())]
     file = folder / data["file"] if "file" in data else None
-    return _build(ResourceEntry, data, parameters=parameters, file=file)
+    mime_type = data.get("mime_type") or (file and _mime_type_of(file))
+    return _build(ResourceEntry, data, parameters=parameters, file=file, mime_type=mime_type)
+
+
+def _mime_type_of(file: Path) -> str | None:
+    mime_type, compression = mimetypes.guess_type(file.name)
+    return None if compression else mime_type
 
 
 def _build(kind: type[_Entry], data: Json, **built: Any) -> _Entry:

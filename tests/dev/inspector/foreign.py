@@ -1,4 +1,4 @@
-"""A FastMCP server with hand-written Apps: `foreign.py PORT [older]`."""
+"""A FastMCP server with hand-written Apps: `foreign.py PORT|fd:N [older]`."""
 
 import socket
 import sys
@@ -23,7 +23,14 @@ send({ id: 1, method: "ui/initialize", params });
 """
 FETCH = """run = ({ url, options }) =>
   fetch(url, options).then((r) => show("status " + r.status), () => show("refused"));"""
+FORMS = """</script>
+<form id=handled><button onclick="event.preventDefault()">Prevented</button></form>
+<form id=click><button><span>click</span></button></form>
+<form id=enter><input></form>
+<form id=script><button type=button onclick="form.requestSubmit()">script</button></form>
+<script>"""
 APPS = {
+    "former": START + FORMS,
     "silent": "",
     "not_rpc": 'parent.postMessage({ type: "ready" }, "*")',
     "wrong_method": START.replace('"ui/initialize"', '"initialize"'),
@@ -93,7 +100,9 @@ async def app(scope, receive, send):
 
 
 if __name__ == "__main__":
-    listener = socket.create_server(("127.0.0.1", int(sys.argv[1])))
+    kind, _, number = sys.argv[1].rpartition(":")
+    address = ("127.0.0.1", int(number))
+    listener = socket.socket(fileno=int(number)) if kind else socket.create_server(address)
     print(f"port {listener.getsockname()[1]}.", flush=True)
     uvicorn.Server(uvicorn.Config(app, log_level="error", timeout_graceful_shutdown=1)).run(
         [listener]

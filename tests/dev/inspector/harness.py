@@ -1,8 +1,14 @@
 """A running `dockyard inspect` or `dockyard dev`, and someone at its page."""
 
+import re
+from contextlib import contextmanager
+
+import psutil
 from playwright.sync_api import expect
 
-from tests.runtime.servers import Process
+from tests.runtime.servers import Process, eventually
+
+_OUTCOME = "Reloaded in|Waiting for a fix"
 
 
 class Launched(Process):
@@ -12,6 +18,33 @@ class Launched(Process):
             ready = self.said(r"inspector ready at ((\S+)/#token=(\S+))\n")
         self.url, self.origin, self.token = ready.groups()
 
+    @contextmanager
+    def saved(self, path, old, new):
+        """Under `dev`: an edit of `self.project` that lasts for the block."""
+
+        def save(before, after):
+            outcomes = len(re.findall(_OUTCOME, self.stderr))
+            self.project.replace(path, before, after)
+            eventually(lambda: len(re.findall(_OUTCOME, self.stderr)) > outcomes)
+
+        save(old, new)
+        try:
+            yield
+        finally:
+            save(new, old)
+
+    def server(self):
+        """The child that serves, as opposed to the spare one. The newest, if an old one lingers."""
+        children = psutil.Process(self.process.pid).children()
+        return max(filter(is_listening, children), key=psutil.Process.create_time)
+
+
+def is_listening(process):
+    try:
+        return any(each.status == "LISTEN" for each in process.net_connections())
+    except psutil.Error:
+        return False
+
 
 class Operator:
     def __init__(self, page, url):
@@ -20,6 +53,7 @@ class Operator:
         page.goto(url)
         self.header, self.preview = page.locator("header"), page.get_by_role("main")
         self.panel = page.get_by_role("tabpanel")
+        self.rows = self.panel.locator("tbody tr")
         self.app = page.frame_locator("iframe[data-phase=running]")
         self.last_call = page.get_by_role("group", name="Last call")
         self.question = page.get_by_role("group", name="Question")
@@ -60,5 +94,10 @@ class Operator:
 
     def sent(self, method):
         """The rows of the RPC tab for requests of this method."""
-        self.tab("RPC").get_by_role("searchbox").fill(f"{method} request")
-        return self.panel.locator("tbody tr")
+        self.tab("RPC").get_by_role("searchbox").fill(method)
+        self.panel.get_by_label("Type").select_option("request")
+        return self.rows.filter(has_text=method)
+
+    def type(self, field, text):
+        field.clear()
+        field.press_sequentially(text)

@@ -1,6 +1,7 @@
 """Servers and Apps that Dockyard did not make, and the guards around them."""
 
 import json
+import socket
 from pathlib import Path
 
 import psutil
@@ -14,11 +15,12 @@ from tests.support.projects import dockyard
 HERE = Path(__file__).parent
 HOSTILE = "<img src=x onerror=document.title='taken'><b>bold</b>"
 ACTIONS = ["open", "request", "reply", "close", "view", "verdicts", "fixtures", "save"]
+ACTIONS += ["sources", "restart"]
 
 
 class Foreign(Process):
-    def __init__(self, port=0, *arguments):
-        super().__init__(HERE, "-P", "foreign.py", str(port), *arguments)
+    def __init__(self, port=0, *arguments, **options):
+        super().__init__(HERE, "-P", "foreign.py", str(port), *arguments, **options)
         with self._ended_on_failure():
             self.port = int(self.said(r"port (\d+)\.")[1])
         self.origin = f"http://127.0.0.1:{self.port}"
@@ -56,7 +58,7 @@ def test_it_recovers_when_the_server_comes_back_speaking_only_the_older_protocol
 
         first.stop()
         expect(operator.header).to_contain_text("Waiting for the server")
-        expect(operator.panel.get_by_role("alert")).to_contain_text("No answer from")
+        expect(operator.preview.get_by_role("alert")).to_contain_text("No answer from")
 
         with Foreign(first.port, "older"):
             expect(operator.header).to_contain_text(f"HTTP · {LEGACY}")
@@ -65,6 +67,25 @@ def test_it_recovers_when_the_server_comes_back_speaking_only_the_older_protocol
             assert inspector.stop() == 0
             expect(operator.preview).to_contain_text("The inspector has stopped")
         assert "Traceback" not in inspector.stderr
+
+
+def test_the_lists_follow_a_server_that_is_replaced_behind_an_open_port(visit):
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        shared = (f"fd:{listener.fileno()}",)
+        inherit = {"pass_fds": [listener.fileno()]}
+        with (
+            Foreign(*shared, **inherit) as first,
+            Launched(HERE, "inspect", "--url", first.origin) as inspector,
+        ):
+            operator = visit(inspector.url)
+            operator.invoke("add", '{"a": 1, "b": 2}')
+            expect(operator.preview.locator("pre")).to_have_text("3")
+
+            with Foreign(*shared, "older", **inherit):
+                first.stop()
+
+                expect(operator.header).to_contain_text(f"HTTP · {LEGACY}")
+                expect(operator.preview).to_contain_text("has restarted since this result")
 
 
 def test_a_wrong_handshake_is_explained(inspector, visit):
@@ -135,6 +156,21 @@ def test_an_apps_requests_are_kept_within_what_the_host_allows(inspector, visit)
     ask("ui/request-display-mode", mode="fullscreen").to_contain_text('{"mode":"inline"}')
 
 
+@pytest.mark.parametrize("how", ["click", "enter", "script"])
+def test_a_form_that_the_sandbox_blocks_is_reported(inspector, visit, how):
+    operator = visit(inspector.url)
+    operator.invoke("former")
+    operator.app.get_by_role("button", name="Prevented").click()
+
+    if how == "enter":
+        operator.app.get_by_role("textbox").press("Enter")
+    else:
+        operator.app.get_by_role("button", name=how).click()
+
+    expect(operator.faults).to_contain_text(f"blocked the submission of the <form> `{how}`")
+    expect(operator.faults.get_by_role("alert")).to_have_count(1)
+
+
 def test_markup_from_a_server_stays_text(inspector, visit):
     operator = visit(inspector.url)
 
@@ -186,7 +222,7 @@ def test_a_declared_source_cannot_rewrite_the_policy(inspector):
     page = web.get(added["url"])
     assert added["ignored"] == sources[:3]
     assert not added["url"].startswith(f"{inspector.origin}/")
-    assert page.text.startswith("<!DOCTYPE html><script>")
+    assert page.text.startswith("<!DOCTYPE html><script ")
     policy = page.headers["content-security-policy"].split("; ")
     assert "script-src 'self' 'unsafe-inline' https://*.b.example" in policy
 

@@ -94,14 +94,16 @@ def test_a_thousand_tools_and_fifty_thousand_events_make_a_small_page(inspector,
     expect(operator.last_call).to_contain_text("done")
 
 
-def test_an_integer_that_the_page_has_rounded_is_not_saved(inspector, visit):
+def test_an_integer_that_no_double_holds_is_shown_and_saved_whole(inspector, visit):
     operator = visit(inspector.url)
     operator.invoke("huge")
+    expect(operator.last_call.get_by_label("The App gets")).to_contain_text(str(2**53 + 1))
 
     operator.press("Save as fixture")
 
-    expect(operator.last_call).to_contain_text('Not saved: "value" is above 2^53')
-    assert not (inspector.project.root / "fixtures/huge/happy.json").exists()
+    expect(operator.last_call).to_contain_text("Saved")
+    saved = inspector.project.json("fixtures/huge/happy.json")
+    assert saved["output_override"] == {"value": 2**53 + 1}
 
 
 def test_a_text_result_is_saved_as_a_fixture_that_runs_the_handler(inspector, visit):

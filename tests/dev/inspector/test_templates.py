@@ -107,6 +107,30 @@ def test_a_call_is_saved_as_a_valid_fixture_after_a_warning(widgets, visit):
     assert widgets.project.blockers("validate") == []
 
 
+def test_an_app_is_opened_with_a_fixture(widgets, visit):
+    operator = visit(widgets.url)
+    operator.tab("Apps")
+
+    operator.press("Open")
+
+    operator.expect_state("ready")
+    expect(operator.sent("tools/call")).to_have_count(0)
+
+
+def test_each_device_is_wider_than_the_next_in_a_small_window(widgets, visit):
+    operator = visit(widgets.url)
+    operator.page.set_viewport_size({"width": 1280, "height": 720})
+    operator.choose_fixture("create_metric_card", "happy")
+    operator.expect_state("ready")
+    for device, width in {"Desktop": 1024, "Tablet": 768, "Phone": 375}.items():
+        operator.press(device)
+        operator.page.frames[-1].wait_for_function(f"() => innerWidth === {width}")
+        frame, room = (
+            e.bounding_box() for e in (operator.page.locator("iframe"), operator.preview)
+        )
+        assert frame["x"] + frame["width"] <= room["x"] + room["width"]
+
+
 def test_without_apps_the_server_gives_text(widgets, visit):
     operator = visit(widgets.url)
     operator.offer("Apps", False)
@@ -134,6 +158,11 @@ def test_events_and_analytics_move(widgets, visit):
     operator.panel.get_by_label("Group by trace").check()
     expect(row).to_have_count(2)
     expect(row.first).to_contain_text("error")
+
+    operator.press("Clear")
+    expect(operator.panel).to_contain_text("No events yet")
+    operator.tab("Analytics")
+    expect(row.get_by_role("cell").nth(1)).to_have_text("2")
 
 
 def test_a_task_counts_as_one_call(approvals, visit):
@@ -188,7 +217,7 @@ def test_without_tasks_the_host_asks_in_its_own_form(approvals, visit, version):
     operator.press("Answer")
 
     expect(operator.app.locator("body")).to_contain_text("Approved")
-    expect(operator.tab("Tasks")).to_contain_text("No tasks")
+    expect(operator.sent("tasks/get")).to_have_count(0)
     expect(operator.sent("tools/call")).to_have_count(1 if version == LEGACY else 2)
     if version != LEGACY:
         operator.panel.locator("tbody button").first.click()

@@ -1,17 +1,22 @@
 <script lang="ts">
   import { Button, StatusChip, type Tone } from "dockyard-web-ui";
 
+  import { catalog } from "./catalog.svelte";
   import { host, link } from "./settings.svelte";
-  import { store } from "./store.svelte";
 
   const OFFERS = { apps: "Apps", tasks: "Tasks", logging: "Logging" } as const;
 
-  const catalog = $derived(store.catalog.data);
+  const { lists } = $derived(catalog);
   const connection = $derived.by((): [string, Tone] => {
-    if (link.lost) return ["Disconnected", "danger"];
-    if (link.isServerUp === false) return ["Waiting for the server", "warning"];
-    if (store.catalog.state.status === "error") return ["Not connected", "danger"];
-    return catalog ? ["Connected", "success"] : ["Connecting", "neutral"];
+    const { lost, server } = link;
+    if (lost) return ["Disconnected", "danger"];
+    if (server?.is_busy) return [server.is_up ? "Reloading" : "Starting", "info"];
+    if (server?.is_up === false) {
+      return server.is_own ? ["Server is down", "danger"] : ["Waiting for the server", "warning"];
+    }
+    if (catalog.latest.state.status === "error") return ["Not connected", "danger"];
+    if (server?.is_behind) return ["Old code is serving", "warning"];
+    return lists ? ["Connected", "success"] : ["Connecting", "neutral"];
   });
 </script>
 
@@ -21,9 +26,9 @@
     <path d="M11 24V8h13M11 13l5-5M22 8v6M19 14h6v5h-6zM7 24h18" />
   </svg>
   <div class="server">
-    <h1 class="one-line">{catalog?.server.title ?? catalog?.server.name ?? "Dockyard inspector"}</h1>
+    <h1 class="one-line">{lists?.server.title ?? lists?.server.name ?? "Dockyard inspector"}</h1>
     <p class="dy-note one-line">
-      {[catalog?.server.version, "HTTP", catalog?.version].filter(Boolean).join(" · ")}
+      {[lists?.server.version, "HTTP", lists?.version].filter(Boolean).join(" · ")}
     </p>
   </div>
   <span role="status"><StatusChip label={connection[0]} tone={connection[1]} /></span>
@@ -31,7 +36,7 @@
   <div class="dy-row" role="group" aria-label="What the host offers">
     {#each Object.keys(OFFERS) as (keyof typeof OFFERS)[] as offer}
       <label>
-        <input type="checkbox" bind:checked={host[offer]} onchange={store.loadCatalog} />
+        <input type="checkbox" bind:checked={host[offer]} onchange={catalog.load} />
         {OFFERS[offer]}
       </label>
     {/each}
@@ -42,7 +47,7 @@
     class="dy-control compact"
     aria-label="Protocol"
     bind:value={host.legacy}
-    onchange={store.loadCatalog}
+    onchange={catalog.load}
   >
     <option value={false}>Newest</option>
     <option value={true}>2025-11-25</option>
@@ -51,7 +56,7 @@
     <option value="light">Light</option>
     <option value="dark">Dark</option>
   </select>
-  <Button small onclick={store.loadCatalog}>Refresh</Button>
+  <Button small onclick={catalog.load}>Refresh</Button>
 </div>
 
 <style>

@@ -2,11 +2,15 @@
   import { AppShell, Card, DetailRail, ErrorState, formatValue } from "dockyard-web-ui";
   import type { Component } from "svelte";
 
+  import { calls } from "./calls/calls.svelte";
+  import { hasEnded } from "./calls/task.svelte";
+  import { catalog } from "./catalog.svelte";
   import Header from "./Header.svelte";
-  import { events } from "./logs.svelte";
+  import { events } from "./logs/events.svelte";
   import Preview from "./Preview.svelte";
-  import { host, link } from "./settings.svelte";
-  import { store } from "./store.svelte";
+  import { project } from "./project.svelte";
+  import ServerNotice from "./ServerNotice.svelte";
+  import { host, link, place } from "./settings.svelte";
   import Analytics from "./tabs/Analytics.svelte";
   import Apps from "./tabs/Apps.svelte";
   import Events from "./tabs/Events.svelte";
@@ -24,17 +28,17 @@
   };
   const NAMES = Object.keys(TABS);
   const STEPS: Record<string, number> = { ArrowLeft: NAMES.length - 1, ArrowRight: 1 };
+  const USUAL_WIDTH = Math.max(Math.round(innerWidth * 0.46), 648);
 
-  let width = $state(Math.max(Math.round(innerWidth * 0.46), 624));
-  const Tab = $derived(TABS[store.tab]!);
+  const Tab = $derived(TABS[place.tab]!);
   const counts: Record<string, number> = $derived({
-    Tasks: store.calls.filter((call) => call.task && call.isRunning).length,
-    Verdicts: store.verdicts.data?.length ?? 0,
+    Tasks: calls.tasks.filter(({ status }) => !hasEnded(status)).length,
+    Verdicts: project.verdicts.data?.length ?? 0,
   });
   const totals = $derived({
-    Tools: store.tools.length,
-    Prompts: store.catalog.data?.prompts.length ?? 0,
-    Resources: store.catalog.data?.resources.length ?? 0,
+    Tools: catalog.tools.length,
+    Prompts: catalog.lists?.prompts.length ?? 0,
+    Resources: catalog.lists?.resources.length ?? 0,
     Events: events.entries.length,
   });
 
@@ -43,41 +47,46 @@
   });
 
   function toTop(panel: HTMLElement) {
-    void store.tab;
+    void place.tab;
     panel.parentElement?.scrollTo(0, 0);
   }
 
   function onkeydown({ key }: KeyboardEvent) {
     if (!STEPS[key]) return;
-    store.tab = NAMES[(NAMES.indexOf(store.tab) + STEPS[key]) % NAMES.length]!;
-    document.getElementById(`tab-${store.tab}`)?.focus();
+    place.tab = NAMES[(NAMES.indexOf(place.tab) + STEPS[key]) % NAMES.length]!;
+    document.getElementById(`tab-${place.tab}`)?.focus();
   }
 </script>
 
 <AppShell fill>
   {#snippet header()}<Header />{/snippet}
 
-  {#if link.lost}<Card><ErrorState title="No connection" message={link.lost} /></Card>{/if}
+  <ServerNotice />
   <Preview />
 
   {#snippet rail()}
-    <DetailRail label="Details" bind:width min={400} max={1100}>
+    <DetailRail
+      label="Details"
+      bind:width={() => place.railWidth ?? USUAL_WIDTH, (width) => (place.railWidth = width)}
+      min={400}
+      max={1100}
+    >
       <div role="tablist" aria-label="Views">
         {#each NAMES as name}
           <button
             role="tab"
             id="tab-{name}"
-            aria-selected={name === store.tab}
-            tabindex={name === store.tab ? 0 : -1}
-            onclick={() => (store.tab = name)}
+            aria-selected={name === place.tab}
+            tabindex={name === place.tab ? 0 : -1}
+            onclick={() => (place.tab = name)}
             {onkeydown}
           >
             {name}{#if counts[name]}<small>{counts[name]}</small>{/if}
           </button>
         {/each}
       </div>
-      <div class="dy-stack" role="tabpanel" aria-labelledby="tab-{store.tab}" {@attach toTop}>
-        {#key store.tab}
+      <div class="dy-stack" role="tabpanel" aria-labelledby="tab-{place.tab}" {@attach toTop}>
+        {#key place.tab}
           <svelte:boundary>
             <Tab />
             {#snippet failed(error, reset)}

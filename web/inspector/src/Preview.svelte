@@ -2,29 +2,45 @@
 <script lang="ts">
   import { Button, Card, EmptyState, RailCard } from "dockyard-web-ui";
 
-  import AppFrame from "./AppFrame.svelte";
-  import { Hosting } from "./hosting.svelte";
-  import Outcome from "./Outcome.svelte";
-  import QuestionForms from "./QuestionForms.svelte";
-  import { host } from "./settings.svelte";
-  import { store } from "./store.svelte";
+  import AppFrame from "./apps/AppFrame.svelte";
+  import { Hosting } from "./apps/hosting.svelte";
+  import type { Call } from "./calls/call.svelte";
+  import { calls } from "./calls/calls.svelte";
+  import { catalog } from "./catalog.svelte";
+  import Banner from "./parts/Banner.svelte";
+  import Crash from "./parts/Crash.svelte";
+  import OldResult from "./parts/OldResult.svelte";
+  import Outcome from "./parts/Outcome.svelte";
+  import QuestionForms from "./parts/QuestionForms.svelte";
+  import { preview } from "./preview.svelte";
+  import { host, place } from "./settings.svelte";
 
-  const WIDTHS = { Desktop: undefined, Tablet: 768, Phone: 375 };
+  const WIDTHS: Record<string, number | undefined> = {
+    Fit: undefined,
+    Desktop: 1024,
+    Tablet: 768,
+    Phone: 375,
+  };
 
-  let device = $state<keyof typeof WIDTHS>("Desktop");
   let hosting = $state.raw<Hosting>();
-  const call = $derived(store.shown?.call);
-  const wanted = $derived.by(() => {
-    const { shown } = store;
-    if (!host.apps || !shown?.uri) return undefined;
-    return new Hosting(shown.uri, shown.call, shown.isRedrawn);
-  });
-  const asking = $derived(
-    store.calls.filter(({ task, isAnsweredInApp }) => {
-      const isAskedElsewhere = task && (isAnsweredInApp || store.tab === "Tasks");
-      return !isAskedElsewhere;
-    }),
+  const { shown } = $derived(preview);
+  const call = $derived(shown?.call);
+  const wanted = $derived(host.apps && shown?.uri ? new Hosting(shown.uri, shown) : undefined);
+  const waiting = $derived(
+    calls.tasks.filter((row) => row.status === "input_required" && !calls.following(row.taskId)),
   );
+
+  /** The Tasks tab has the forms of tasks while it is open, and an App may show them itself. */
+  function askedHere(asker: Call) {
+    const { task, questions, isAnsweredInApp } = asker;
+    if (!task) return questions.open;
+    if (place.tab === "Tasks") return [];
+    // An App that is starting may be about to promise that.
+    const isStarting = asker === call && wanted?.phase === "loading";
+    return questions.open.filter(
+      ({ url }) => url !== undefined || !(isAnsweredInApp || isStarting),
+    );
+  }
 
   // The App that is leaving is told so before its frame goes.
   let swaps = Promise.resolve();
@@ -40,47 +56,71 @@
 <div class="dy-row">
   <h2>Preview</h2>
   <span class="dy-note one-line subject">
-    {[call?.tool.name ?? store.shown?.uri, call?.fixture?.kind].filter(Boolean).join(" · ")}
+    {[call?.tool.name ?? shown?.uri, call?.fixture?.kind].filter(Boolean).join(" · ")}
   </span>
   {#if hosting && hosting.modes.length > 1}
-    <select
-      class="dy-control compact"
-      aria-label="Display mode"
-      bind:value={() => hosting!.mode, (mode) => (hosting!.wantedMode = mode)}
-    >
+    <select class="dy-control compact" aria-label="Display mode" bind:value={hosting.mode}>
       {#each hosting.modes as mode}<option>{mode}</option>{/each}
     </select>
   {/if}
   <div role="group" aria-label="Width">
-    {#each Object.keys(WIDTHS) as (keyof typeof WIDTHS)[] as name}
+    {#each Object.keys(WIDTHS) as name}
       <Button
         small
-        variant={name === device ? "plain" : "quiet"}
-        aria-pressed={name === device}
-        onclick={() => (device = name)}>{name}</Button
+        variant={name === place.device ? "plain" : "quiet"}
+        aria-pressed={name === place.device}
+        onclick={() => (place.device = name)}
       >
+        {name}
+      </Button>
     {/each}
   </div>
 </div>
 
-{#each asking as { questions, tool } (questions)}
-  <QuestionForms {questions} asker={tool.name} />
+{#if waiting.length && place.tab !== "Tasks"}
+  <Banner
+    tone="info"
+    title={waiting.length > 1
+      ? `${waiting.length} tasks are waiting for an answer`
+      : `A task of ${waiting[0]!.tool ?? "the server's"} is waiting for an answer`}
+  >
+    {#snippet action()}
+      {#if waiting.length > 1}
+        <Button small onclick={() => (place.tab = "Tasks")}>List them</Button>
+      {:else}
+        <Button small onclick={() => preview.show(calls.open(waiting[0]!))}>Open it</Button>
+      {/if}
+    {/snippet}
+  </Banner>
+{/if}
+
+{#if call}
+  {const { tool, input, fixture } = $derived(call)}
+  {const now = $derived(catalog.toolNamed(tool.name))}
+  {#if call.isOld}<OldResult
+      onagain={now && input && (() => preview.invoke(now, input, fixture))}
+    />{/if}
+  {#if place.tab !== "Tools" || catalog.tool !== now}<Crash trace={call.trace} />{/if}
+{/if}
+
+{#each calls.made as asker (asker)}
+  <QuestionForms questions={askedHere(asker)} asker={asker.tool.name} outage={asker.task?.outage} />
 {/each}
 
 {#if hosting}
   {#key hosting}
-    <AppFrame {hosting} width={WIDTHS[device]} isCurrent={hosting === wanted} />
+    <AppFrame {hosting} width={WIDTHS[place.device]} isCurrent={hosting === wanted} />
   {/key}
 {:else if call && !wanted}
-  <RailCard title={store.shown?.uri ? "Without Apps" : "Result"}>
+  <RailCard title={shown?.uri ? "Without Apps" : "Result"}>
     <Outcome {call} />
   </RailCard>
 {:else if !wanted}
   <div class="vacant">
     <Card>
       <EmptyState
-        title={store.shown ? "Apps are off" : "Nothing to preview yet"}
-        message={store.shown
+        title={shown ? "Apps are off" : "Nothing to preview yet"}
+        message={shown
           ? "Turn Apps on to see this one."
           : "Invoke a tool or choose a fixture. Its App appears here, as it would in a host."}
       />

@@ -4,7 +4,7 @@ import { mount } from "svelte";
 
 import Inspector from "./Inspector.svelte";
 import "./inspector.css";
-import { start } from "./store.svelte";
+import { start } from "./feed";
 
 mount(Inspector, { target: document.body });
 start();

@@ -20,9 +20,4 @@ export class Remote<Data> {
     );
     if (turn === this.#turn) this.state = state;
   }
-
-  load(fetch: () => Promise<Data>): Promise<void> {
-    this.state = { status: "loading" };
-    return this.refresh(fetch);
-  }
 }

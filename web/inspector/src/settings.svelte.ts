@@ -1,9 +1,12 @@
 import type { McpUiTheme } from "@modelcontextprotocol/ext-apps/app-bridge";
 
+import type { Json } from "./backend";
+import { kept } from "./kept.svelte";
+
 const prefersDark = matchMedia("(prefers-color-scheme: dark)").matches;
 
 /** What kind of host the inspector is being. */
-export const host = $state({
+export const host = kept("host", {
   apps: true,
   tasks: true,
   logging: true,
@@ -13,12 +16,54 @@ export const host = $state({
   theme: (prefersDark ? "dark" : "light") as McpUiTheme,
 });
 
+/** Where the operator is in the page. */
+export const place = kept("place", {
+  tab: "Tools",
+  /** The chosen entry of each of the server's lists. */
+  chosen: {} as Record<string, string | undefined>,
+  device: "Fit",
+  railWidth: undefined as number | undefined,
+  byTrace: false,
+});
+
+const filter = () => ({ query: "", chosen: {} as Record<string, string> });
+
+export const filters = kept("filters", {
+  tools: filter(),
+  prompts: filter(),
+  resources: filter(),
+  Apps: filter(),
+  Tasks: filter(),
+  Events: filter(),
+  RPC: filter(),
+});
+
+/** Go to one of the two logs, and show only this trace there. */
+export function showTrace(tab: "Events" | "RPC", trace: string): void {
+  filters[tab] = { query: trace, chosen: {} };
+  place.tab = tab;
+}
+
+/** How the server stands. The backend's `ServerStatus` describes the fields. */
+export interface ServerStatus {
+  is_up: boolean;
+  since: number;
+  is_own: boolean;
+  is_busy: boolean;
+  is_behind: boolean;
+  death: string | null;
+  setbacks: Json[];
+}
+
 interface Link {
-  about?: { page: string; url: string; project: string | null; version: string };
+  about?: { page: string; url: string; project: string | null; version: string; frames: string };
   /** Why the page has no connection to its backend. */
   lost?: string;
-  isServerUp?: boolean;
+  server?: ServerStatus;
   hasLogbook: boolean;
 }
 
 export const link = $state<Link>({ hasLogbook: true });
+
+/** Whether a request could reach the server now. */
+export const isReachable = () => !link.lost && link.server?.is_up !== false;

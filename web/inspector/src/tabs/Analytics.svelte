@@ -1,22 +1,22 @@
 <script lang="ts">
-  import { DataTable, formatValue, MetricCard, RailCard } from "dockyard-web-ui";
+  import { Button, DataTable, formatValue, MetricCard, RailCard } from "dockyard-web-ui";
 
   import { MILLISECONDS } from "../display";
-  import { events, nameOf } from "../logs.svelte";
-  import { endedCalls, figuresOf, histogramOf } from "../statistics";
-  import Stream from "../Stream.svelte";
+  import { endings, nameOf } from "../logs/events.svelte";
+  import { endedCalls, figuresOf, histogramOf } from "../logs/statistics";
+  import Stream from "../parts/Stream.svelte";
+  import { place } from "../settings.svelte";
 
   const COUNT = { kind: "number" } as const;
 
-  let chosen = $state<string>();
-  const calls = $derived(endedCalls(events.entries));
+  const calls = $derived(endedCalls(endings.entries));
   const total = $derived(figuresOf(calls));
   const rows = $derived(
     [...Map.groupBy(calls, nameOf)]
       .map(([tool, own]) => ({ tool, ...figuresOf(own) }))
       .sort((one, other) => other.calls - one.calls),
   );
-  const selected = $derived(rows.find(({ tool }) => tool === chosen) ?? rows[0]);
+  const selected = $derived(rows.find(({ tool }) => tool === place.chosen.Analytics) ?? rows[0]);
 </script>
 
 <Stream isEmpty={!calls.length} title="No calls yet" message="Invoke a tool to measure it.">
@@ -38,8 +38,12 @@
       {rows}
       pageSize={6}
       {selected}
-      onselect={({ tool }) => (chosen = tool)}
+      onselect={({ tool }) => (place.chosen.Analytics = tool)}
     />
+  </div>
+  <div class="dy-row">
+    <p class="dy-note spacer">Cancelled calls, and the time that a person takes, are left out.</p>
+    <Button small onclick={endings.clear}>Reset</Button>
   </div>
 </Stream>
 

@@ -3,16 +3,17 @@
   import { ActionBar, Button, RailCard } from "dockyard-web-ui";
 
   import type { Json } from "../backend";
-  import Listing from "../Listing.svelte";
-  import { appOf, store } from "../store.svelte";
+  import { appOf, catalog } from "../catalog.svelte";
+  import Listing from "../parts/Listing.svelte";
+  import { preview } from "../preview.svelte";
 
-  const rows = $derived(store.catalog.data?.resources.filter(({ uri }) => /^ui:/.test(uri)) ?? []);
+  const rows = $derived(catalog.lists?.resources.filter(({ uri }) => /^ui:/.test(uri)) ?? []);
 
   function factsOf({ uri, mimeType, _meta }: Json): Record<string, string[] | undefined> {
     const { csp = {}, permissions = {}, availableDisplayModes, domain } = _meta?.ui ?? {};
     return {
       Type: [mimeType],
-      Tools: store.tools.filter((tool) => appOf(tool) === uri).map(({ name }) => name),
+      Tools: catalog.tools.filter((tool) => appOf(tool) === uri).map(({ name }) => name),
       "Display modes": availableDisplayModes ?? ["As the App declares"],
       "Connects to": csp.connectDomains,
       "Loads from": csp.resourceDomains,
@@ -33,8 +34,8 @@
         {/each}
       </dl>
       {#if app.mimeType === RESOURCE_MIME_TYPE}
-        <ActionBar status="It opens with no tool call.">
-          <Button variant="primary" onclick={() => (store.shown = { uri: app.uri })}>Open</Button>
+        <ActionBar status="It opens with the latest call, or a fixture. No handler runs.">
+          <Button variant="primary" onclick={() => preview.openApp(app.uri)}>Open</Button>
         </ActionBar>
       {/if}
     </RailCard>

@@ -9,34 +9,48 @@
     Timeline,
   } from "dockyard-web-ui";
 
-  import { matching, MILLISECONDS, timeOf, toneOf } from "../display";
-  import { events, nameOf, statusOf, type LogEvent } from "../logs.svelte";
-  import { link } from "../settings.svelte";
-  import Stream from "../Stream.svelte";
+  import { MILLISECONDS, revealOn, timeOf, toneOf } from "../display";
+  import { events, nameOf, statusOf, type LogEvent } from "../logs/events.svelte";
+  import { findEvents } from "../logs/search";
+  import { traffic } from "../logs/traffic.svelte";
+  import Crash from "../parts/Crash.svelte";
+  import Stream from "../parts/Stream.svelte";
+  import TraceLinks from "../parts/TraceLinks.svelte";
+  import { filters, link, place } from "../settings.svelte";
 
   const LONGEST_TRACE = 100;
 
-  let query = $state("");
-  let chosen = $state<Record<string, string>>({});
-  let byTrace = $state(false);
+  const { query, chosen } = $derived(filters.Events);
+  let page = $state(0);
   let selected = $state.raw<LogEvent>();
   /** The list as it was when the operator paused it. */
   let paused = $state.raw<LogEvent[]>();
 
   const all = $derived(paused ?? events.entries);
-  const kinds = $derived([...new Set(all.map(({ kind }) => kind))].sort());
+  const kinds = $derived(
+    [...new Set([...all.map(({ kind }) => kind), ...Object.values(chosen)])].sort(),
+  );
   const found = $derived(
-    matching(
+    findEvents(
       chosen.kind ? all.filter(({ kind }) => kind === chosen.kind) : all,
       query,
-      (event) => `${event.kind} ${nameOf(event)} ${statusOf(event)} ${event.trace_id}`,
+      traffic.entries,
     ),
   );
-  const traces = $derived(byTrace ? Map.groupBy(found, (event) => event.trace_id) : undefined);
+  const traces = $derived(
+    place.byTrace ? Map.groupBy(found, (event) => event.trace_id) : undefined,
+  );
   const rows = $derived(traces ? [...traces.values()].map(summaryOf) : found);
   const related = $derived(
     selected ? all.filter(({ trace_id }) => trace_id === selected!.trace_id) : [],
   );
+
+  const reveal = revealOn(() => selected);
+
+  $effect.pre(() => {
+    void [query, chosen, place.byTrace];
+    page = 0;
+  });
 
   /** A trace is shown as its failure or, without one, its last call. */
   function summaryOf(trace: LogEvent[]): LogEvent {
@@ -59,13 +73,13 @@
 <Stream isEmpty={!all.length} title="No events yet" message="Invoke a tool to see some.">
   <FilterBar
     label="Filter events"
-    bind:query
-    bind:chosen
+    bind:query={filters.Events.query}
+    bind:chosen={filters.Events.chosen}
     filters={[{ key: "kind", label: "Kind", options: kinds }]}
   />
   <div class="dy-row">
     <label class="dy-note spacer">
-      <input type="checkbox" bind:checked={byTrace} /> Group by trace
+      <input type="checkbox" bind:checked={place.byTrace} /> Group by trace
     </label>
     <Button small onclick={() => (paused = paused ? undefined : all)}>
       {paused ? "Resume" : "Pause"}
@@ -83,6 +97,7 @@
         { key: "duration_ms", label: "Duration", format: MILLISECONDS },
       ]}
       {rows}
+      bind:page
       pageSize={12}
       {selected}
       onselect={(event) => (selected = event)}
@@ -92,7 +107,13 @@
 </Stream>
 
 {#if selected}
-  <RailCard title={selected.kind}><JsonInspector value={selected} /></RailCard>
+  <div {@attach reveal}>
+    <RailCard title={selected.kind}>
+      {#snippet actions()}<TraceLinks trace={selected!.trace_id} />{/snippet}
+      {#if selected.error}<Crash trace={selected.trace_id} />{/if}
+      <JsonInspector value={selected} />
+    </RailCard>
+  </div>
   <RailCard title="Its trace">
     <Timeline
       label="Trace"

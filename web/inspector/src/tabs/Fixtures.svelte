@@ -1,40 +1,50 @@
 <script lang="ts">
-  import { Card, EmptyState, JsonInspector, PageState, RailCard } from "dockyard-web-ui";
+  import {
+    Card,
+    EmptyState,
+    JsonInspector,
+    PageState,
+    RailCard,
+    type PageStatus,
+  } from "dockyard-web-ui";
 
-  import { runsHandler, type Fixture } from "../call.svelte";
+  import { fixturesOf, runsHandler, type Fixture } from "../calls/fixtures";
+  import { catalog } from "../catalog.svelte";
+  import { single } from "../display";
+  import { preview } from "../preview.svelte";
+  import { project } from "../project.svelte";
   import { Remote } from "../remote.svelte";
-  import { link } from "../settings.svelte";
-  import { fixturesOf, store } from "../store.svelte";
+  import { link, place } from "../settings.svelte";
 
   const fixtures = new Remote<Fixture[]>();
-  const { tool } = $derived(store);
-  const shown = $derived(store.shown?.call?.tool.name === tool?.name && store.shown?.call?.fixture);
+  const { tool } = $derived(catalog);
+  const call = $derived(preview.shown?.call);
+  const shown = $derived(call?.tool.name === tool?.name && call?.fixture);
   const status = $derived.by(() => {
-    const { state } = store.catalog;
-    if (state.status !== "ready") return state;
+    if (!catalog.lists) return catalog.latest.state as PageStatus<never>;
     return fixtures.data?.length === 0 ? ({ status: "empty" } as const) : fixtures.state;
   });
 
   const read = async () => (tool ? fixturesOf(tool) : []);
 
   $effect(() => {
-    void store.edits;
+    void project.edits;
     fixtures.refresh(read);
   });
 
   function choose(name: string) {
     if (name !== tool?.name) fixtures.state = { status: "loading" };
-    store.toolName = name;
+    place.chosen.tools = name;
   }
 </script>
 
 <Card>
   {#if tool && link.about?.project}
     <select class="dy-control" aria-label="Tool" bind:value={() => tool.name, choose}>
-      {#each store.tools as { name }}<option value={name}>{name}</option>{/each}
+      {#each catalog.tools as { name }}<option value={name}>{name}</option>{/each}
     </select>
   {/if}
-  <PageState state={status} onretry={store.loadCatalog}>
+  <PageState state={status} onretry={catalog.load}>
     {#snippet empty()}
       <EmptyState
         title="No fixtures"
@@ -50,7 +60,7 @@
           <button
             data-fixture={path}
             aria-pressed={shown ? shown.kind === kind : false}
-            onclick={() => store.show(tool!, content.input ?? {}, fixture)}
+            onclick={single(() => preview.invoke(tool!, content.input ?? {}, fixture))}
           >
             <span class="dy-row">
               <span class="dy-label spacer">{kind}</span>

@@ -1,13 +1,13 @@
 <script lang="ts">
   import { StatusChip } from "dockyard-web-ui";
 
-  import Content from "../Content.svelte";
-  import Fetcher from "../Fetcher.svelte";
-  import Listing from "../Listing.svelte";
-  import { store } from "../store.svelte";
+  import { catalog } from "../catalog.svelte";
+  import Content from "../parts/Content.svelte";
+  import Fetcher from "../parts/Fetcher.svelte";
+  import Listing from "../parts/Listing.svelte";
 </script>
 
-<Listing noun="prompts" rows={store.catalog.data?.prompts ?? []}>
+<Listing noun="prompts" rows={catalog.lists?.prompts ?? []}>
   {#snippet details(entry)}
     <Fetcher
       {entry}

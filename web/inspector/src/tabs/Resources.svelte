@@ -1,14 +1,14 @@
 <script lang="ts">
-  import Content from "../Content.svelte";
-  import Fetcher from "../Fetcher.svelte";
-  import Listing from "../Listing.svelte";
-  import { store } from "../store.svelte";
+  import { catalog } from "../catalog.svelte";
+  import Content from "../parts/Content.svelte";
+  import Fetcher from "../parts/Fetcher.svelte";
+  import Listing from "../parts/Listing.svelte";
   import { expand, variablesOf } from "../template";
 </script>
 
 <Listing
   noun="resources"
-  rows={store.catalog.data?.resources ?? []}
+  rows={catalog.lists?.resources ?? []}
   nameOf={(row) => row.uri ?? row.uriTemplate}
 >
   {#snippet details(entry)}

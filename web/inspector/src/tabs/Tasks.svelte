@@ -1,62 +1,132 @@
 <script lang="ts">
-  import { Button, DataTable, RailCard, StatusChip, Timeline } from "dockyard-web-ui";
+  import {
+    Button,
+    Card,
+    DataTable,
+    EmptyState,
+    RailCard,
+    StatusChip,
+    Timeline,
+  } from "dockyard-web-ui";
+  import { onMount } from "svelte";
 
-  import type { Call } from "../call.svelte";
-  import { timeOf, toneOf } from "../display";
-  import Outcome from "../Outcome.svelte";
-  import QuestionForms from "../QuestionForms.svelte";
-  import { host } from "../settings.svelte";
-  import { store } from "../store.svelte";
-  import Stream from "../Stream.svelte";
+  import { calls, type TaskRow } from "../calls/calls.svelte";
+  import { matching, momentOf, toneOf } from "../display";
+  import Banner from "../parts/Banner.svelte";
+  import Crash from "../parts/Crash.svelte";
+  import Outcome from "../parts/Outcome.svelte";
+  import QuestionForms from "../parts/QuestionForms.svelte";
+  import TraceLinks from "../parts/TraceLinks.svelte";
+  import { preview } from "../preview.svelte";
+  import { filters, host } from "../settings.svelte";
 
-  let chosen = $state.raw<Call>();
-  const rows = $derived(store.calls.filter(({ task }) => task));
-  const selected = $derived(chosen ?? rows[0]);
+  const LIST_EVERY_MS = 2000;
+
+  const query = $derived(filters.Tasks.query.trim());
+  const rows = $derived(matching(calls.tasks, query, (r) => `${r.tool} ${r.status} ${r.taskId}`));
+  const call = $derived(
+    preview.shown?.call?.task ? preview.shown.call : calls.made.find(({ task }) => task),
+  );
   const hint = $derived(
     host.tasks ? "Invoke a tool that supports Tasks." : "Tasks are off, so every call is plain.",
   );
+
+  // Another process may change the store, and that makes no event here.
+  onMount(() => {
+    calls.listSoon();
+    const timer = setInterval(calls.listSoon, LIST_EVERY_MS);
+    return () => clearInterval(timer);
+  });
+
+  const open = (row: TaskRow) => preview.show(calls.open(row));
+
+  async function openById() {
+    if (query && rows.length < 2) open(rows[0] ?? (await calls.find(query)));
+  }
 </script>
 
-{#snippet status({ task }: Call)}
-  <StatusChip label={task?.status} tone={toneOf(task?.status)} />
+{#snippet status({ status, _meta }: TaskRow)}
+  {const fraction = $derived(status === "working" ? _meta?.["dockyard/fraction"] : undefined)}
+  <StatusChip label={status} tone={toneOf(status)} />
+  {#if typeof fraction === "number"}<progress value={fraction} aria-label="Progress"
+    ></progress>{/if}
 {/snippet}
+{#snippet created({ createdAt }: TaskRow)}{momentOf(createdAt)}{/snippet}
 
-<Stream isEmpty={!rows.length} title="No tasks" message={hint}>
-  <div class="dense">
-    <DataTable
-      label="Tasks"
-      columns={[
-        { key: "tool", label: "Tool", value: (call) => call.tool.name },
-        { key: "status", label: "Status", value: (call) => call.task?.status, cell: status },
-        { key: "created", label: "Created", value: (call) => timeOf(call.task?.createdAt) },
-      ]}
-      {rows}
-      pageSize={6}
-      {selected}
-      onselect={(call) => (chosen = call)}
+{#if calls.listingFault}
+  <Banner tone="warning" title="The server's tasks cannot be listed" message={calls.listingFault} />
+{/if}
+<Card>
+  <div class="dy-row">
+    <input
+      class="dy-control spacer"
+      type="search"
+      aria-label="Filter tasks, or give an id"
+      placeholder="Filter tasks, or give an id"
+      bind:value={filters.Tasks.query}
+      onkeydown={({ key }) => key === "Enter" && openById()}
     />
+    <Button disabled={!query || rows.length > 1} onclick={openById}>Open by id</Button>
   </div>
-</Stream>
+  {#if calls.tasks.length}
+    <div class="dense" style:--first="30%" style:--second="10rem" style:--fourth="5.5rem">
+      {#key query}
+        <DataTable
+          label="Tasks"
+          columns={[
+            { key: "tool", label: "Tool", value: ({ tool }) => tool ?? "task" },
+            { key: "status", label: "Status", cell: status },
+            { key: "createdAt", label: "Created", cell: created },
+            { key: "taskId", label: "Id", sortable: false },
+          ]}
+          {rows}
+          pageSize={6}
+          selected={rows.find(({ taskId }) => taskId === call?.task?.id)}
+          onselect={open}
+          emptyTitle="No match"
+        />
+      {/key}
+    </div>
+  {:else}
+    <EmptyState title="No tasks" message={hint} />
+  {/if}
+</Card>
 
-{#if selected}
-  <RailCard title={selected.tool.name}>
+{#if call?.task}
+  {const task = $derived(call.task)}
+  <QuestionForms questions={call.questions.open} asker={call.tool.name} outage={task.outage} />
+  <RailCard title={call.tool.name}>
     {#snippet actions()}
-      {#if selected.isRunning}
-        <Button small variant="danger" onclick={selected.cancel}>Cancel task</Button>
+      <TraceLinks trace={call.trace} />
+      {#if call.isRunning}
+        <Button small variant="danger" disabled={task.isCancelling} onclick={call.cancel}>
+          {task.isCancelling ? "Cancelling…" : "Cancel task"}
+        </Button>
       {/if}
     {/snippet}
-    <p class="dy-note mono one-line">{selected.task?.taskId}</p>
+    <p class="dy-note mono" data-task-id>{task.id}</p>
     <Timeline
       label="Task history"
-      entries={selected.history.map(({ status, statusMessage, lastUpdatedAt }) => ({
+      entries={task.history.map(({ status, statusMessage, lastUpdatedAt }) => ({
         title: status,
         at: lastUpdatedAt,
         detail: statusMessage,
         tone: toneOf(status),
       }))}
     />
-    {#if !selected.questions.open.length}<Outcome call={selected} />{/if}
-    {#if selected.notes.length}<pre class="plain-text">{selected.notes.join("\n")}</pre>{/if}
+    {#if call !== preview.shown?.call}<Crash trace={call.trace} />{/if}
+    {#if !call.questions.open.length}<Outcome {call} />{/if}
+    {#if call.notes.length}<pre class="plain-text">{call.notes.join("\n")}</pre>{/if}
   </RailCard>
-  <QuestionForms questions={selected.questions} asker={selected.tool.name} />
 {/if}
+
+<style>
+  input {
+    width: auto;
+  }
+  progress {
+    width: 3.5rem;
+    vertical-align: middle;
+    accent-color: var(--dy-accent);
+  }
+</style>

@@ -1,44 +1,27 @@
 <script lang="ts">
   import { ActionBar, Button, RailCard, SchemaForm, StatusChip } from "dockyard-web-ui";
 
-  import { messageOf, type Json } from "../backend";
-  import { appOf, store } from "../store.svelte";
+  import type { Json } from "../backend";
+  import { appOf, isReadOnly } from "../catalog.svelte";
+  import { single } from "../display";
+  import { draftOf } from "../kept.svelte";
+  import { preview } from "../preview.svelte";
 
   let { tool }: { tool: Json } = $props();
 
-  let form = $state<SchemaForm>();
-  /** The arguments as JSON, while that is how they are edited. */
-  let text = $state<string>();
-  let fault = $state<string>();
-  // With a prefix, so that no tool's name is a member of Object.
-  const key = $derived(`tool ${tool.name}`);
   const schema = $derived(tool.inputSchema ?? {});
+  const draft = $derived(draftOf(`tool ${tool.name}`));
   const traits = $derived({
     App: appOf(tool),
-    "Read-only": tool.annotations?.readOnlyHint,
+    "Read-only": isReadOnly(tool),
     "App only": tool._meta?.ui?.visibility?.includes?.("model") === false,
   });
 
-  function keepText(): boolean {
-    try {
-      const parsed = JSON.parse(text!);
-      if (parsed?.constructor !== Object) throw new Error("they must be an object");
-      store.drafts[key] = parsed;
-      fault = undefined;
-    } catch (error) {
-      fault = `The arguments are not valid: ${messageOf(error)}`;
-    }
-    return !fault;
-  }
-
-  function switchEditor() {
-    if (text === undefined) text = JSON.stringify(store.drafts[key] ?? {}, null, 2);
-    else if (keepText()) text = undefined;
-  }
+  $effect.pre(() => void (draft.schema = schema));
 
   function invoke() {
-    if (text === undefined ? form?.reportValidity() === false : !keepText()) return;
-    store.show(tool, JSON.parse(JSON.stringify(store.drafts[key] ?? {})));
+    const input = draft.submit();
+    if (input !== undefined) preview.invoke(tool, input as Json);
   }
 </script>
 
@@ -49,23 +32,16 @@
     {/each}
   {/snippet}
   {#if tool.description}<p class="dy-note">{tool.description}</p>{/if}
-  {#if text !== undefined}
-    <textarea
-      class="dy-control mono"
-      aria-label="Arguments as JSON"
-      rows="12"
-      spellcheck="false"
-      bind:value={text}
-    ></textarea>
-  {:else if Object.keys(schema.properties ?? {}).length}
-    <SchemaForm bind:this={form} {schema} bind:value={store.drafts[key]} />
-  {:else}
+  {#if draft.json === undefined && !Object.keys(schema.properties ?? {}).length}
     <p class="dy-note">It declares no arguments.</p>
   {/if}
+  <SchemaForm {draft} jsonLabel="Arguments as JSON" onsubmit={invoke} />
   <div class="actions">
-    <ActionBar status={fault}>
-      <Button onclick={switchEditor}>{text === undefined ? "Edit as JSON" : "Edit as form"}</Button>
-      <Button variant="primary" onclick={invoke}>Invoke</Button>
+    <ActionBar>
+      <Button onclick={() => (draft.json === undefined ? draft.editAsJson() : draft.editAsForm())}>
+        {draft.json === undefined ? "Edit as JSON" : "Edit as form"}
+      </Button>
+      <Button variant="primary" onclick={single(invoke)}>Invoke</Button>
     </ActionBar>
   </div>
 </RailCard>

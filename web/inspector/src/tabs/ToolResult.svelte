@@ -1,84 +1,41 @@
 <script lang="ts">
-  import {
-    ActionBar,
-    Button,
-    formatValue,
-    JsonInspector,
-    RailCard,
-    StatusChip,
-  } from "dockyard-web-ui";
+  import { Button, formatValue, JsonInspector, RailCard, StatusChip } from "dockyard-web-ui";
 
-  import { messageOf, post, type Json } from "../backend";
-  import type { Call } from "../call.svelte";
-  import { MILLISECONDS, toneOf } from "../display";
-  import Outcome from "../Outcome.svelte";
+  import type { Json } from "../backend";
+  import type { Call } from "../calls/call.svelte";
+  import { MILLISECONDS, revealOn, toneOf } from "../display";
+  import Crash from "../parts/Crash.svelte";
+  import Outcome from "../parts/Outcome.svelte";
+  import TraceLinks from "../parts/TraceLinks.svelte";
   import { link } from "../settings.svelte";
-  import { fixturesOf } from "../store.svelte";
+  import SaveFixture from "./SaveFixture.svelte";
 
   let { call }: { call: Call } = $props();
 
-  const KINDS = ["happy", "empty", "error", "permission", "slow", "large"];
-  const SLOW_MS = 2000;
-
-  const { isError, structuredContent, content, _meta } = $derived<Json>(call.result ?? {});
-  const status = $derived(call.isRunning ? "running" : call.result && !isError ? "ok" : "error");
-  const errorKind = $derived(_meta?.["dockyard/error"] ?? "error");
-  let kind = $derived(isError ? errorKind : "happy");
-  let hasRun = false;
-  let note = $state<string>();
-  /** The kind whose file the operator has been warned is about to be replaced. */
-  let warnedOf = $state<string>();
-
-  function outcome(): Json {
-    if (isError) {
-      const message = content?.map((block: Json) => block.text ?? "").join("\n");
-      return { error: { kind: errorKind, message } };
-    }
-    const output = _meta?.["dockyard/wrapped"] ? structuredContent.result : structuredContent;
-    return { output_override: output };
-  }
-
-  function refuseRounded(key: string, value: unknown): unknown {
-    if (!Number.isInteger(value) || Number.isSafeInteger(value)) return value;
-    throw new Error(`Not saved: "${key}" is above 2^53, so this page may have rounded it.`);
-  }
-
-  async function save() {
-    try {
-      const own = (await fixturesOf(call.tool)).find((f) => f.kind === kind && !f.is_generated);
-      if (own && warnedOf !== kind) {
-        [warnedOf, note] = [kind, `${own.path} exists.`];
-        return;
-      }
-      const delay = kind === "slow" && { delay_ms: SLOW_MS };
-      const fixture = { input: call.input, ...outcome(), ...delay };
-      JSON.stringify(fixture, refuseRounded);
-      const isLive = !isError && structuredContent === undefined;
-      const caveat = isLive ? ". A fixture holds no text result, so it runs the handler." : "";
-      const body = { tool: call.tool.name, kind, content: fixture, replace: Boolean(own) };
-      [warnedOf, note] = [undefined, `Saved ${await post("save", body)}${caveat}`];
-    } catch (error) {
-      note = messageOf(error);
-    }
-  }
+  const { isError, structuredContent, _meta } = $derived<Json>(call.result ?? {});
+  const status = $derived.by(() => {
+    if (call.isRunning) return "running";
+    if (call.result) return isError ? "error" : "ok";
+    return call.wasCancelled ? "cancelled" : "error";
+  });
 
   // Below a long form, a new result would be out of sight.
-  function reveal(card: HTMLElement) {
-    if (call.isRunning) hasRun = true;
-    else if (hasRun) card.scrollIntoView({ block: "nearest" });
-  }
+  const reveal = revealOn(() => call.isRunning);
 </script>
 
 <div role="group" aria-label="Last call" {@attach reveal}>
   <RailCard title={call.fixture ? `Last call: the ${call.fixture.kind} fixture` : "Last call"}>
     {#snippet actions()}
+      {#if !call.isCanned}<TraceLinks trace={call.trace} />{/if}
       {#if call.isRunning}
         <Button small onclick={call.cancel}>Cancel</Button>
       {:else}
         <span class="dy-note">{formatValue(call.milliseconds, MILLISECONDS)}</span>
       {/if}
+      {#if call.isOld}<StatusChip label="older than the code" tone="warning" />{/if}
       <StatusChip label={status} tone={toneOf(status)} />
     {/snippet}
+    <Crash trace={call.trace} />
     {#if call.result}
       <div class="sides">
         <section class="dy-stack" aria-label="The model reads">
@@ -99,16 +56,7 @@
       <Outcome {call} />
     {/if}
     {#if call.notes.length}<pre class="plain-text">{call.notes.join("\n")}</pre>{/if}
-    {#if call.result && link.about?.project}
-      <ActionBar status={note}>
-        <select class="dy-control compact" aria-label="Fixture kind" bind:value={kind}>
-          {#each KINDS as option}<option>{option}</option>{/each}
-        </select>
-        <Button small variant={warnedOf === kind ? "danger" : "plain"} onclick={save}>
-          {warnedOf === kind ? "Replace it" : "Save as fixture"}
-        </Button>
-      </ActionBar>
-    {/if}
+    {#if call.result && call.input && link.about?.project}<SaveFixture {call} />{/if}
   </RailCard>
 </div>
 

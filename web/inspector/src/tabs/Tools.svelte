@@ -1,13 +1,14 @@
 <script lang="ts">
-  import Listing from "../Listing.svelte";
-  import { store } from "../store.svelte";
+  import { calls } from "../calls/calls.svelte";
+  import { catalog } from "../catalog.svelte";
+  import Listing from "../parts/Listing.svelte";
   import ToolForm from "./ToolForm.svelte";
   import ToolResult from "./ToolResult.svelte";
 </script>
 
-<Listing noun="tools" rows={store.tools} bind:chosen={store.toolName}>
+<Listing noun="tools" rows={catalog.tools}>
   {#snippet details(tool)}
-    {const call = $derived(store.calls.find((each) => each.tool.name === tool.name))}
+    {const call = $derived(calls.made.find((each) => each.tool.name === tool.name))}
     <ToolForm {tool} />
     {#if call}{#key call}<ToolResult {call} />{/key}{/if}
   {/snippet}

@@ -2,19 +2,22 @@
   import { Button, EmptyState, PageState, RailCard, StatusChip } from "dockyard-web-ui";
 
   import { toneOf } from "../display";
+  import { project } from "../project.svelte";
   import { link } from "../settings.svelte";
-  import { store } from "../store.svelte";
 
   const BATCH = 100;
   let most = $state(BATCH);
-  const { state: given, data } = $derived(store.verdicts);
+  const { state: given, data } = $derived(project.verdicts);
 </script>
 
 <RailCard title="dockyard validate">
   {#snippet actions()}
-    {#if link.about?.project}<Button small onclick={store.loadVerdicts}>Check again</Button>{/if}
+    {#if link.about?.project}<Button small onclick={project.loadVerdicts}>Check again</Button>{/if}
   {/snippet}
-  <PageState state={data?.length === 0 ? { status: "empty" } : given} onretry={store.loadVerdicts}>
+  <PageState
+    state={data?.length === 0 ? { status: "empty" } : given}
+    onretry={project.loadVerdicts}
+  >
     {#snippet empty()}
       {#if link.about?.project}
         <EmptyState title="No findings" message="The project is checked again at each save." />

@@ -6,24 +6,24 @@ import {
   getViewDisplayModes,
   isToolVisibilityModelOnly,
   PostMessageTransport,
-  RESOURCE_MIME_TYPE,
   type McpUiDisplayMode,
   type McpUiHostContext,
 } from "@modelcontextprotocol/ext-apps/app-bridge";
-import * as z from "zod/v4";
 
-import {
-  ELICITATION_RESPONSE,
-  TASK_PROGRESS,
-  TASKS_CAPABILITY,
-} from "../../bridge/dockyard_web_bridge/task.svelte";
-import { messageOf, post, type Json } from "./backend";
-import { runsHandler, type Call, type Fixture } from "./call.svelte";
+import { messageOf, plain, post, type Json } from "../backend";
+import type { Call } from "../calls/call.svelte";
+import { calls } from "../calls/calls.svelte";
+import { fixturesOf, runsHandler, type Fixture } from "../calls/fixtures";
+import { inSession } from "../calls/session";
+import { appOf, catalog, isReadOnly } from "../catalog.svelte";
+import { emit, randomId } from "../logs/events.svelte";
+import { record } from "../logs/traffic.svelte";
+import type { Shown } from "../preview.svelte";
+import { host, link } from "../settings.svelte";
 import { explainReport, Handshake } from "./faults";
-import { emit, randomId, record } from "./logs.svelte";
-import { inSession } from "./session";
-import { host, link } from "./settings.svelte";
-import { fixturesOf, store } from "./store.svelte";
+import { Places, type Place } from "./places";
+import { readApp } from "./resource";
+import { TaskSharing } from "./sharing";
 
 const HANDSHAKE_MS = 4000;
 const TEARDOWN_MS = 300;
@@ -35,31 +35,38 @@ const CAPABILITIES = {
   logging: {},
   message: { text: {} },
   updateModelContext: { text: {}, structuredContent: {} },
+  viewState: { maxBytes: 256 * 1024 },
 };
-const answers = z.object({ taskId: z.string(), inputResponses: z.record(z.string(), z.any()) });
 
 export class Hosting {
   phase = $state<"loading" | "running" | "failed">("loading");
-  faults = $state.raw<string[]>([]);
+  faults = $state.raw<{ message: string; place?: Place }[]>([]);
+  /** What became of the App's latest call, if the server did not get it. */
+  standIn = $state<string>();
+  /** The latest call that the App has made. */
+  ownCall = $state.raw<Call>();
   /** What the App asked of its host. */
   requests = $state.raw<{ title: string; detail: string; at: string }[]>([]);
   height = $state<number>();
-  wantedMode = $state<McpUiDisplayMode>("inline");
   meta = $state.raw<Json>({});
   #appModes = $state.raw<McpUiDisplayMode[]>();
   #bridge = $state.raw<AppBridge>();
   #context: McpUiHostContext = {};
   #frame?: HTMLIFrameElement;
-  readonly #calls = new Set<Call>();
+  #sharing?: TaskSharing;
+  #places?: Places;
   readonly #stopped = new AbortController();
   readonly #trace: string;
 
   constructor(
     readonly uri: string,
-    readonly call?: Call,
-    readonly isRedrawn = false,
+    readonly shown: Shown,
   ) {
-    this.#trace = call?.trace ?? randomId(16);
+    this.#trace = shown.call?.trace ?? randomId(16);
+  }
+
+  get call(): Call | undefined {
+    return this.shown.call;
   }
 
   get hostModes(): McpUiDisplayMode[] {
@@ -72,7 +79,12 @@ export class Hosting {
   }
 
   get mode(): McpUiDisplayMode {
-    return this.modes.includes(this.wantedMode) ? this.wantedMode : (this.modes[0] ?? "inline");
+    const wanted = this.shown.memory.mode;
+    return this.modes.includes(wanted) ? wanted : (this.modes[0] ?? "inline");
+  }
+
+  set mode(wanted: McpUiDisplayMode) {
+    if (this.modes.includes(wanted)) this.shown.memory.mode = wanted;
   }
 
   async start(frame: HTMLIFrameElement): Promise<void> {
@@ -94,8 +106,7 @@ export class Hosting {
       await this.#bridge?.teardownResource({}, { timeout: TEARDOWN_MS }).catch(() => {});
     }
     this.#stopped.abort();
-    for (const call of this.#calls) call.onstatus = undefined;
-    for (const call of this.#calls) call.isAnsweredInApp = false;
+    this.#sharing?.stop();
     await this.#bridge?.close();
   }
 
@@ -103,7 +114,7 @@ export class Hosting {
   describe(width: number, height: number, isPhone: boolean): void {
     const { locale, timeZone } = Intl.DateTimeFormat().resolvedOptions();
     this.#context = {
-      ...(this.call && { toolInfo: { tool: this.call.tool as never } }),
+      ...(this.call?.tool.inputSchema && { toolInfo: { tool: plain(this.call.tool) as never } }),
       theme: host.theme,
       displayMode: this.mode,
       availableDisplayModes: this.hostModes,
@@ -117,17 +128,11 @@ export class Hosting {
 
   async #publish(): Promise<string> {
     const { uri } = this;
-    const { contents } = await inSession((session) => session.request("resources/read", { uri }));
-    const { mimeType, text, blob, _meta } = contents?.[0] ?? {};
-    if (mimeType?.replace(/;\s+/, ";") !== RESOURCE_MIME_TYPE) {
-      throw new Error(`its type is ${mimeType}, and an App's must be ${RESOURCE_MIME_TYPE}.`);
-    }
-    const listed = store.catalog.data?.resources.find((resource) => resource.uri === uri);
-    this.meta = _meta?.ui ?? listed?._meta?.ui ?? {};
-    this.#appModes = getViewDisplayModes(this.meta);
-    const bytes = () => Uint8Array.from(atob(blob), (character) => character.charCodeAt(0));
-    const html = text ?? new TextDecoder().decode(bytes());
-    const { url, ignored } = await post<Json>("view", { uri, html, csp: this.meta.csp ?? {} });
+    const { html, meta } = (this.shown.resource = await readApp(uri));
+    this.meta = meta;
+    this.#appModes = getViewDisplayModes(meta);
+    const { url, ignored } = await post<Json>("view", { uri, html, csp: meta.csp ?? {} });
+    this.#places = new Places(uri, url, html);
     for (const source of ignored) this.#fault(`The App declares ${source}, which is no origin.`);
     return url;
   }
@@ -140,10 +145,12 @@ export class Hosting {
     const check = (fault?: string) => {
       if (fault && this.phase === "loading" && !signal.aborted) this.#fail(fault);
     };
+    const seen = { peer: "app", channel: randomId(4), trace: this.#trace } as const;
     const hear = ({ source, data }: MessageEvent) => {
       if (source !== view) return;
-      if (data?.dockyardFault) return this.#fault(explainReport(data.dockyardFault));
-      record("app", "received", data?.jsonrpc ? data : { method: "(not JSON-RPC)", data });
+      if (data?.dockyardFault) return void this.#report(data.dockyardFault);
+      const message = data?.jsonrpc ? data : { method: "(not JSON-RPC)", data };
+      record({ ...seen, direction: "received", message });
       check(handshake.fromApp(data));
     };
     addEventListener("message", hear, { signal });
@@ -153,15 +160,16 @@ export class Hosting {
     const transport = new PostMessageTransport(view, view);
     const send = transport.send.bind(transport);
     transport.send = (message, options) => {
-      record("app", "sent", message);
+      record({ ...seen, direction: "sent", message });
       check(handshake.fromHost(message));
       return send(message, options);
     };
     const info = { name: "dockyard-inspector", version: link.about?.version ?? "" };
-    const bridge = new AppBridge(null, info, CAPABILITIES, { hostContext: this.#context });
+    const hostContext = { ...this.#context, viewState: JSON.parse(this.shown.memory.state) };
+    const bridge = new AppBridge(null, info, CAPABILITIES, { hostContext });
     bridge.oninitialized = () => {
       // An App that was only slow has no fault.
-      this.faults = this.faults.filter((fault) => fault !== stall);
+      this.faults = this.faults.filter(({ message }) => message !== stall);
       void this.#begin(bridge).catch(() => {});
     };
     this.#serve(bridge);
@@ -171,7 +179,7 @@ export class Hosting {
 
   #serve(bridge: AppBridge): void {
     const relay = (method: string) => (params?: Json) =>
-      inSession((session) => session.request(method, params)) as Promise<never>;
+      inSession((session) => session.request(method, params)).then(plain) as Promise<never>;
     const note = (title: string) => async (params: Json) => this.#noteRequest(title, params);
     bridge.onsizechange = ({ height }) => (this.height = height ?? this.height);
     bridge.oncalltool = ({ name, arguments: input }, { mcpReq }) =>
@@ -184,15 +192,14 @@ export class Hosting {
     bridge.onupdatemodelcontext = note("Update the model's context");
     bridge.onloggingmessage = note("Log");
     bridge.onrequestdisplaymode = async ({ mode }) => {
-      if (this.modes.includes(mode)) this.wantedMode = mode;
+      this.mode = mode;
       return { mode: this.mode };
     };
-    bridge.setNotificationHandler(ELICITATION_RESPONSE, { params: answers }, (sent) => {
-      const call = [...this.#calls].find(({ task }) => task?.taskId === sent.taskId);
-      for (const { key, answer } of call?.questions.open ?? []) {
-        if (Object.hasOwn(sent.inputResponses, key)) answer(sent.inputResponses[key]);
-      }
-    });
+    bridge.onsetviewstate = async ({ state }) => {
+      this.shown.memory.state = JSON.stringify(state);
+      return {};
+    };
+    this.#sharing = new TaskSharing(bridge);
   }
 
   async #begin(bridge: AppBridge): Promise<void> {
@@ -200,34 +207,22 @@ export class Hosting {
     this.phase = "running";
     this.#appModes = getViewDisplayModes(this.meta, bridge.getAppCapabilities());
     emit("app.bridge", this.#trace, { payload: { resource_uri: uri, status: "ready" } });
-    if (!call) return;
-    await bridge.sendToolInput({ arguments: call.input });
-    this.#share(call);
+    if (!call) {
+      // Or the App would wait for ever.
+      const awaitsCall = catalog.tools.some((tool) => appOf(tool) === uri);
+      if (awaitsCall)
+        await bridge.sendToolCancelled({ reason: "The App was opened with no call." });
+      return;
+    }
+    if (call.input) await bridge.sendToolInput({ arguments: plain(call.input) });
+    this.#sharing?.share(call);
     await call.ended;
-    if (call.result) await bridge.sendToolResult(call.result as never);
-    else await bridge.sendToolCancelled({ reason: call.failure });
-  }
-
-  /** Tell an App that knows Dockyard's additions how the call's task stands. */
-  #share(call: Call): void {
-    const declared: Json | undefined =
-      this.#bridge?.getAppCapabilities()?.experimental?.[TASKS_CAPABILITY];
-    this.#calls.add(call);
-    if (!declared) return;
-    call.onstatus = () => {
-      if (!call.task) return;
-      const { taskId, status, statusMessage } = call.task;
-      const open = call.questions.open.map(({ key, request }) => [key, request]);
-      const asks = declared.answers && { inputRequests: Object.fromEntries(open) };
-      const params = { taskId, status, statusMessage, fraction: call.fraction, ...asks };
-      call.isAnsweredInApp = Boolean(declared.answers);
-      void this.#bridge?.notification({ method: TASK_PROGRESS, params }).catch(() => {});
-    };
-    if (call.isRunning) call.onstatus();
+    if (!call.result && call.wasCancelled) await bridge.sendToolCancelled({});
+    else await bridge.sendToolResult(plain(call.result ?? errorResult(call.failure!)) as never);
   }
 
   async #callTool(name: string, input: Json, signal: AbortSignal): Promise<Json> {
-    const tool = store.toolNamed(name);
+    const tool = catalog.toolNamed(name);
     if (!tool || isToolVisibilityModelOnly(tool)) {
       const reason = tool ? "whose visibility leaves out `app`" : "which the server does not list";
       this.#fault(`The App called ${name}, ${reason}.`);
@@ -235,18 +230,18 @@ export class Hosting {
     }
     emit("app.user_action", this.#trace, { payload: { tool: name } });
     const fixture = await this.#fixtureFor(tool);
-    if (!fixture && !tool.annotations?.readOnlyHint && !this.#mayChangeThings()) {
-      const text = `The inspector did not run ${name}, which is not read-only.`;
-      this.#noteRequest("Call a tool, which was not run", { name });
-      return { content: [{ type: "text", text }], isError: true };
+    if (!fixture && !isReadOnly(tool) && !this.#mayChangeThings()) {
+      this.standIn = `The inspector did not run ${name}, which is not read-only.`;
+      return errorResult(this.standIn);
     }
-    const call = store.call(tool, input, fixture);
-    signal.addEventListener("abort", call.cancel);
-    this.#share(call);
+    const call = (this.ownCall = calls.start(tool, input, { fixture }));
+    this.standIn = fixture && standInFor(call, fixture);
+    // Closing the bridge aborts every request too, and that is not the App's wish.
+    signal.addEventListener("abort", () => this.#stopped.signal.aborted || call.abandon());
+    this.#sharing?.share(call);
     await call.ended;
-    this.#calls.delete(call);
     if (!call.result) throw new Error(call.failure);
-    return call.result;
+    return plain(call.result);
   }
 
   /** What answers the App's call of a tool while a fixture is shown. */
@@ -254,14 +249,16 @@ export class Hosting {
     const kind = this.call?.fixture?.kind;
     if (!kind) return undefined;
     const fixtures = await fixturesOf(tool);
-    if (tool.annotations?.readOnlyHint) return fixtures.find((each) => each.kind === kind);
+    if (isReadOnly(tool)) return fixtures.find((each) => each.kind === kind);
     const canned = fixtures.filter((each) => !runsHandler(each));
-    return canned.find((each) => each.kind === kind) ?? canned.find((each) => each.kind === "happy");
+    return (
+      canned.find((each) => each.kind === kind) ?? canned.find((each) => each.kind === "happy")
+    );
   }
 
   /** Not for made-up data, and after a reload only once the operator is in the App. */
   #mayChangeThings(): boolean {
-    return !this.call?.fixture && (!this.isRedrawn || document.activeElement === this.#frame);
+    return !this.call?.fixture && (!this.shown.isRedrawn || document.activeElement === this.#frame);
   }
 
   #noteRequest(title: string, params: Json): Json {
@@ -276,10 +273,30 @@ export class Hosting {
     this.#fault(message);
   }
 
-  #fault(message: string): void {
-    if (this.faults.includes(message) || this.faults.length >= MOST_LISTED) return;
-    this.faults = [...this.faults, message];
+  async #report(report: Json): Promise<void> {
+    const message = explainReport(report);
+    if (!this.#fault(message) || !report.stack) return;
+    const place = await this.#places?.of(String(report.stack));
+    this.faults = this.faults.map((fault) =>
+      fault.message === message ? { message, place } : fault,
+    );
+  }
+
+  /** Returns whether it is news. */
+  #fault(message: string): boolean {
+    const isKnown = this.faults.some((fault) => fault.message === message);
+    if (isKnown || this.faults.length >= MOST_LISTED) return false;
+    this.faults = [...this.faults, { message }];
     const error = { type: "AppFault", message };
     emit("host.compat", this.#trace, { payload: { resource_uri: this.uri }, error });
+    return true;
   }
+}
+
+function errorResult(text: string): Json {
+  return { content: [{ type: "text", text }], isError: true };
+}
+
+function standInFor({ tool, isCanned }: Call, { path }: Fixture): string | undefined {
+  return isCanned ? `The App called ${tool.name}, and got ${path}. No handler ran.` : undefined;
 }

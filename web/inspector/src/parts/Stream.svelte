@@ -3,7 +3,7 @@
   import { Card, EmptyState, PageState, type PageStatus } from "dockyard-web-ui";
   import type { Snippet } from "svelte";
 
-  import { link } from "./settings.svelte";
+  import { link } from "../settings.svelte";
 
   interface Props {
     isEmpty: boolean;

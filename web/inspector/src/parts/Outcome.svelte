@@ -2,14 +2,15 @@
 <script lang="ts">
   import { ErrorState, LoadingState } from "dockyard-web-ui";
 
-  import type { Call } from "./call.svelte";
+  import type { Call } from "../calls/call.svelte";
   import Content from "./Content.svelte";
 
   let { call }: { call: Call } = $props();
 
   const blocks = $derived([call.result?.content ?? []].flat().filter(Boolean));
   const activity = $derived(
-    call.questions.open.length ? "Waiting for an answer" : call.task?.statusMessage,
+    call.task?.outage ??
+      (call.questions.open.length ? "Waiting for an answer" : call.task?.state.statusMessage),
   );
 </script>
 

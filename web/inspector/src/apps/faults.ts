@@ -1,6 +1,6 @@
 // Say why an App does not work, in terms of what to change.
 
-import type { Json } from "./backend";
+import type { Json } from "../backend";
 
 const DECLARED_IN: Record<string, string> = {
   "connect-src": "`csp.connect` (connectDomains)",
@@ -10,7 +10,12 @@ const DECLARED_IN: Record<string, string> = {
 const USE_THE_CLASS = "The `App` class of @modelcontextprotocol/ext-apps does the handshake.";
 
 /** For what the script that the sandbox adds to each App has reported. */
-export function explainReport({ directive, blocked, thrown }: Json): string {
+export function explainReport({ directive, blocked, thrown, form }: Json): string {
+  if (form) {
+    const advice =
+      "Send its values from a `type=\"button\"` button's click, or from Enter's keydown.";
+    return `The sandbox blocked the submission of ${form}, so no \`submit\` event fired. ${advice}`;
+  }
   if (!directive) return `The App threw an error: ${thrown}`;
   const origin = URL.parse(blocked)?.origin ?? "null";
   const subject = `The content security policy blocked ${blocked} (${directive}).`;

@@ -1,4 +1,4 @@
-import { statusOf, type LogEvent } from "./logs.svelte";
+import { statusOf, type LogEvent } from "./events.svelte";
 
 export interface Figures {
   calls: number;
@@ -10,22 +10,26 @@ export interface Figures {
   durations: number[];
 }
 
-/** The event that ends each call. A round that ends in a question is not yet a whole call. */
+/** The event that ends each call. One that ends in a question, or is cancelled, is no whole call. */
 export function endedCalls(newestFirst: LogEvent[]): LogEvent[] {
   const tasks = new Set<string>();
   return newestFirst.filter((event) => {
-    if (event.kind !== "tool.call" || event.phase !== "end") return false;
-    // A task has an event for the request that made it, and one for each run. The last counts.
+    // A task has an event for each run of its handler. The last counts.
     const task = event.payload?.task_id;
     if (tasks.has(task)) return false;
     if (task) tasks.add(task);
-    return statusOf(event) !== "asked";
+    return !["asked", "cancelled"].includes(statusOf(event));
   });
+}
+
+/** On the older protocol a call stays open while a person answers, which is not the tool's time. */
+function ownTime({ duration_ms = 0, payload }: LogEvent): number {
+  return Math.max(duration_ms - (payload?.waited_ms ?? 0), 0);
 }
 
 /** `calls` are newest first. Percentiles are by nearest rank, so each is a call that happened. */
 export function figuresOf(calls: LogEvent[]): Figures {
-  const durations = calls.map(({ duration_ms }) => duration_ms ?? 0).reverse();
+  const durations = calls.map(ownTime).reverse();
   const sorted = Float64Array.from(durations).sort();
   const rank = (percent: number) => sorted[Math.ceil((sorted.length * percent) / 100) - 1] ?? 0;
   const errors = calls.filter(({ error }) => error).length;

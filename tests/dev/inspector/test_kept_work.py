@@ -1,0 +1,123 @@
+"""What the operator has typed, chosen or begun outlives whatever else happens."""
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.runtime.servers import LEGACY
+
+HANDLERS = "harbour/handlers.py"
+A_SAVE = (HANDLERS, "Shipped", "Sent off")
+TASKS = {"elicitation": {}, "extensions": {"io.modelcontextprotocol/tasks": {}}}
+
+
+def test_typing_and_settings_outlive_other_tabs_a_save_and_a_reload(dev, visit):
+    operator = visit(dev.url)
+    panel, words = operator.panel, operator.question.get_by_role("textbox", name="Words")
+    operator.speak(LEGACY)
+    operator.offer("Logging", False)
+    operator.header.get_by_label("Theme").select_option("dark")
+    operator.invoke("confirm")
+    operator.type(words, "half an ans")
+    operator.choose_tool("ship")
+    operator.press("Edit as JSON")
+    operator.type(panel.get_by_label("Arguments as JSON"), '{"count": 1.0, "it')
+    operator.choose_tool("stock")
+    operator.type(panel.get_by_role("textbox", name="Count"), "-")
+    operator.type(operator.tab("Prompts").get_by_role("textbox", name="Code"), "x = 1")
+    operator.tab("Events").get_by_role("searchbox").fill("confirm")
+
+    def expect_all_as_it_was():
+        expect(panel.get_by_role("searchbox")).to_have_value("confirm")
+        expect(operator.tab("Prompts").get_by_role("textbox", name="Code")).to_have_value("x = 1")
+        expect(operator.tab("Tools").get_by_role("textbox", name="Count")).to_have_value("-")
+        operator.choose_tool("ship")
+        expect(panel.get_by_label("Arguments as JSON")).to_have_value('{"count": 1.0, "it')
+        operator.choose_tool("stock")
+        operator.tab("Tasks")
+        expect(words).to_have_value("half an ans")
+        expect(operator.header).to_contain_text(f"HTTP · {LEGACY}")
+        expect(operator.header.get_by_label("Logging")).not_to_be_checked()
+        expect(operator.page.locator("html")).to_have_attribute("data-theme", "dark")
+        operator.tab("Events")
+
+    with dev.saved(*A_SAVE):
+        expect_all_as_it_was()
+    operator.page.reload()
+    expect_all_as_it_was()
+
+    words.press("End")
+    words.press_sequentially("wer\n")
+    expect(operator.preview).to_contain_text("Heard half an answer")
+
+
+def test_a_plain_calls_answer_waits_for_a_server_that_is_down(dev, visit):
+    operator = visit(dev.url)
+    operator.offer("Tasks", False)
+    operator.invoke("confirm")
+    operator.type(operator.question.get_by_role("textbox", name="Words"), "aye")
+
+    with dev.saved(HANDLERS, "import asyncio", "import asyncio("):
+        dev.server().kill()
+        expect(operator.header).to_contain_text("Server is down")
+        expect(operator.panel.get_by_label("Arguments as JSON")).to_have_value("{}")
+        operator.press("Answer")
+        expect(operator.question).to_contain_text("Your answer is kept")
+
+    expect(operator.last_call).to_contain_text("Heard aye")
+
+
+def test_a_double_click_calls_once_and_enter_calls_too(dev, visit):
+    operator = visit(dev.url)
+    operator.choose_tool("ship")
+    item = operator.panel.get_by_role("textbox", name="Item")
+
+    operator.type(item, "tar")
+    operator.panel.get_by_role("button", name="Invoke").dblclick()
+    expect(operator.last_call).to_contain_text("1 of tar")
+    operator.type(item, "oakum\n")
+    expect(operator.last_call).to_contain_text("1 of oakum")
+
+    expect(operator.sent("tools/call")).to_have_count(2)
+
+
+def test_raw_json_goes_out_with_its_digits(dev, visit):
+    operator = visit(dev.url)
+    operator.invoke("ship", '{"count": 1234567890123456789}')
+    expect(operator.last_call).to_contain_text("1234567890123456789 of rope")
+
+    operator.invoke("ship", '{"count": 1.0, "item": 19.90}')
+
+    operator.sent("tools/call").first.get_by_role("button").click()
+    expect(operator.panel.locator("code")).to_contain_text('"count": 1.0, "item": 19.90')
+
+
+@pytest.mark.parametrize("version", ["Newest", LEGACY])
+def test_a_task_that_an_app_began_outlives_a_save_and_another_call(dev, visit, version):
+    operator = visit(dev.url)
+    operator.speak(version)
+    operator.invoke("stock")
+    operator.app.get_by_role("button", name="Confirm").click()
+    operator.type(operator.question.get_by_role("textbox", name="Words"), "still here")
+
+    with dev.saved(HANDLERS, '"rope": 12', '"rope": 13'):
+        expect(operator.app.locator("body")).to_contain_text("13")
+        operator.invoke("ship")
+        expect(operator.last_call).to_contain_text("Shipped")
+        operator.press("Answer")
+
+        expect(operator.tab("Tasks")).to_contain_text("Heard still here")
+
+
+def test_a_save_leaves_an_unchanged_app_and_its_mode_alone(dev, visit):
+    operator = visit(dev.url)
+    mode, note = operator.preview.get_by_label("Display mode"), operator.app.get_by_label("Note")
+    operator.invoke("sink")
+    operator.type(note, "half")
+    mode.select_option("fullscreen")
+
+    with dev.saved(*A_SAVE):
+        expect(operator.preview).to_contain_text("older than the code")
+        expect(note).to_have_value("half")
+    with dev.saved("card.html", ">Fail<", ">Break<"):
+        expect(operator.app.locator("body")).to_contain_text("Break")
+        expect(mode).to_have_value("fullscreen")

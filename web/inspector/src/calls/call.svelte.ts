@@ -1,0 +1,156 @@
+// One call of a tool, from its request to its end: its questions, its progress and its task.
+
+import { messageOf, pause, plain, type Json } from "../backend";
+import { emit, randomId } from "../logs/events.svelte";
+import { link } from "../settings.svelte";
+import { cannedResult, runsHandler, type Fixture } from "./fixtures";
+import { inRounds, keyOf, Questions } from "./questions.svelte";
+import { currentOffer, MODERN, Session, traceparentOf } from "./session";
+import { Task } from "./task.svelte";
+
+/** Where the result comes from, if not from a new request. */
+export interface Source {
+  fixture?: Fixture;
+  /** A task that the server already has. */
+  taskId?: string;
+  trace?: string;
+}
+
+const MOST_NOTES = 200;
+
+export class Call {
+  result = $state.raw<Json>();
+  /** Why there is no result. */
+  failure = $state<string>();
+  task = $state.raw<Task>();
+  /** The server's log and progress notifications. */
+  notes = $state.raw<string[]>([]);
+  milliseconds = $state<number>();
+  /** Whether an App has promised to show the task's questions. */
+  isAnsweredInApp = $state(false);
+  readonly fixture?: Fixture;
+  readonly questions: Questions;
+  readonly trace: string;
+  readonly ended: Promise<void>;
+  /** Is told of each change in the task. */
+  onstatus?: () => void;
+  #fraction = $state<number>();
+  #isInterrupted = false;
+  readonly #startedUnder = link.server?.since ?? 0;
+  readonly #session: Session;
+  readonly #interruption = Promise.withResolvers<never>();
+
+  /** `input` is unknown for a task whose arguments the server no longer has. */
+  constructor(
+    readonly tool: Json,
+    readonly input: Json | undefined,
+    { fixture, taskId, trace = randomId(16) }: Source = {},
+  ) {
+    this.fixture = fixture;
+    this.trace = trace;
+    this.questions = new Questions(JSON.stringify([tool.name, input]));
+    this.#session = new Session(trace, { ...currentOffer(), ...(taskId && { tasks: true }) });
+    this.#session.onnotification = (message) => this.#hear(message);
+    this.ended = this.#run(taskId ? this.#follow({ taskId }) : this.#request());
+  }
+
+  get isRunning(): boolean {
+    return !this.result && this.failure === undefined;
+  }
+
+  get isCanned(): boolean {
+    return this.fixture !== undefined && !runsHandler(this.fixture);
+  }
+
+  get wasCancelled(): boolean {
+    return this.#isInterrupted || this.task?.state.status === "cancelled";
+  }
+
+  get fraction(): number | undefined {
+    return this.task?.fraction ?? this.#fraction;
+  }
+
+  /** Whether the outcome comes from other code than is served now. */
+  get isOld(): boolean {
+    const madeAt = this.task ? Date.parse(this.task.state.lastUpdatedAt) : this.#startedUnder;
+    return !this.isRunning && !this.isCanned && madeAt < (link.server?.since ?? 0);
+  }
+
+  /** For the operator alone, since it ends a task too. */
+  cancel = (): void => (this.task ? this.task.cancel() : this.abandon());
+
+  /** Stop waiting for a plain call, which cancels it. A task goes on. */
+  abandon(): void {
+    if (this.task || !this.isRunning) return;
+    this.#isInterrupted = true;
+    this.#interruption.reject(new Error("The call was cancelled."));
+  }
+
+  async #run(work: Promise<Json>): Promise<void> {
+    const started = performance.now();
+    try {
+      this.result = await Promise.race([work, this.#interruption.promise]);
+    } catch (error) {
+      this.failure = messageOf(error);
+    }
+    this.milliseconds = performance.now() - started - this.questions.waitedMs;
+    this.questions.end({ keepsDrafts: !this.task && !this.result && !this.wasCancelled });
+    this.#session.close();
+    this.onstatus?.();
+    if (link.hasLogbook || !this.#session.version) return;
+    const error = {
+      type: this.wasCancelled ? "CancelledError" : "ToolError",
+      message: "It failed.",
+    };
+    const outcome = this.result && !this.result.isError ? {} : { error };
+    const fields = { phase: "end", payload: { tool: this.tool.name }, ...outcome };
+    emit("tool.call", this.trace, { ...fields, duration_ms: this.milliseconds });
+  }
+
+  async #request(): Promise<Json> {
+    const { fixture, tool, questions } = this;
+    if (fixture?.fault) throw new Error(`${fixture.path} cannot be used: ${fixture.fault}`);
+    if (fixture?.content.delay_ms) await pause(plain(fixture.content.delay_ms));
+    if (this.isCanned) return cannedResult(fixture!.content, tool.name);
+    const session = this.#session;
+    session.onrequest = (message) => questions.ask(keyOf(message), message);
+    await session.open();
+    if (!this.isRunning) {
+      session.close();
+      return {};
+    }
+    const wantsTask = ["optional", "required"].includes(tool.execution?.taskSupport);
+    const params = {
+      name: tool.name,
+      arguments: this.input,
+      _meta: { progressToken: this.trace, traceparent: traceparentOf(this.trace) },
+      ...(session.version !== MODERN && session.offer.tasks && wantsTask && { task: {} }),
+    };
+    const result = await inRounds(
+      (round) => session.request("tools/call", { ...params, ...round }, tool.inputSchema),
+      questions,
+    );
+    if (result.resultType === "task") return this.#follow(result);
+    return "task" in params && result.task ? this.#follow(result.task) : result;
+  }
+
+  #follow(first: Json): Promise<Json> {
+    this.task = new Task(first, this.questions, (text) => this.#note(text));
+    this.task.onchange = () => this.onstatus?.();
+    return this.task.follow(this.#session);
+  }
+
+  #hear({ method, params = {} }: Json): void {
+    if (method === "notifications/message") {
+      const { level, data } = params;
+      this.#note(`${level}: ${typeof data === "string" ? data : JSON.stringify(data)}`);
+    } else if (method === "notifications/progress") {
+      this.#fraction = params.total ? params.progress / params.total : undefined;
+      if (params.message) this.#note(`progress: ${params.message}`);
+    }
+  }
+
+  #note(text: string): void {
+    this.notes = [...this.notes.slice(-MOST_NOTES), text];
+  }
+}

@@ -1,0 +1,86 @@
+// The calls that this page has made, and the tasks that the server has, whoever began them.
+
+import { messageOf, post, type Json } from "../backend";
+import { catalog } from "../catalog.svelte";
+import { link } from "../settings.svelte";
+import { Call, type Source } from "./call.svelte";
+import { inSession } from "./session";
+
+/** A task as MCP describes it, with what the project's store adds. */
+export interface TaskRow extends Json {
+  taskId: string;
+  tool?: string;
+  input?: Json;
+  trace?: string;
+}
+
+const MOST_ENDED_CALLS = 100;
+const LIST_AFTER_MS = 300;
+
+class Calls {
+  /** Newest first. */
+  made = $state.raw<Call[]>([]);
+  /** Why the server's tasks could not be listed. */
+  listingFault = $state<string>();
+  #listed = $state.raw<TaskRow[]>([]);
+  #timer?: ReturnType<typeof setTimeout>;
+
+  /** Newest first. One that this page follows is as it was last polled. */
+  readonly tasks = $derived.by(() => {
+    const rows = new Map(this.#listed.map((row) => [row.taskId, row]));
+    for (const call of this.made.toReversed()) {
+      if (call.task?.state.status) rows.set(call.task.id, rowOf(call));
+    }
+    const created = (row: TaskRow) => Date.parse(row.createdAt) || 0;
+    return [...rows.values()].sort((one, other) => created(other) - created(one));
+  });
+
+  start(tool: Json, input: Json | undefined, source?: Source): Call {
+    const call = new Call(tool, input, source);
+    const kept = this.made.filter((old, index) => old.isRunning || index < MOST_ENDED_CALLS);
+    this.made = [call, ...kept];
+    return call;
+  }
+
+  following(taskId: string | undefined): Call | undefined {
+    return this.made.find(({ task }) => task && task.id === taskId);
+  }
+
+  /** Follow a task, unless this page does so already. */
+  open({ taskId, tool = "task", input, trace }: TaskRow): Call {
+    const known = this.following(taskId);
+    if (known && (known.isRunning || known.result)) return known;
+    return this.start(catalog.toolNamed(tool) ?? { name: tool }, input, { taskId, trace });
+  }
+
+  /** The server may have a task that the store does not, so any id is worth asking it about. */
+  async find(taskId: string): Promise<TaskRow> {
+    const stored =
+      link.about?.project && (await post<TaskRow>("task", { task_id: taskId }).catch(() => {}));
+    return stored || (this.tasks.find((row) => row.taskId === taskId) ?? { taskId });
+  }
+
+  /** Read the server's tasks again, once for a whole burst of changes. */
+  listSoon = (): void => {
+    this.#timer ??= setTimeout(async () => {
+      try {
+        this.#listed = await listTasks();
+        this.listingFault = undefined;
+      } catch (error) {
+        this.listingFault = messageOf(error);
+      }
+      this.#timer = undefined;
+    }, LIST_AFTER_MS);
+  };
+}
+
+export const calls = new Calls();
+
+export function rowOf({ task, tool, input, trace }: Call): TaskRow {
+  return { ...task!.state, taskId: task!.id, tool: tool.name, input, trace };
+}
+
+async function listTasks(): Promise<TaskRow[]> {
+  if (!catalog.lists?.listsTasks) return [];
+  return inSession((session) => session.list("tasks/list", "tasks")) as Promise<TaskRow[]>;
+}
