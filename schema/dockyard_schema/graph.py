@@ -3,7 +3,7 @@
 In JSON, a node's `kind` says which of these classes it is.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -197,3 +197,15 @@ def nodes_in(node: Type) -> Iterator[Type]:
             inner = node.parts
     for child in filter(None, inner):
         yield from nodes_in(child)
+
+
+def reachable(names: Iterable[str], uses: Callable[[str], Iterable[str]]) -> list[str]:
+    """These names and all that they use, directly or not, sorted."""
+    reached = set(names)
+    pending = list(reached)
+    while pending:
+        for used in uses(pending.pop()):
+            if used not in reached:
+                reached.add(used)
+                pending.append(used)
+    return sorted(reached)

@@ -3,6 +3,7 @@
 It holds no timestamp and no absolute path. Paths are POSIX and relative to the project.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal
@@ -10,7 +11,7 @@ from typing import Any, Literal
 from dockyard_schema.basics import Position as Position  # noqa: PLC0414
 from dockyard_schema.basics import Schema as Schema  # noqa: PLC0414
 from dockyard_schema.basics import json_text
-from dockyard_schema.graph import Generic, Reference, Type
+from dockyard_schema.graph import Generic, Reference, Type, reachable
 
 
 @dataclass(frozen=True)
@@ -267,6 +268,11 @@ class App:
     @cached_property
     def types_by_name(self) -> dict[str, NamedType]:
         return {named.name: named for named in self.types}
+
+    def types_reached_from(self, names: Iterable[str]) -> list[NamedType]:
+        """These named types and all that they refer to, directly or not, sorted by name."""
+        reached = reachable(names, lambda name: self.types_by_name[name].uses)
+        return [self.types_by_name[name] for name in reached]
 
     def resolve(self, node: Type) -> Type:
         """Follow a reference to its type, which gains the reference's constraints and examples."""

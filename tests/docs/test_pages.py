@@ -53,7 +53,7 @@ def test_the_manifest_page_parses_and_names_every_key():
 
 
 def test_the_generator_guide_works_as_written(blank):
-    generator, test = blocks("generators.md", "python")
+    generator, test, _ = blocks("generators.md", "python")
     [entry] = blocks("generators.md", "yaml")
     assert len((generator + entry).splitlines()) < 30
     blank.write({"tools/tool_list.py": generator, "tests/test_list.py": test})

@@ -7,6 +7,7 @@ import jsonschema
 import psutil
 import pytest
 
+from dockyard import plugin
 from dockyard.plugin import Blocked, File, Request, Response, run_generator
 from dockyard_schema import published_schema
 from tests.support.programs import REPOSITORY
@@ -190,3 +191,97 @@ def test_the_helper_for_testing_a_generator(blank):
     blank.write({"harbour/contracts.py": ""})
     with pytest.raises(Blocked, match="has no `GreetInput`"):
         run_generator(names, blank.root)
+
+
+# Users have copied these from the guide of the first release, so they must never change.
+FIRST_GUIDES_GENERATOR = r"""
+from dataclasses import dataclass
+
+from dockyard.plugin import Diagnostic, File, Request, Response
+
+
+@dataclass
+class Options:
+    bullet: str = "-"
+
+
+def generate(request: Request[Options]) -> Response:
+    lines, warnings = [], []
+    for tool in request.app.tools:
+        lines.append(f"{request.options.bullet} {tool.name}: {tool.title or 'untitled'}\n")
+        if not tool.title:
+            warning = Diagnostic(code="list/untitled", severity="warning", message="no title")
+            warnings.append(warning.at(tool.source))
+    return Response([File("tools.txt", "".join(lines))], warnings)
+"""
+FIRST_GUIDES_TEST = r"""
+from dockyard.plugin import run_generator
+
+from tools.tool_list import generate
+
+
+def test_each_tool_has_a_line():
+    response = run_generator(generate, ".", options={"bullet": "+"})
+    assert response.files[0].content == "+ greet: untitled\n"
+"""
+
+
+def test_the_first_guides_generator_runs_as_it_is(blank):
+    blank.write({"tools/tool_list.py": FIRST_GUIDES_GENERATOR, "test_list.py": FIRST_GUIDES_TEST})
+    use(blank, module="tools.tool_list:generate", options={"bullet": "*"})
+    assert [found["code"] for found in blank.diagnostics("generate")] == ["list/untitled"]
+    assert blank.read("out/tools.txt") == "* greet: untitled\n"
+    assert "1 passed" in blank.python("pytest", "-q", "test_list.py")[1]
+
+
+def test_the_names_in_the_first_guide_are_still_there():
+    names = (
+        "Diagnostic File Request Response run_generator HEADER json_text render_template Checker"
+    )
+    names += " walk referenced_name dereference alternatives"
+    assert set(names.split()) <= set(plugin.__all__) <= set(dir(plugin))
+
+
+def test_custom_options_reach_generators_and_only_meta_reaches_clients(project):
+    custom = "x-note: {secret: 1}, tags: [a, b], meta: {com.example/tier: gold}"
+    manifest = f"""
+        name: harbour
+        version: 0.1.0
+        x-note: {{secret: 0}}
+        tags: [top]
+        meta: {{com.example/top: 1}}
+        include: [more.yaml]
+        prompts: [{{name: plan, {custom}}}]
+        resources: [{{name: tide, uri: "tide://now", {custom}}}]
+        apps: [{{id: map, entry: map.html, {custom}}}]
+    """
+    more = f"tools:\n  - {{name: plain}}\n  - {{name: find, ui: map, {custom}}}\n"
+    project.write({"dockyard.app.yaml": manifest, "more.yaml": more, "map.html": "<p>Map</p>"})
+    app = json.loads(project.succeed("generate", "--print-ir").stdout)["app"]
+    assert (app["extensions"]["x-note"]["source"]["line"], app["tags"]) == (3, ["top"])
+    plain, find = app["tools"]
+    assert (plain["extensions"], plain["meta"], plain["tags"]) == ({}, {}, [])
+    assert find["extensions"]["x-note"]["source"] == {"path": "more.yaml", "line": 3, "column": 27}
+
+    project.succeed("generate")
+    descriptor = project.json("harbour/generated/descriptor.json")
+    assert (descriptor["meta"], "meta" in descriptor["tools"][0]) == ({"com.example/top": 1}, False)
+    for section in ("tools", "prompts", "resources", "apps"):
+        entry = app[section][-1]
+        assert (entry["extensions"]["x-note"]["value"], entry["tags"]) == (
+            {"secret": 1},
+            ["a", "b"],
+        )
+        assert entry["meta"] == descriptor[section][-1]["meta"] == {"com.example/tier": "gold"}
+    told = [path for path, content in project.files().items() if b"secret" in content]
+    assert told == ["dockyard.app.yaml", "more.yaml"]
+
+
+def test_an_html_app_is_copied_as_text_or_refused_at_its_line(project):
+    manifest = "name: harbour\nversion: 0.1.0\napps: [{id: map, entry: map.html}]\n"
+    project.write({"dockyard.app.yaml": manifest, "map.html": "<p>\r\ncafé".encode("utf-8-sig")})
+    project.succeed("generate")
+    assert project.files()["harbour/generated/apps/map.html"] == "<p>\ncafé".encode("utf-8-sig")
+    project.write({"map.html": "<p>\ncafé".encode("cp1252")})
+    [found] = project.blockers("generate")
+    assert (found["path"], found["line"], "not UTF-8" in found["message"]) == ("map.html", 2, True)

@@ -4,13 +4,18 @@ import csv
 import io
 import json
 import re
+import runpy
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
+import yaml
 from jsonschema import Draft202012Validator
+from openapi_pydantic import parse_obj
 
+from dockyard.plugin import run_generator
 from tests.support.programs import NODE_MODULES, REPOSITORY, need, tsc
 from tests.support.projects import ScratchProject
 
@@ -58,6 +63,13 @@ class Towed(BaseModel):
     kind: Literal["towed"] = "towed"
     by: "Vessel"
 
+class Open(BaseModel):
+    status: Literal["open"]
+
+class Shut(BaseModel):
+    status: Literal["shut", "locked"]
+    until: int
+
 class Notes(BaseModel, extra="allow"):
     text: str
 
@@ -71,6 +83,7 @@ class Vessel(BaseModel):
     at: Point | None = None
     mode: Literal[1, "auto", None] = None
     drive: Annotated[Sail | Towed, Field(discriminator="kind")] = Sail()
+    hatch: Annotated[Open | Shut, Field(discriminator="status")] | None = None
     tenders: list["Vessel"] = Field([], max_length=2)
     cargo: Tree = 0
     notes: Notes | None = None
@@ -90,6 +103,7 @@ VALUES = {
         [{"kind": "sail"}, {"kind": "towed", "by": {"name": "Tug"}}],
         [{}, {"kind": "towed"}, {"kind": "towed", "by": {"name": "tug"}}],
     ),
+    "hatch": ([None, {"status": "locked", "until": 1}], [{"status": "shut"}, {"status": "ajar"}]),
     "tenders": (
         [[{"name": "One", "tenders": [{"name": "Two"}]}]],
         [[{"name": "One", "tenders": [{"nme": "Two"}]}], [{"name": "One"}] * 3],
@@ -230,3 +244,86 @@ def test_the_javascript_generator_reports_a_bad_option(csv_project):
     csv_project.replace("dockyard.app.yaml", "header: true", "heading: true")
     assert [found["code"] for found in csv_project.blockers("generate")] == ["csv/options"]
     assert not (csv_project.root / "reports").exists()
+
+
+def test_zod_reads_no_schema_and_keeps_a_unions_tag(zod_project):
+    sources = "".join(map(Path.read_text, (EXAMPLES / "zod-generator").rglob("*.py")))
+    assert not re.search(r"\.(input_)?schema\b|\.definitions|\$ref|walk\(", sources)
+    written = zod_project.read("web/src/zod/schemas.ts")
+    assert 'z.discriminatedUnion("status", [OpenSchema, ShutSchema]).nullable()' in written
+
+
+ROUTES = """
+  - name: book
+    description: "Books: \\u0085 \\"it\\" \U0001f6a2\\n# really"
+    input: harbour.contracts.Vessel
+    output: harbour.contracts.Vessel
+    x-http: {method: put, path: "/vessels/{name}"}
+  - {name: add, input: harbour.contracts.Vessel, x-http: {method: POST, path: /vessels}}
+  - {name: ping, x-http: {method: GET, path: /vessels}}
+  - {name: hidden, input: harbour.contracts.Berth}
+"""
+
+
+@pytest.fixture
+def openapi_project(project):
+    listed = block("openapi-generator", "yaml").replace("\ngenerators:", f"{ROUTES}generators:")
+    harbour(project, "").write({"dockyard.app.yaml": f"name: harbour\nversion: 1.0.0\n{listed}"})
+    shutil.copytree(EXAMPLES / "openapi-generator/openapi", project.root / "tools/openapi")
+    return project
+
+
+def test_the_openapi_document_is_read_by_another_library_and_fits_the_fixtures(openapi_project):
+    openapi_project.succeed("generate")
+    document = yaml.safe_load(openapi_project.read("api/openapi.yaml"))
+    paths = parse_obj(document).paths
+    find, book = paths["/vessels/{vessel}/berth"].get, paths["/vessels/{name}"].put
+    assert (find.operationId, find.tags) == ("find_berth", ["berths"])
+    assert [(p.name, p.param_in.value, p.required) for p in find.parameters] == [
+        ("vessel", "path", True),
+        ("nights", "query", False),
+    ]
+    assert book.description == 'Books: \x85 "it" \U0001f6a2\n# really'
+    assert (len(paths), paths["/vessels"].get.requestBody) == (3, None)
+
+    def accepts(holder, value):
+        schema = holder["content"]["application/json"]["schema"]
+        return Draft202012Validator(schema | {"components": document["components"]}).is_valid(value)
+
+    fixture = openapi_project.json("fixtures/book/happy.generated.json")
+    put, post = document["paths"]["/vessels/{name}"]["put"], document["paths"]["/vessels"]["post"]
+    assert accepts(put["responses"]["200"], fixture["output_override"])
+    assert accepts(post["requestBody"], fixture["input"])
+    assert not accepts(put["requestBody"], fixture["input"])
+    del fixture["input"]["name"]
+    assert accepts(put["requestBody"], fixture["input"])
+
+
+def test_each_bad_route_is_reported_at_its_key(openapi_project):
+    openapi_project.replace("dockyard.app.yaml", "{vessel}", "{boat}")
+    openapi_project.replace("dockyard.app.yaml", "method: put", "method: send")
+    openapi_project.replace("dockyard.app.yaml", "GET, path: /vessels}", "POST, path: /vessels}")
+    found = openapi_project.blockers("generate")
+    assert [each["message"] for each in found] == [
+        "`find_berth`: its input has no field `boat`",
+        "`book`: the method must be one of GET, DELETE, POST, PUT, PATCH",
+        "`ping`: `add` has this method and path already",
+    ]
+    lines = openapi_project.read("dockyard.app.yaml").split("\n")
+    assert all(lines[d["line"] - 1][d["column"] - 1 :].startswith("x-http") for d in found)
+
+
+def test_the_guides_generator_writes_named_enums_and_tagged_unions(project):
+    guide = (REPOSITORY / "docs/generators.md").read_text(encoding="utf-8")
+    harbour(project, "generators: [{name: rust, module: rust.generate, out: src}]")
+    project.write({"rust.py": re.findall("```python\n(.*?)```", guide, re.DOTALL)[-1].encode()})
+    project.succeed("generate")
+    generate = runpy.run_path(project.root / "rust.py")["generate"]
+    assert run_generator(generate, project.root).diagnostics == []
+    written = " ".join(project.read("src/types.rs").split())
+    assert 'pub enum Colour { #[serde(rename = "red")] Red, #[serde(rename = "\\"); */' in written
+    assert (
+        '#[serde(tag = "kind")] pub enum VesselInputDrive { #[serde(rename = "sail")] '
+        'Sail(SailInput), #[serde(rename = "towed")] Towed(TowedInput), }'
+    ) in written
+    assert '#[serde(rename = "crew-size")] pub r#crew: Option<i64>,' in written

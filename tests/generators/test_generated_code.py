@@ -109,3 +109,23 @@ def test_adding_a_field_changes_only_that_fields_samples(size):
         "name", "depth"
     )
     assert len(extended) == {"empty": 2, "typical": 3, "large": 200}[size]
+
+
+def test_a_result_without_a_list_shows_its_size_in_its_text(tmp_path):
+    contracts = """
+        from pydantic import BaseModel, Field
+        class Out(BaseModel):
+            message: str = Field(examples=["Hello"])
+            title: str = Field(min_length=2, max_length=30)
+            currency: str
+    """
+    options = "generators: [{name: fixtures, options: {all: true}}]"
+    project = harbour(tmp_path, {"a": (None, "Out")}, contracts, manifest=options)
+    project.succeed("generate")
+    empty, happy, large = (
+        project.json(f"fixtures/a/{kind}.generated.json")["output_override"]
+        for kind in ("empty", "happy", "large")
+    )
+    assert (empty["message"], happy["message"], len(large["message"]) > 500) == ("", "Hello", True)
+    assert (len(empty["title"]), len(large["title"])) == (2, 30)
+    assert empty["currency"] == large["currency"] == "EUR"

@@ -23,7 +23,7 @@ from dockyard.resolve.contracts.records import (
     Usage,
 )
 from dockyard_schema.basics import Position, Schema
-from dockyard_schema.graph import Reference
+from dockyard_schema.graph import Reference, reachable
 from dockyard_schema.ir import Contract, NamedType
 from dockyard_schema.walk import reference_to
 
@@ -98,14 +98,7 @@ class Linked:
 
     def reached_from(self, names: Iterable[str]) -> list[str]:
         """These types and all that they refer to, directly or not, in order."""
-        reached = set(names)
-        pending = list(reached)
-        while pending:
-            for used in self._uses[pending.pop()]:
-                if used not in reached:
-                    reached.add(used)
-                    pending.append(used)
-        return sorted(reached)
+        return reachable(names, self._uses.__getitem__)
 
     def published(self, use: Use) -> bytes:
         """A contract's published schema, as JSON."""

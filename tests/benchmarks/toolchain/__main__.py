@@ -13,6 +13,7 @@ from tests.benchmarks.toolchain.runs import Cost, Runs, costs_of_shape
 from tests.benchmarks.toolchain.shapes import SHAPES
 
 COLD, EDITED, UNCHANGED = "cold generate", "generate, one module edited", "validate, unchanged"
+CUSTOM = "an edit with a custom generator listed"
 ROUND = {
     COLD: Runs.cold_generate,
     "pydantic2ts": Runs.pydantic2ts,
@@ -20,6 +21,7 @@ ROUND = {
     "protoc": Runs.protoc,
     "validate, after generate": Runs.first_validate,
     UNCHANGED: Runs.unchanged_validate,
+    CUSTOM: Runs.edit_with_custom_generator,
     "breaking": Runs.breaking,
     "add tool": Runs.add,
     "--help": Runs.help,
@@ -29,24 +31,26 @@ TARGETS = [
     (COLD, "pydantic2ts", 2, (200, 1000)),
     (EDITED, "protoc", 1, (1000,)),
     (UNCHANGED, "protoc", 5, (1000,)),
+    (CUSTOM, EDITED, 1 / 1.3, (1000,)),
 ]
+WITHOUT_TARGET = ("breaking", "add tool", "--help")
 MOST_GROWTH_PER_TOOL = 1.2
 
 
-def medians(tools, rounds):
+def medians(tools, rounds, names):
     with tempfile.TemporaryDirectory() as folder:
         runs = Runs(Path(folder), tools)
-        samples = [{name: run(runs) for name, run in ROUND.items()} for _ in range(rounds)]
+        samples = [{name: ROUND[name](runs) for name in names} for _ in range(rounds)]
         runs.assert_validate_can_fail()
     return {
         name: Cost(*map(median, zip(*(sample[name] for sample in samples), strict=True)))
-        for name in ROUND
+        for name in names
     }
 
 
 def cost_rows(results):
     yield "Run", *(f"{tools:,} tools" for tools in results)
-    for name in ROUND:
+    for name in next(iter(results.values())):
         costs = (at_size[name] for at_size in results.values())
         yield name, *(f"{cost.seconds * 1000:,.0f} ms, {cost.megabytes:.0f} MB" for cost in costs)
 
@@ -56,7 +60,7 @@ def ratio_rows(results):
     for name, peer, target, sizes in TARGETS:
         for tools, costs in results.items():
             ratio = costs[peer].seconds / costs[name].seconds
-            goal = f"at least {target}: {verdict(ratio >= target)}" if tools in sizes else ""
+            goal = f"at least {target:.2g}: {verdict(ratio >= target)}" if tools in sizes else ""
             yield name, f"{tools:,}", peer, f"{ratio:.2f}", goal
 
 
@@ -105,18 +109,20 @@ def main():
     parser.add_argument("--tools", type=positive, nargs="+", default=[10, 200, 1000, 5000])
     parser.add_argument("--rounds", type=positive, default=5)
     parser.add_argument("--shape-rounds", type=int, default=3, help="0 skips the other shapes")
+    parser.add_argument("--targets", action="store_true", help="only the runs that have a target")
     options = parser.parse_args()
+    names = [name for name in ROUND if not (options.targets and name in WITHOUT_TARGET)]
 
     packages = ("dockyard", "pydantic", "pydantic-to-typescript", "grpcio-tools")
     print(f"{platform.platform()}, {os.cpu_count()} cores, Python {platform.python_version()}")
     print(", ".join(f"{name} {version(name)}" for name in packages))
     print(f"Medians of {options.rounds}: wall time, and peak memory of the largest process.")
-    results = {tools: medians(tools, options.rounds) for tools in sorted(set(options.tools))}
+    results = {tools: medians(tools, options.rounds, names) for tools in sorted(set(options.tools))}
     print_table(cost_rows(results))
     print_table(ratio_rows(results))
     if len(results) > 1:
         print_table(growth_rows(results))
-    if options.shape_rounds:
+    if options.shape_rounds and not options.targets:
         print_table(shape_rows(options.shape_rounds))
     # Or writing back what was deleted would slow whatever is measured next.
     os.sync()

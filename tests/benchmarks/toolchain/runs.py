@@ -78,6 +78,20 @@ class Runs:
         assert added in (self._project / TYPESCRIPT).read_text()
         return cost
 
+    def edit_with_custom_generator(self):
+        """The same edit, with an incremental `module` generator listed, which is then removed."""
+        manifest = self._project / "dockyard.app.yaml"
+        plain = manifest.read_text()
+        manifest.write_text(plain + workload.GENERATOR_ENTRY)
+        (self._project / "pages.py").write_text(workload.GENERATOR)
+        measure(program("dockyard"), "generate", cwd=self._project)
+        self.generate_after_edit()
+        cost = self.generate_after_edit()
+        assert f"added_{self._edits}" in (self._project / "pages/tools.md").read_text()
+        manifest.write_text(plain)
+        measure(program("dockyard"), "generate", cwd=self._project)
+        return cost
+
     def first_validate(self):
         """The first `validate` after `generate`, which may have checks left to run."""
         return measure(program("dockyard"), "validate", cwd=self._project)

@@ -27,6 +27,20 @@ SHARED = {
 }
 STATUSES = ("open", "held", "closed")
 
+GENERATOR_ENTRY = "generators: [{name: pages, module: pages.generate, out: pages}]\n"
+GENERATOR = """
+from dockyard.plugin import File, Output, Response
+
+
+def generate(request):
+    by_tool = {}
+    for tool in request.tools:
+        fields = request.app.resolve(tool.input.type).fields
+        text = "".join(f"- {field.name}: {field.description}\\n" for field in fields)
+        by_tool[tool.name] = Output([File("tools.md", f"# {tool.name}\\n{text}", section=0)])
+    return Response(by_tool=by_tool, incremental=True)
+"""
+
 
 def models_of(tool):
     """Each model has a field of its own, so that no two are the same type."""

@@ -13,8 +13,7 @@ from dockyard.plugin import (
     NamedType,
     Request,
     Response,
-    referenced_name,
-    walk,
+    graph,
 )
 from dockyard_zod.expressions import UNCHECKED, ZodWriter, property_key
 
@@ -35,7 +34,7 @@ def generate(request: Request[Options]) -> Response:
         message = "Zod schemas take their types from the `typescript` generator, which is disabled"
         return Response(diagnostics=[Diagnostic(code="zod/needs-typescript", message=message)])
 
-    writer = ZodWriter(app.types, options.suffix)
+    writer = ZodWriter(app, options.suffix)
     folder = posixpath.dirname(f"/{request.out}/{options.file}")
     contracts = posixpath.relpath(f"/{app.outputs['typescript']}/contracts.js", folder)
     lines = [
@@ -67,13 +66,14 @@ def _dependencies_first(types: Sequence[NamedType]) -> Iterator[NamedType]:
             yield named
         elif unvisited.pop(named.name, None):
             pending.append((named, True))
-            used = (referenced_name(part) for part in walk(named.schema))
-            pending += ((unvisited[name], False) for name in used if name and name in unvisited)
+            pending += ((unvisited[name], False) for name in named.uses if name in unvisited)
 
 
 def _warnings(types: Sequence[NamedType]) -> Iterator[Diagnostic]:
     for named in types:
-        keywords = {key for part in walk(named.schema) for key in UNCHECKED if part.get(key)}
+        keywords = {
+            key for n in graph.nodes_in(named.type) for key in UNCHECKED if key in n.constraints
+        }
         for keyword in sorted(keywords):
             yield Diagnostic(
                 code="zod/unchecked",

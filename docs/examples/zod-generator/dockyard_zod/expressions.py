@@ -1,29 +1,22 @@
-"""JSON Schema as Zod 4 expressions. The user's text is only ever written through `json.dumps`."""
+"""The typed graph as Zod 4 expressions. The user's text is only written through `json.dumps`."""
 
 import json
-from collections.abc import Sequence
 from typing import Any
 
-from dockyard.plugin import (
-    NamedType,
-    Schema,
-    alternatives,
-    dereference,
-    options_of,
-    referenced_name,
-    types_of,
-    union_arms,
-)
+from dockyard.plugin import App, NamedType, graph
 
 UNCHECKED = (
-    *("contains", "dependentRequired", "dependentSchemas", "if", "not"),
+    *("allOf", "anyOf", "contains", "dependentRequired", "dependentSchemas", "if", "not"),
     *("oneOf", "patternProperties", "unevaluatedItems", "unevaluatedProperties"),
 )
-_PRIMITIVES = {
+_SCALARS = {
+    "any": "z.unknown()",
     "boolean": "z.boolean()",
     "integer": "z.int()",
+    "never": "z.never()",
     "null": "z.null()",
     "number": "z.number()",
+    "string": "z.string()",
 }
 _FORMATS = {
     "date": "z.iso.date()",
@@ -34,42 +27,47 @@ _FORMATS = {
     "uri": "z.url()",
     "uuid": "z.guid()",
 }
-_NUMBER_CHECKS = {
+_OF_NUMBERS = {
     "minimum": ".gte({})",
     "exclusiveMinimum": ".gt({})",
     "maximum": ".lte({})",
     "exclusiveMaximum": ".lt({})",
     "multipleOf": ".multipleOf({})",
 }
-_CHECKS = {
-    "integer": _NUMBER_CHECKS,
-    "number": _NUMBER_CHECKS,
-    "string": {
-        "minLength": ".min({})",
-        "maxLength": ".max({})",
-        "pattern": '.regex(new RegExp({}, "u"))',
-    },
-    "array": {
-        "minItems": ".check(z.minLength({}))",
-        "maxItems": ".check(z.maxLength({}))",
-        "uniqueItems": ".refine((a) => new Set(a.map((v) => JSON.stringify(v))).size === a.length)",
-    },
-    "object": {
-        "minProperties": ".refine((o) => Object.keys(o).length >= {})",
-        "maxProperties": ".refine((o) => Object.keys(o).length <= {})",
-    },
+_OF_STRINGS = {
+    "minLength": ".min({})",
+    "maxLength": ".max({})",
+    "pattern": '.regex(new RegExp({}, "u"))',
 }
+_OF_LISTS = {
+    "minItems": ".check(z.minLength({}))",
+    "maxItems": ".check(z.maxLength({}))",
+    "uniqueItems": ".refine((a) => new Set(a.map((v) => JSON.stringify(v))).size === a.length)",
+}
+_OF_OBJECTS = {
+    "minProperties": ".refine((o) => Object.keys(o).length >= {})",
+    "maxProperties": ".refine((o) => Object.keys(o).length <= {})",
+}
+_CHECKS = {
+    "integer": _OF_NUMBERS,
+    "number": _OF_NUMBERS,
+    "string": _OF_STRINGS,
+    "list": _OF_LISTS,
+    "tuple": _OF_LISTS,
+    "object": _OF_OBJECTS,
+    "map": _OF_OBJECTS,
+}
+_CHECKED = {keyword for checks in _CHECKS.values() for keyword in checks}
 
 
 class ZodWriter:
-    def __init__(self, types: Sequence[NamedType], suffix: str) -> None:
-        self._root = {"$defs": {named.name: named.schema for named in types}}
-        self._suffix = suffix
+    def __init__(self, app: App, suffix: str) -> None:
+        self._app, self._suffix = app, suffix
         self._declared: set[str] = set()
         self._used_early: set[str] = set()
 
     def declaration(self, named: NamedType) -> str:
-        value = self._expression(named.schema)
+        value = self._expression(named.type)
         self._declared.add(named.name)
         constant, zod_type = named.name + self._suffix, f"z.ZodType<types.{named.name}>"
         if named.name in self._used_early:
@@ -77,81 +75,85 @@ class ZodWriter:
             return f"export const {constant}: {zod_type} = {value};"
         return f"export const {constant} = {value} satisfies {zod_type};"
 
-    def _expression(self, schema: Schema) -> str:
-        if name := referenced_name(schema):
-            if any(keyword in schema for checks in _CHECKS.values() for keyword in checks):
-                return self._expression(dereference(schema, self._root))
-            return self._reference(name)
-        if schema.get("not") == {}:
-            return "z.never()"
-        if options := options_of(schema):
-            if all(isinstance(option, str) for option in options):
-                return f"z.enum({json.dumps(options)})"
-            return _union([_literal(option) for option in options])
-
-        parts = [self._expression(part) for part in schema.get("allOf", ())]
-        if arms := union_arms(schema):
-            parts.append(_union([self._expression(arm) for arm in arms]))
-        if types_of(schema) and (not parts or "properties" in schema):
-            parts.append(_union([self._of_type(kind, schema) for kind in types_of(schema)]))
-        first, *others = parts or ["z.unknown()"]
-        return first + "".join(f".and({other})" for other in others)
-
-    def _reference(self, name: str) -> str:
-        if name in self._declared:
-            return name + self._suffix
-        self._used_early.add(name)
-        return f"z.lazy(() => {name}{self._suffix})"
-
-    def _of_type(self, kind: str, schema: Schema) -> str:
-        match kind:
-            case "object":
-                base = self._object(schema) if "properties" in schema else self._record(schema)
-            case "array":
-                base = self._array(schema)
-            case "string":
-                base = _FORMATS.get(schema.get("format", ""), "z.string()")
-            case _:
-                base = _PRIMITIVES[kind]
-        return base + "".join(
-            check.format(json.dumps(schema[keyword]))
-            for keyword, check in _CHECKS.get(kind, {}).items()
-            if schema.get(keyword, False) is not False
+    def _expression(self, node: graph.Type) -> str:
+        return self._unconstrained(node) + "".join(
+            check.format(json.dumps(node.constraints[keyword]))
+            for keyword, check in _CHECKS.get(node.kind, {}).items()
+            if node.constraints.get(keyword, False) is not False
         )
 
-    def _array(self, schema: Schema) -> str:
-        rest = self._expression(schema.get("items", {}))
-        positions = [
-            self._expression(position) + ".optional()" * (index >= schema.get("minItems", 0))
-            for index, position in enumerate(schema.get("prefixItems", ()))
-        ]
-        if schema.get("maxItems") == len(positions) or rest == "z.never()":
-            return f"z.tuple([{', '.join(positions)}])"
-        return f"z.tuple([{', '.join(positions)}], {rest})" if positions else f"z.array({rest})"
+    def _unconstrained(self, node: graph.Type) -> str:
+        match node:
+            case graph.Scalar(kind="string", format=str(form)) if form in _FORMATS:
+                return _FORMATS[form]
+            case graph.Scalar():
+                return _SCALARS[node.kind]
+            case graph.Enum():
+                return _enum([member.value for member in node.members])
+            case graph.Object():
+                return self._object(node)
+            case graph.Map():
+                return self._record(node)
+            case graph.List():
+                return f"z.array({self._expression(node.item)})"
+            case graph.Tuple():
+                return self._tuple(node)
+            case graph.Union():
+                return self._union(node)
+            case graph.Intersection():
+                first, *others = map(self._expression, node.parts)
+                return first + "".join(f".and({other})" for other in others)
+            case graph.Reference():
+                return self._reference(node)
 
-    def _object(self, schema: Schema) -> str:
+    def _reference(self, node: graph.Reference) -> str:
+        if not _CHECKED.isdisjoint(node.constraints):
+            return self._expression(self._app.resolve(node))
+        if node.name in self._declared:
+            return node.name + self._suffix
+        self._used_early.add(node.name)
+        return f"z.lazy(() => {node.name}{self._suffix})"
+
+    def _union(self, node: graph.Union) -> str:
+        if node.tag and all(self._is_plain_object(case.type) for case in node.tag.cases):
+            arms = ", ".join(self._expression(arm) for arm in node.arms if arm.kind != "null")
+            tagged = f"z.discriminatedUnion({json.dumps(node.tag.name)}, [{arms}])"
+            return tagged + ".nullable()" * node.nullable
+        return _any_of([self._expression(arm) for arm in node.arms])
+
+    def _is_plain_object(self, arm: graph.Type) -> bool:
+        """Whether Zod can find the tag in it, which it cannot in a recursive type."""
+        if not isinstance(arm, graph.Reference) or arm.name in self._used_early:
+            return False
+        return arm.name in self._declared and self._app.resolve(arm).kind == "object"
+
+    def _tuple(self, node: graph.Tuple) -> str:
+        items = ", ".join(
+            self._expression(item) + ".optional()" * (index >= node.required)
+            for index, item in enumerate(node.items)
+        )
+        rest = f", {self._expression(node.rest)}" if node.rest else ""
+        return f"z.tuple([{items}]{rest})"
+
+    def _object(self, node: graph.Object) -> str:
         members = "".join(
-            f"\n  {property_key(name)}: {self._expression(held)}"
-            f"{'' if name in schema.get('required', ()) else '.optional()'},"
-            for name, held in schema["properties"].items()
+            f"\n  {property_key(field.name)}: {self._expression(field.type)}"
+            f"{'' if field.required else '.optional()'},"
+            for field in node.fields
         )
         shape = f"{{{members}\n}}" if members else "{}"
-        others = schema.get("additionalProperties")
-        if isinstance(others, dict):
-            return f"z.object({shape}).catchall({self._expression(others)})"
-        return f"z.strictObject({shape})" if others is False else f"z.object({shape})"
+        if node.extra:
+            return f"z.object({shape}).catchall({self._expression(node.extra)})"
+        return f"z.strictObject({shape})" if node.closed else f"z.object({shape})"
 
-    def _record(self, schema: Schema) -> str:
-        allowed = list(schema.get("patternProperties", {}).values())
-        if isinstance(others := schema.get("additionalProperties", None if allowed else {}), dict):
-            allowed.append(others)
-        values = _union([self._expression(held) for held in allowed])
-        keys = alternatives(schema.get("propertyNames", {}), self._root)
-        if all(map(options_of, keys)):
-            names = [name for key in keys for name in options_of(key)]
-            return f"z.partialRecord(z.enum({json.dumps(names)}), {values})"
-        written = _union([self._expression(key | {"type": "string"}) for key in keys])
-        return f"z.record({written}, {values})"
+    def _record(self, node: graph.Map) -> str:
+        keys = self._app.resolve(node.keys)
+        arms = [*map(self._app.resolve, keys.arms)] if isinstance(keys, graph.Union) else [keys]
+        values = self._expression(node.values)
+        if all(isinstance(arm, graph.Enum) for arm in arms):
+            names = [member.value for arm in arms for member in arm.members]
+            return f"z.partialRecord({_enum(names)}, {values})"
+        return f"z.record({self._expression(keys)}, {values})"
 
 
 def property_key(name: str) -> str:
@@ -159,6 +161,12 @@ def property_key(name: str) -> str:
         # Written any other way, this would set the object's prototype.
         return '["__proto__"]'
     return name if name.isascii() and name.isidentifier() else json.dumps(name)
+
+
+def _enum(values: list[Any]) -> str:
+    if all(isinstance(value, str) for value in values):
+        return f"z.enum({json.dumps(values)})"
+    return _any_of([_literal(value) for value in values])
 
 
 def _literal(value: Any) -> str:
@@ -170,5 +178,5 @@ def _literal(value: Any) -> str:
     return f"z.literal({json.dumps(value)})"
 
 
-def _union(arms: list[str]) -> str:
+def _any_of(arms: list[str]) -> str:
     return arms[0] if len(arms) == 1 else f"z.union([{', '.join(arms)}])"
