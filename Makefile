@@ -32,6 +32,7 @@ bench: setup tests/benchmarks/node_modules/.installed
 	$(BIN)/python -m tests.benchmarks.toolchain
 	$(BIN)/python -m tests.benchmarks.runtime
 	$(BIN)/python -m tests.benchmarks.soak
+	$(BIN)/python -m tests.benchmarks.soak.sessions
 
 setup: $(VENV)/.installed-dev $(NODE_FOLDERS:%=%/node_modules/.installed)
 

@@ -48,14 +48,13 @@ if TYPE_CHECKING:
         Unsupported,
     )
     from dockyard.runtime.core.questions import Root, Sample
-    from dockyard.runtime.store import Store, Transaction
+    from dockyard.runtime.core.store import Store, Transaction
 else:
 
     def __getattr__(name):
         if name not in __all__:
             raise AttributeError(f"module 'dockyard' has no attribute {name!r}")
-        from dockyard.runtime import store
-        from dockyard.runtime.core import caller, content, context, errors, questions
+        from dockyard.runtime.core import caller, content, context, errors, questions, store
 
         homes = (caller, content, context, errors, questions, store)
         return next(getattr(home, name) for home in homes if hasattr(home, name))

@@ -22,6 +22,7 @@ _COMMANDS = (
     "inspect",
     "test",
     "worker",
+    "tasks",
     "build",
     "install",
     "skills",

@@ -9,10 +9,11 @@ import click
 from pydantic_core import from_json
 
 from dockyard.base.os_text import as_typed
-from dockyard.cli.common import dir_option
+from dockyard.cli.common import dir_option, printable
 from dockyard.cli.run import CannotStart, load_app, read_settings
-from dockyard.cli.terminal_form import fill_in, printable
+from dockyard.cli.terminal_form import fill_in
 from dockyard.runtime import CannotServe
+from dockyard.runtime.core.contracts.rounding import rounded_numbers
 from dockyard.runtime.process import log_to_stderr, take_stdio
 from dockyard.runtime.wire.codes import INTERNAL_ERROR
 from dockyard.testing import Client, ProtocolError, Reply
@@ -32,6 +33,8 @@ class _JsonObject(click.ParamType[dict[str, Any]]):
             parsed = from_json(text, allow_inf_nan=False)
         except ValueError as error:
             self.fail(f"it is not JSON: {error}. {_EXAMPLE}", param, ctx)
+        if rounded_numbers(text):
+            self.fail("a number in it would lose digits. Write it as a string.", param, ctx)
         if not isinstance(parsed, dict):
             self.fail(f"it is not a JSON object. {_EXAMPLE}", param, ctx)
         return parsed
@@ -75,7 +78,7 @@ def command(
         with (
             Client(
                 app,
-                capabilities=["elicitation", "tasks"],
+                capabilities=["elicitation", "elicitation.url", "tasks"],
                 answers={ANY_KEY: partial(fill_in, keyboard)} | answers,
                 store_url=store_url,
                 adopts_tasks=False,

@@ -133,3 +133,11 @@ def _hand_over(project: Project) -> None:
 
         sys.exit(subprocess.call(command))
     os.execv(command[0], command)
+
+
+def printable(text: str) -> str:
+    """Text without control characters.
+
+    A tool's data may hold escape sequences, which must not act on the terminal.
+    """
+    return "".join(each if each.isprintable() or each in "\n\t" else "\ufffd" for each in text)

@@ -1,5 +1,7 @@
+import secrets
 import sys
 import traceback
+from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 
@@ -9,7 +11,9 @@ from dockyard.cli.building import build_ui
 from dockyard.cli.common import dir_option, project_in
 from dockyard.resolve.serving import generated_server
 from dockyard.runtime import App, CannotServe
-from dockyard.runtime.core.settings import TRANSPORTS, Settings
+from dockyard.runtime.command_line import transport_for
+from dockyard.runtime.core.descriptor import Auth
+from dockyard.runtime.core.settings import TRANSPORTS, Settings, is_loopback
 from dockyard.runtime.process import take_stdio
 
 
@@ -30,15 +34,19 @@ def command(
     folder: Path | None, transport: str | None, addr: str | None, workers: int | None
 ) -> None:
     """Serve the project as it was last generated, building any App that is out of date."""
-    if transport is None and (addr or (workers or 1) > 1):
-        transport = "http"
-    app = load_app(folder, take_streams=read_settings(transport).transport == "stdio", build=True)
-    app.run(transport=transport, address=addr, workers=workers, logbook_on_mcp_port=True)
+    settings = read_settings(transport_for(transport, addr, workers), addr, workers)
+    app = load_app(folder, take_streams=settings.transport == "stdio", build=True)
+    is_local = settings.transport == "http" and is_loopback(settings.address.host)
+    if is_local and not isinstance(app.descriptor.auth, Auth):
+        settings = replace(settings, logbook_token=secrets.token_urlsafe(24))
+    app.serve(settings)
 
 
-def read_settings(transport: str | None) -> Settings:
+def read_settings(
+    transport: str | None, address: str | None = None, workers: int | None = None
+) -> Settings:
     try:
-        return Settings.read({"TRANSPORT": transport})
+        return Settings.read({"TRANSPORT": transport, "HTTP_ADDR": address, "WORKERS": workers})
     except CannotServe as reason:
         raise CannotStart(str(reason)) from None
 

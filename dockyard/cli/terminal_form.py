@@ -4,6 +4,7 @@ from typing import Any, TextIO
 
 import click
 
+from dockyard.cli.common import printable
 from dockyard.runtime.core.content import Json
 from dockyard.testing import DECLINE, Question
 from dockyard.testing.answers import ScriptError
@@ -20,21 +21,16 @@ def fill_in(keyboard: TextIO, question: Question) -> object:
     """
     form = question.form or {}
     click.echo(printable(question.message), err=True)
-    if not form["properties"]:
-        agreed = _ask(keyboard, question, "Go on", {"type": "boolean"}, is_required=True)
+    if question.url:
+        click.echo(f"  Open {printable(question.url)}", err=True)
+    if not form.get("properties"):
+        title = "Done" if question.url else "Go on"
+        agreed = _ask(keyboard, question, title, {"type": "boolean"}, is_required=True)
         return {} if agreed else DECLINE
     return {
         name: _ask(keyboard, question, field.get("title", name), field, name in form["required"])
         for name, field in form["properties"].items()
     }
-
-
-def printable(text: str) -> str:
-    """Text without control characters.
-
-    A tool's data may hold escape sequences, which must not act on the terminal.
-    """
-    return "".join(each if each.isprintable() or each in "\n\t" else "\ufffd" for each in text)
 
 
 def _ask(keyboard: TextIO, question: Question, title: str, field: Json, is_required: bool) -> Any:

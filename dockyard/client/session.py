@@ -18,6 +18,7 @@ Watcher = Callable[[Literal["sent", "received"], Json], Awaitable[None]]
 MODERN, LEGACY = LATEST_MODERN_VERSION, LATEST_HANDSHAKE_VERSION
 APP_MIME_TYPE = "text/html;profile=mcp-app"
 
+_ELICITATION_MODES = {"elicitation": "form", "elicitation.url": "url"}
 _CLIENT = {"name": "dockyard", "version": __version__}
 _request_ids = count(1)
 
@@ -65,14 +66,13 @@ class Offer:
     """Go straight to the older handshake."""
     legacy_version: str = LEGACY
     questions: tuple[str, ...] = ("elicitation",)
-    """Which of `elicitation`, `sampling` and `roots` it answers."""
-    opens_urls: bool = False
-    """Whether an elicitation may be a URL to visit, as well as a form."""
+    """Which of `elicitation`, `elicitation.url`, `sampling` and `roots` it answers."""
 
     def capabilities(self, version: str) -> Json:
         extensions: Json = {}
-        modes: Json = {"form": {}, "url": {}} if self.opens_urls else {"form": {}}
-        declared: Json = {kind: modes if kind == "elicitation" else {} for kind in self.questions}
+        declared: Json = {kind: {} for kind in self.questions if kind not in _ELICITATION_MODES}
+        for kind in _ELICITATION_MODES.keys() & self.questions:
+            declared.setdefault("elicitation", {})[_ELICITATION_MODES[kind]] = {}
         if self.apps:
             extensions["io.modelcontextprotocol/ui"] = {"mimeTypes": [APP_MIME_TYPE]}
         if self.tasks and version == MODERN:

@@ -1,11 +1,10 @@
-"""What generated registration code imports. Loading it loads no SDK, pydantic or user code."""
+"""What generated registration code imports. Loading it loads no SDK and no user code."""
 
 from dockyard.runtime.app import App
 from dockyard.runtime.core.bindings import (
     AnyPrompt,
     AnyResource,
     AnyTool,
-    Lifespan,
     NoOutput,
     Prompt,
     Resource,
@@ -13,6 +12,7 @@ from dockyard.runtime.core.bindings import (
     ToolWithoutInput,
 )
 from dockyard.runtime.core.errors import CannotServe
+from dockyard.runtime.core.parts import Lifespan, Parts
 
 __all__ = [
     "AnyPrompt",
@@ -22,6 +22,7 @@ __all__ = [
     "CannotServe",
     "Lifespan",
     "NoOutput",
+    "Parts",
     "Prompt",
     "Resource",
     "Tool",

@@ -1,5 +1,6 @@
 """Serve each App's bundle as a `ui://` resource, with what a host needs to frame it."""
 
+import logging
 import mimetypes
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -11,10 +12,13 @@ from dockyard.runtime.core.caller import Caller
 from dockyard.runtime.core.content import Json, contents_json, file_contents, present
 from dockyard.runtime.core.descriptor import AppEntry, Descriptor
 from dockyard.runtime.core.errors import NotBuilt
-from dockyard.runtime.core.logbook.spans import Recorder, Span
-from dockyard.runtime.core.threads import in_thread
+from dockyard.runtime.core.logbook.spans import Span
+from dockyard.runtime.core.parts import Part
+from dockyard.runtime.core.threads import read_file
+from dockyard.runtime.wire.clients import APP_MIME_TYPE, EXTENSIONS
+from dockyard.runtime.wire.server import Server
 
-APP_MIME_TYPE = "text/html;profile=mcp-app"
+logger = logging.getLogger("dockyard")
 
 _CSP_KEYS = {
     "connect": "connectDomains",
@@ -59,7 +63,7 @@ class AppFile:
             prefersBorder=app.prefers_border,
             availableDisplayModes=list(app.display_modes) or None,
         )
-        return {"ui": ui} if ui and self.is_page else None
+        return (app.meta | present(ui=ui or None) or None) if self.is_page else None
 
 
 def app_files(descriptor: Descriptor) -> Iterator[AppFile]:
@@ -74,19 +78,29 @@ def app_files(descriptor: Descriptor) -> Iterator[AppFile]:
                 yield AppFile(app, f"{app.id}/{name}", f"{uri_folder}/{quote(name)}", path)
 
 
-class AppFiles:
+class Apps(Part):
     """Keeps what it has read for as long as the file stays the same."""
 
-    def __init__(self, descriptor: Descriptor, recorder: Recorder) -> None:
-        self._descriptor = descriptor
-        self._recorder = recorder
+    def __init__(self, server: Server) -> None:
+        self._descriptor = server.service.descriptor
+        self._recorder = server.service.recorder
         self._read: dict[str, tuple[tuple[int, ...], int, Json]] = {}
+        server.methods.files = self
+        server.kernel.sdk.extensions[EXTENSIONS["apps"]] = {}
+        for app in self._descriptor.apps.values():
+            if app.domain and server.service.settings.transport == "stdio":
+                logger.warning("The App `%s` has a `domain`, which needs a server on HTTP", app.id)
 
-    def find(self, uri: str) -> AppFile | None:
+    def listed(self) -> list[Json]:
+        return [
+            present(name=file.name, uri=file.uri, mimeType=file.mime_type, _meta=file.meta)
+            for file in app_files(self._descriptor)
+        ]
+
+    async def read(self, uri: str, caller: Caller) -> Json | None:
         files = app_files(self._descriptor) if uri.startswith("ui://") else ()
-        return next((file for file in files if file.uri == uri), None)
-
-    async def read(self, file: AppFile, caller: Caller) -> Json:
+        if (file := next((file for file in files if file.uri == uri), None)) is None:
+            return None
         with Span(self._recorder, "app.load", file.uri, caller) as span:
             span.start({"app_id": file.app.id, "resource_uri": file.uri, "mime": file.mime_type})
             try:
@@ -102,7 +116,7 @@ class AppFiles:
         status = file.path.stat()
         version = (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
         if file.uri not in self._read or self._read[file.uri][0] != version:
-            data = await in_thread(file.path.read_bytes)
+            data = await read_file(file.path)
             contents = contents_json(file.uri, file_contents(data, file.mime_type), file.mime_type)
             self._read[file.uri] = version, len(data), contents | present(_meta=file.meta)
         return self._read[file.uri][1:]

@@ -1,71 +1,43 @@
-"""Start the transport that the settings choose, importing nothing of the other."""
+"""Run a server as a whole process: on the transport that its settings choose, or as a worker."""
 
 import asyncio
 import logging
-from contextlib import AsyncExitStack
+from collections.abc import Callable
+from contextlib import AbstractAsyncContextManager, nullcontext
 from functools import partial
 
-from dockyard.runtime.app import App
-from dockyard.runtime.core.errors import CannotServe
 from dockyard.runtime.core.settings import Settings
 from dockyard.runtime.loop import run_until_stopped
-from dockyard.runtime.pipes import Output, open_input
-from dockyard.runtime.process import lasting_imports, take_stdio
+from dockyard.runtime.stdio import serve_stdio
+from dockyard.runtime.wire.server import Server
 
 logger = logging.getLogger("dockyard")
 
 
-def serve(app: App, settings: Settings) -> None:
-    if settings.transport == "stdio":
-        for named in (each for each in app.descriptor.apps.values() if each.domain):
-            logger.warning("The App `%s` has a `domain`, which needs a server on HTTP", named.id)
-        run_until_stopped(partial(_serve_stdio, app, settings))
-        return
-    settings.check_bind(app.descriptor)
-    from dockyard.runtime.http.workers import serve_http
+def serve(new_server: Callable[[Settings], Server], settings: Settings) -> None:
+    if settings.transport == "http":
+        from dockyard.runtime.http.workers import serve_http
 
-    serve_http(app, settings)
+        serve_http(new_server, settings)
+    else:
+        run_until_stopped(partial(_serve_without_http, new_server, settings))
 
 
-def work(app: App, settings: Settings) -> None:
-    if not app.descriptor.tasks:
-        raise CannotServe("No tool has `task_support`, so a worker would have nothing to do.")
-    if settings.store_url == "memory://":
-        raise CannotServe("A worker cannot share the store memory:// with a server.")
-    run_until_stopped(partial(_work, app, settings))
+async def _serve_without_http(
+    new_server: Callable[[Settings], Server], settings: Settings, stop: asyncio.Event
+) -> None:
+    server = new_server(settings)
+    async with _logbook_of(server):
+        if settings.transport == "stdio":
+            return await serve_stdio(server, stop)
+        async with server.running():
+            logger.info("Running the tasks of %s", server.service.descriptor.name)
+            await stop.wait()
 
 
-async def _work(app: App, settings: Settings, stop: asyncio.Event) -> None:
-    from dockyard.runtime.core.service import Service
+def _logbook_of(server: Server) -> AbstractAsyncContextManager[None]:
+    if not server.service.settings.logbook_address:
+        return nullcontext()
+    from dockyard.runtime.http.logbook import LogbookStream
 
-    service = Service(app, settings)
-    async with AsyncExitStack() as stack:
-        await _offer_logbook(app, settings, stack)
-        await stack.enter_async_context(service.running())
-        logger.info("Running the tasks of %s", app.descriptor.name)
-        if (engine := service.engine) and engine.jobs:
-            # If taking jobs fails for good, so does the process, rather than sit idle.
-            group = await stack.enter_async_context(asyncio.TaskGroup())
-            stack.callback(group.create_task(engine.jobs.work(service, engine)).cancel)
-        await stop.wait()
-
-
-async def _serve_stdio(app: App, settings: Settings, stop: asyncio.Event) -> None:
-    with lasting_imports():
-        from dockyard.runtime.core.service import Service
-        from dockyard.runtime.wire.server import Wire
-        from dockyard.runtime.wire.stream import serve_stream
-
-    stdio = take_stdio()
-    wire = Wire(Service(app, settings))
-    async with AsyncExitStack() as stack:
-        await _offer_logbook(app, settings, stack)
-        await stack.enter_async_context(wire.running())
-        await serve_stream(wire, await open_input(stdio.input), Output(stdio.output), stop)
-
-
-async def _offer_logbook(app: App, settings: Settings, stack: AsyncExitStack) -> None:
-    if settings.logbook_address:
-        from dockyard.runtime.http.stream import logbook_listener
-
-        await stack.enter_async_context(logbook_listener(app.logbook, settings.logbook_address))
+    return LogbookStream(server).running()

@@ -13,8 +13,8 @@ from pydantic import BaseModel
 
 from dockyard.client.session import Json, RpcError
 from dockyard.runtime.core.questions import Root
-from dockyard.runtime.wire.caller import QUESTION_KEY
 from dockyard.runtime.wire.codes import USER_REJECTED
+from dockyard.runtime.wire.sessions import QUESTION_KEY
 from dockyard.testing.values import arguments_json
 
 
@@ -38,6 +38,8 @@ class Question:
     message: str
     """What the user is shown. For sampling, the text of the last message."""
     form: Json | None = None
+    url: str | None = None
+    """The page that `ctx.visit` sends the user to."""
 
 
 class Script:
@@ -53,6 +55,9 @@ class Script:
         """The result for one of the server's requests. Raises `RpcError` to refuse it."""
         params = request.get("params", {})
         key = str(params.get("_meta", {}).get(QUESTION_KEY, key))
+        if params.get("mode") == "url":
+            question = Question(key, params["message"], url=params["url"])
+            return await self._result_for(question, lambda consent: {"action": "accept"})
         if request["method"] == "elicitation/create":
             question = Question(key, params["message"], params["requestedSchema"])
             return await self._result_for(question, partial(_filled_form, key))
@@ -79,7 +84,7 @@ class Script:
                 return as_result(answer)
         except Exception as error:
             self.failure, answer = error, CANCEL
-        if form is None:
+        if form is None and question.url is None:
             raise RpcError({"code": USER_REJECTED, "message": "The user rejected the request."})
         return {"action": answer.value}
 

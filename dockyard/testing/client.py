@@ -22,6 +22,13 @@ from dockyard.testing.values import arguments_json, typed_output
 from dockyard_schema.client_validation import client_problems
 
 _FIRST_WITH_TASKS = "2025-11-25"
+_DEFAULT_CAPABILITIES: Collection[Capability] = (
+    "elicitation",
+    "elicitation.url",
+    "sampling",
+    "roots",
+    "tasks",
+)
 
 
 class Client:
@@ -38,7 +45,7 @@ class Client:
         app: App,
         *,
         protocol: str = MODERN,
-        capabilities: Collection[Capability] = ("elicitation", "sampling", "roots", "tasks"),
+        capabilities: Collection[Capability] = _DEFAULT_CAPABILITIES,
         principal: Principal | None = None,
         answers: Mapping[str, Any] | None = None,
         store_url: str | None = "memory://",
@@ -224,7 +231,7 @@ class Client:
             return None
         if is_wrapped(entry, not self._offer.legacy):
             data = data["result"]
-        return typed_output(self._app.tools[tool]().output, data)
+        return typed_output(self._app.loaders.tools[tool]().output, data)
 
 
 def _check_output(tool: str, schema: Json, data: Any) -> None:

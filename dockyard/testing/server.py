@@ -7,10 +7,8 @@ from contextlib import asynccontextmanager
 from dockyard.client.lines import LineTransport
 from dockyard.runtime.app import App
 from dockyard.runtime.core.caller import Principal
-from dockyard.runtime.core.service import Service
 from dockyard.runtime.core.settings import Settings
-from dockyard.runtime.wire.server import Wire
-from dockyard.runtime.wire.stream import serve_stream
+from dockyard.runtime.stdio import serve_stream
 
 
 class _Pipe:
@@ -40,10 +38,10 @@ async def in_process(
         drain_seconds=1,
         stand_in=principal,
     )
-    wire = Wire(Service(app, settings))
+    server = app.server(settings)
     to_server, to_client, stop = _Pipe(), _Pipe(), asyncio.Event()
-    async with wire.running():
-        serving = asyncio.create_task(serve_stream(wire, to_server.read, to_client, stop))
+    async with server.running():
+        serving = asyncio.create_task(serve_stream(server, to_server.read, to_client, stop))
         serving.add_done_callback(lambda _: to_client.write(b""))
         try:
             yield LineTransport(to_client.read, to_server.write)

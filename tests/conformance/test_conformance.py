@@ -5,11 +5,13 @@ import os
 import re
 import subprocess
 import sys
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
 import yaml
 
+from tests.runtime.balancer import RoundRobin
 from tests.runtime.servers import LEGACY, MODERN, HttpServer
 from tests.support.programs import need
 from tests.support.projects import ScratchProject
@@ -40,12 +42,18 @@ def node():
     return need("node", HERE / "node_modules" / "node" / "bin")
 
 
-@pytest.fixture(scope="module")
-def server():
-    with HttpServer(PROJECT.root, "-m", "conformance") as server:
-        yield server
-        # The suite leaves minute-long tasks behind, which a drain would wait for.
-        server.process.kill()
+@pytest.fixture(scope="module", params=[1, 2], ids=["one process", "two in turn"])
+def server(request, tmp_path_factory):
+    env = {"DOCKYARD_STORE_URL": f"sqlite:///{tmp_path_factory.mktemp('store')}/store.db"}
+    with ExitStack() as stack:
+        servers = []
+        for _ in range(request.param):
+            servers.append(
+                stack.enter_context(HttpServer(PROJECT.root, "-m", "conformance", env=env))
+            )
+            # The suite leaves minute-long tasks behind, which a drain would wait for.
+            stack.callback(servers[-1].process.kill)
+        yield servers[0] if len(servers) == 1 else stack.enter_context(RoundRobin(servers))
 
 
 def test_the_project_is_valid_and_uses_only_the_public_api():
@@ -72,7 +80,9 @@ def test_every_required_scenario_passes(node, server, version, count, tmp_path):
     assert (len(required), faults) == (count, {})
 
 
-@pytest.mark.parametrize("transport", ["stdio", "http"])
+@pytest.mark.parametrize(
+    ("transport", "server"), [("stdio", 1), ("http", 1), ("http", 2)], indirect=["server"]
+)
 @pytest.mark.parametrize(("mode", "version"), [("legacy", LEGACY), ("auto", MODERN)])
 def test_the_typescript_client_lists_and_calls(node, server, transport, mode, version):
     target = server.url if transport == "http" else sys.executable

@@ -38,7 +38,11 @@ def commands():
     pages = []
     for name in dockyard.list_commands(root):
         context = click.Context(dockyard.get_command(root, name), root, name)
-        pages.append(f"\n## {name}\n\n```\n{context.get_help()}\n```\n")
+        inner = getattr(context.command, "commands", {}).items()
+        helps = [
+            each.get_help() for each in (context, *(click.Context(c, context, n) for n, c in inner))
+        ]
+        pages.append(f"\n## {name}\n" + "".join(f"\n```\n{text}\n```\n" for text in helps))
     return "".join(pages)
 
 

@@ -82,6 +82,9 @@ def test_every_command_parses_and_all_python_compiles(page):
         name, *arguments = shlex.split(line, comments=True)[1:]
         command = dockyard.get_command(root, name)
         assert command, line
+        if isinstance(command, click.Group) and arguments:
+            command = command.get_command(root, arguments[0])
+            assert command, line
         flags = {flag for parameter in command.params for flag in parameter.opts}
         used = {word.strip("[]") for word in arguments if word.lstrip("[").startswith("--")}
         assert used <= flags, line

@@ -9,7 +9,7 @@ from tests.runtime.servers import ERAS, HttpServer, StdioServer, generated_copy
 
 PROJECT = Path(__file__).with_name("project")
 
-collect_ignore = ["jobs", "project"]
+collect_ignore = ["hazards", "jobs", "project", "released"]
 
 
 @pytest.fixture(scope="session")
@@ -36,6 +36,21 @@ def yard_app(boatyard):
     sys.path.insert(0, str(boatyard))
     yield import_module("boatyard.generated").app
     sys.path.remove(str(boatyard))
+
+
+@pytest.fixture(scope="session")
+def ferry(tmp_path_factory):
+    """The folder of the generated project whose handlers meet trouble."""
+    return generated_copy(
+        PROJECT.with_name("hazards"), tmp_path_factory.mktemp("ferry") / "ferry"
+    ).root
+
+
+@pytest.fixture(scope="session")
+def ferry_app(ferry):
+    sys.path.insert(0, str(ferry))
+    yield import_module("ferry.generated").app
+    sys.path.remove(str(ferry))
 
 
 @pytest.fixture(scope="session")

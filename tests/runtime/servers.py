@@ -104,6 +104,15 @@ def messages_in(response):
     return [response.json()] if response.content else []
 
 
+def with_constants(package, **modules):
+    """Arguments that start a server with other values for constants of the runtime's modules."""
+    changes = "".join(
+        f"import dockyard.runtime.{module.replace('__', '.')} as m; vars(m).update({constants})\n"
+        for module, constants in modules.items()
+    )
+    return "-c", f"{changes}import {package}.__main__"
+
+
 class Process:
     def __init__(self, root, *arguments, env=None, program=sys.executable, **pipes):
         self._folder = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
@@ -215,10 +224,12 @@ class HttpServer(Process):
         return HttpClient(self.url, era, **options)
 
     @contextmanager
-    def dropped(self, message):
+    def dropped(self, message, headers=None):
         """Send a request, and hang up without reading when the block ends."""
         with closing(HTTPConnection("127.0.0.1", self.port)) as connection:
-            connection.request("POST", "/mcp", json.dumps(message), headers_for(message))
+            connection.request(
+                "POST", "/mcp", json.dumps(message), headers_for(message) | (headers or {})
+            )
             yield
 
 
@@ -239,9 +250,6 @@ class HttpClient:
         given = {name.replace("_", "-"): value for name, value in headers.items()}
         content = message if is_raw else json.dumps(message)
         return web.post(self.url, content=content, headers=usual | self.headers | given)
-
-    def close(self):
-        web.delete(self.url, headers=self.headers).raise_for_status()
 
     def stream(self, message=None):
         """Without a message: the session's own stream."""

@@ -5,6 +5,7 @@ from uuid import UUID
 import pytest
 
 from dockyard.runtime import App
+from dockyard.runtime.apps import Apps
 from dockyard.testing import Client, ProtocolError
 from tests.runtime.servers import LEGACY, MODERN, request
 
@@ -33,7 +34,7 @@ def rebuilt(marina, tmp_path):
         descriptor["runtime"]["ui"] |= ui
         descriptor["apps"][0]["bundle"] = "../ui/chart/index.html"
         (folder / "descriptor.json").write_text(json.dumps(descriptor))
-        return App(folder / "descriptor.json", format_version=1)
+        return App(folder / "descriptor.json", format_version=2, parts=lambda: [Apps])
 
     return rebuilt
 

@@ -12,7 +12,7 @@ from fastapi import FastAPI
 from starlette.testclient import TestClient
 
 from dockyard.runtime import App
-from dockyard.runtime.auth import keys, tokens
+from dockyard.runtime.auth import OAuth, keys, tokens
 from dockyard.runtime.auth.keys import IssuerUnavailable
 from dockyard.runtime.auth.tokens import InvalidToken, TokenVerifier
 from dockyard.runtime.core.descriptor import Auth
@@ -25,6 +25,7 @@ from tests.runtime.servers import (
     call,
     events_in,
     generated_copy,
+    messages_in,
     notification,
     request,
     text_of,
@@ -89,10 +90,12 @@ def test_without_a_token_the_challenge_leads_to_the_metadata(server, issuer):
 def test_under_a_mount_the_challenge_leads_to_metadata_that_is_served(server):
     descriptor = server.folder / "project/notes/generated/descriptor.json"
     host = FastAPI()
-    host.mount("/agents", App(descriptor, format_version=1).asgi())
+    host.mount("/agents", App(descriptor, format_version=2, parts=lambda: [OAuth]).asgi())
+    host.mount("/unguarded", App(descriptor, format_version=2).asgi())
     with TestClient(host, base_url="https://notes.example") as client:
         challenge = client.get("/agents/mcp").headers["www-authenticate"]
         assert client.get(challenge.split('"')[-2]).json()["resource"] == RESOURCE
+        assert client.get("/unguarded/mcp").status_code == 503
 
 
 def test_only_health_and_metadata_are_open_and_the_resources_host_is_allowed(server):
@@ -156,10 +159,12 @@ def test_missing_scopes_are_challenged_for(server, issuer, era):
     assert nobody.post(request("tools/list")).status_code == 403
 
 
-def test_a_session_and_a_waiting_call_belong_to_the_user_who_began_them(server, issuer):
+def test_neither_a_session_id_nor_a_waiting_call_lends_a_users_rights(server, issuer):
     bo = f"Bearer {issuer.token(sub='bo')}"
-    session = signed_in(server, issuer.token(), LEGACY)
-    assert session.post(call("list_notes", era=LEGACY), authorization=bo).status_code == 404
+    session = signed_in(server, issuer.token(sub="owner"), LEGACY)
+    session.call("write_note", NOTE)
+    borrowed = session.post(call("list_notes", era=LEGACY), authorization=bo)
+    assert messages_in(borrowed)[-1]["result"]["structuredContent"] == {"notes": []}
 
     ada = signed_in(server, issuer.token())
     state = ada.call("sure")["result"]["requestState"]
@@ -175,7 +180,7 @@ def test_another_user_can_neither_answer_nor_cancel_in_a_session(server, issuer)
         answer = {"jsonrpc": "2.0", "id": next(messages)["id"]}
         cancel = notification("cancelled", requestId=message["id"])
         for sent in (answer | {"result": {"action": "decline"}}, cancel):
-            assert session.post(sent, authorization=bo).status_code == 404
+            assert session.post(sent, authorization=bo).status_code == 202
         session.post(answer | {"result": accept(sure=True)})
         assert text_of(next(messages)) == "ada of one-client"
 

@@ -7,7 +7,17 @@ import sys
 
 import pytest
 
-from tests.runtime.servers import SECRET, HttpServer, StdioServer, events_in, text_of, web
+from dockyard.runtime.http.logbook_tokens import find_token
+from tests.runtime.servers import (
+    PATIENCE,
+    SECRET,
+    HttpServer,
+    Process,
+    StdioServer,
+    events_in,
+    text_of,
+    web,
+)
 from tests.support.projects import ScratchProject, dockyard
 
 
@@ -104,10 +114,42 @@ def test_the_transport_flag_wins_over_the_environment(marina):
         assert web.get(f"{server.origin}/healthz").status_code == 200
 
 
-def test_run_shares_its_port_with_logbook(marina):
+def test_run_shares_its_port_with_logbook_for_whoever_has_the_token(marina, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path))
     arguments = ["-m", "dockyard", "run", "--addr", "127.0.0.1:0"]
-    with (
-        HttpServer(marina, *arguments, env={"DOCKYARD_TRANSPORT": ""}) as server,
-        web.stream("GET", f"{server.origin}/obs/v1/stream") as stream,
+    with HttpServer(marina, *arguments, env={"DOCKYARD_TRANSPORT": ""}) as server:
+        printed, bare = server.said(r"Logbook is at (\S+)")[1], f"{server.origin}/obs/v1/stream"
+        for url in (bare, f"{bare}?token=", f"{bare}?token=é", printed[:-1]):
+            assert web.get(url, headers={"host": "localhost"}).status_code == 401
+        found = {"authorization": f"Bearer {find_token(server.port)}"}
+        for url, headers in ((printed, {}), (bare, found)):
+            with web.stream("GET", url, headers=headers) as stream:
+                assert next(events_in(stream.iter_lines()))["payload"]["transport"] == "http"
+    assert find_token(server.port) is None
+
+
+@pytest.mark.parametrize("call_to_serve", ["app.main()", "app.run()"])
+def test_the_packages_own_command_line(marina, tmp_path, call_to_serve):
+    root = shutil.copytree(marina, tmp_path / "marina")
+    (root / "marina/__main__.py").write_text(f"from marina.generated import app\n{call_to_serve}\n")
+    for arguments, status, words in (
+        (["--help"], 0, "usage: python -m marina"),
+        (["--port", "1"], 2, "error"),
+        (["worker"], 2, "nothing to do"),
     ):
-        assert next(events_in(stream.iter_lines()))["payload"]["transport"] == "http"
+        with Process(root, "-m", "marina", *arguments) as program:
+            assert program.process.wait(PATIENCE) == status
+            assert words in program.stderr
+    with HttpServer(
+        root, "-m", "marina", "--transport", "http", env={"DOCKYARD_TRANSPORT": ""}
+    ) as server:
+        assert "result" in server.client().call("about")
+
+
+def test_run_leaves_a_programs_own_arguments_alone(marina, tmp_path):
+    root = shutil.copytree(marina, tmp_path / "marina")
+    (root / "marina/__main__.py").write_text(
+        "import sys\nfrom marina.generated import app\napp.run()"
+    )
+    with StdioServer(root, "-m", "marina", "worker", "--own") as server:
+        assert "result" in server.call("about")

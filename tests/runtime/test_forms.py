@@ -6,10 +6,11 @@ from typing import Annotated, Any, Literal
 
 import pytest
 from mcp_types.methods import serialize_server_result
-from pydantic import BaseModel, Field, create_model
+from pydantic import BaseModel, Field, Secret, SecretBytes, SecretStr, create_model
 
 from dockyard import Declined
 from dockyard.runtime.core.forms import Form
+from dockyard_schema.patterns import DECIMAL
 from tests.runtime.servers import MODERN, accept
 
 
@@ -92,6 +93,27 @@ def test_the_model_still_enforces_what_a_form_cannot_say():
     with pytest.raises(Declined) as raised:
         form_of(Annotated[str, Field(pattern="^a")]).read("key", accept(field="b"))
     assert raised.value.reason == "invalid"
+    assert "`field`: String should match pattern '^a'" in str(raised.value)
+
+
+@pytest.mark.parametrize(
+    ("annotation", "rules"),
+    [
+        (Annotated[str, Field(pattern=r"\Aa")], {"pattern": "^a"}),
+        (Annotated[int, Field(gt=0, multiple_of=5)], {"exclusiveMinimum": 0, "multipleOf": 5}),
+        (Annotated[Decimal | None, Field(le=9)], {"maximum": 9, "pattern": DECIMAL}),
+    ],
+)
+def test_the_rules_that_a_form_lacks_are_sent_beside_it(annotation, rules):
+    form = form_of(annotation)
+    plain = form.schema["properties"]["field"]
+    assert form.schema_with_rules["properties"]["field"] == plain | rules
+
+
+@pytest.mark.parametrize("annotation", [SecretStr, SecretBytes, SecretStr | None, Secret[int]])
+def test_a_secret_is_never_asked_for_in_a_form(annotation):
+    with pytest.raises(TypeError, match=r"`field` is a secret.*`ctx\.visit`"):
+        form_of(annotation)
 
 
 @pytest.mark.parametrize(

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from dockyard.runtime.stdio.connection import Lines
 from dockyard.runtime.wire.frames import BadFrame, parse_frame, too_large
-from dockyard.runtime.wire.stream import Lines
 
 scalars = st.none() | st.booleans() | st.integers() | st.text(max_size=8)
 keys = st.sampled_from(["id", "params", "result", 'a"id":7,', "]}"])
@@ -40,7 +40,7 @@ def test_the_depth_limit_is_exact_whatever_the_strings_hold(levels):
     text = '"[[[{{{"'
     for level in levels:
         text = level[:-1] + text + level[-1]
-    frame = f'{{"k":{text}}}'.encode()
+    frame = f'{{"jsonrpc":"2.0","method":"m","k":{text}}}'.encode()
     if len(levels) < 128:
         assert parse_frame(frame) == json.loads(frame)
     else:

@@ -18,7 +18,7 @@ from tests.runtime.servers import (
     web,
 )
 
-ROUTES = ["/mcp", "/healthz", "/obs/v1/stream", "/nowhere"]
+ROUTES = ["/mcp", "/obs/v1/stream", "/nowhere"]
 LISTEN = {"notifications": {"toolsListChanged": True, "resourceSubscriptions": ["marina://rules"]}}
 
 
@@ -26,8 +26,8 @@ def health(server, **headers):
     return web.get(f"{server.origin}/healthz", headers=headers)
 
 
-def test_healthz_tells_nothing_else(http_server):
-    response = health(http_server)
+def test_healthz_answers_under_any_host_and_tells_nothing_else(http_server):
+    response = health(http_server, host="192.0.2.7:8080")
     assert response.json() == {"status": "ok"}
     assert "server" not in response.headers
 
@@ -51,7 +51,7 @@ def test_host_origin_content_type_and_size_are_checked_on_every_route(http_serve
     ],
 )
 def test_which_hosts_are_allowed(http_server, host, status):
-    assert health(http_server, host=host).status_code == status
+    assert http_server.client().post(call("about"), host=host).status_code == status
 
 
 @pytest.mark.parametrize(
@@ -63,7 +63,7 @@ def test_which_hosts_are_allowed(http_server, host, status):
     ],
 )
 def test_which_origins_are_trusted(http_server, origin, status):
-    assert health(http_server, origin=origin).status_code == status
+    assert http_server.client().post(call("about"), origin=origin).status_code == status
 
 
 def test_only_a_listed_origin_may_read_replies_from_a_browser(http_server):
@@ -80,7 +80,7 @@ def test_only_a_listed_origin_may_read_replies_from_a_browser(http_server):
 
 def test_a_repeated_origin_is_refused(http_server):
     connection = HTTPConnection("127.0.0.1", http_server.port)
-    connection.putrequest("GET", "/healthz")
+    connection.putrequest("GET", "/mcp")
     connection.putheader("origin", "https://other.example")
     connection.putheader("origin", "http://localhost")
     connection.endheaders()
@@ -107,7 +107,7 @@ def test_changes_reach_those_who_subscribed_and_no_others(http_server):
 
 def test_a_silent_call_becomes_a_stream_that_is_pinged(marina, tmp_path):
     hurried = (
-        "import dockyard.runtime.http.request as r; r.PING_SECONDS = 0.01; import marina.__main__"
+        "import dockyard.runtime.http.reply as r; r.PING_SECONDS = 0.01; import marina.__main__"
     )
     with (
         HttpServer(marina, "-c", hurried) as server,

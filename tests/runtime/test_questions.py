@@ -4,16 +4,14 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from types import SimpleNamespace
-from typing import Any
 
 import pytest
 from mcp.server import request_state
-from pydantic import BaseModel, Field, SecretStr
 
-from dockyard.runtime.apps import APP_MIME_TYPE
 from dockyard.runtime.core import steps
 from dockyard.runtime.core.questions import Conversation
 from dockyard.runtime.store import open_store
+from dockyard.runtime.wire.clients import APP_MIME_TYPE
 from dockyard.testing import CANCEL, DECLINE, Client, ProtocolError
 from tests.runtime.servers import (
     LEGACY,
@@ -143,27 +141,6 @@ def test_a_step_whose_result_cannot_be_recorded_is_not_repeated(client, ledger):
     reply = client.call("steps", {"how": "unrecordable", "ledger": str(ledger)})
     assert "is not repeated" in reply.text
     assert lines(ledger) == ["acted"]
-
-
-class Minted(BaseModel):
-    token: SecretStr | None = None
-    internal: int = Field(default=0, exclude=True)
-
-
-@pytest.mark.parametrize(
-    ("value", "returns"),
-    [
-        (Minted(token="hunter2"), Minted),
-        (Minted(internal=7), Minted),
-        ({"token": SecretStr("hunter2")}, Any),
-        ([float("inf")], Any),
-        (float("nan"), float),
-    ],
-)
-def test_a_steps_result_that_json_would_change_is_refused(value, returns):
-    with pytest.raises(ValueError):
-        steps._recorded(value, returns)
-    assert steps._recorded(("a", None, Minted()), Any) == '["a",null,{"token":null}]'
 
 
 def test_a_later_round_cannot_replace_an_answer_or_answer_ahead():

@@ -58,7 +58,9 @@ def test_a_bind_beyond_loopback_needs_auth_or_a_decision(app, marina):
     assert "`auth: none`" in said
     assert "Traceback" not in said
     for auth in ("none", Auth(issuer="https://login.example", resource="https://marina.example")):
-        Settings(address=Address("0.0.0.0", 0)).check_bind(replace(app.descriptor, auth=auth))
+        Settings(transport="http", address=Address("0.0.0.0", 0)).check_against(
+            replace(app.descriptor, auth=auth)
+        )
 
 
 def test_a_port_that_is_taken_is_named(marina):
@@ -74,10 +76,10 @@ def test_a_lifespan_that_fails_stops_the_start(marina, env):
     assert "the gate is jammed" in refusal(marina, env | {"MARINA_FAILS_TO_OPEN": "1"})
 
 
-@pytest.mark.parametrize(("in_code", "in_descriptor"), [(2, 1), (1, 2)])
+@pytest.mark.parametrize(("in_code", "in_descriptor"), [(1, 1), (2, 2)])
 def test_a_format_that_cannot_be_served_is_named(tmp_path, in_code, in_descriptor):
     (path := tmp_path / "descriptor.json").write_text(json.dumps({"format": in_descriptor}))
-    with pytest.raises(CannotServe, match="has format 2, and this Dockyard serves format 1"):
+    with pytest.raises(CannotServe, match=r"has format \d, and this.*Run `dockyard generate`"):
         App(path, format_version=in_code).asgi()
 
 
@@ -86,8 +88,8 @@ def test_a_format_that_cannot_be_served_is_named(tmp_path, in_code, in_descripto
     [
         ("dockyard", {"dockyard.runtime"}),
         ("dockyard.testing.plugin", {"dockyard.runtime", "mcp"}),
-        ("marina.generated", {"mcp", "pydantic", "marina.handlers", "marina.contracts"}),
-        ("dockyard.runtime.wire.stream", {"dockyard_schema.ir", "dockyard.runtime.tasks"}),
+        ("marina.generated", {"mcp", "marina.handlers", "marina.contracts"}),
+        ("dockyard.runtime.stdio.connection", {"dockyard_schema.ir", "dockyard.runtime.tasks"}),
         ("dockyard.runtime.http.asgi", {"yaml", "jinja2", "dockyard.manifest", "dockyard.cli"}),
     ],
 )

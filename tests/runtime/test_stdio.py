@@ -69,9 +69,8 @@ def test_calls_in_flight_are_finished_and_then_the_lifespan_ends(marina, era, en
         assert "the marina has closed" in server.stderr
 
 
-def test_neither_an_open_question_nor_a_stuck_thread_holds_up_the_exit(marina, tmp_path):
-    with StdioServer(marina, era=LEGACY) as server:
-        assert "100 ms" in text_of(server.call("block_briefly", {"folder": str(tmp_path)}))
+def test_an_open_question_does_not_hold_up_the_exit(marina):
+    with StdioServer(marina, era=LEGACY, env={"DOCKYARD_DRAIN_SECONDS": "600"}) as server:
         server.send(call("haggle", {"prices": [1]}, era=LEGACY))
         assert server.receive()["method"] == "elicitation/create"
         server.process.stdin.close()

@@ -203,3 +203,17 @@ def test_a_bad_url_is_refused_without_quoting_its_password(url):
     with pytest.raises(CannotServe, match="DOCKYARD_STORE_URL") as raised:
         open_store(url, "marina")
     assert "swordfish" not in str(raised.value)
+
+
+def test_a_file_that_turns_out_corrupt_is_a_store_error(tmp_path):
+    url = f"sqlite:///{tmp_path}/store.db"
+    with closing(open_store(url, "yard")) as store, store.transaction() as rows:
+        for number in range(500):
+            rows.put(str(number), "x" * 100)
+    whole = (tmp_path / "store.db").read_bytes()
+    (tmp_path / "store.db").write_bytes(whole[:-20480] + b"\xff" * 20480)
+    with (
+        closing(open_store(url, "yard")) as store,
+        pytest.raises(StoreError, match="SQLite failed"),
+    ):
+        asyncio.run(store.scan())

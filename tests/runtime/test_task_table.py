@@ -16,7 +16,7 @@ from dockyard.runtime.core.questions import Conversation
 from dockyard.runtime.store import open_store
 from dockyard.runtime.tasks import table as table_module
 from dockyard.runtime.tasks import task as task_module
-from dockyard.runtime.tasks.ledger import Ledger
+from dockyard.runtime.tasks.records import Records
 from dockyard.runtime.tasks.table import Table, key_in
 from dockyard.runtime.tasks.task import MOST_INTERRUPTIONS, Task
 
@@ -78,6 +78,7 @@ def test_records_and_indexes_agree_and_in_the_end_nothing_is_left(events):
                 task=3, due=3, owned=3, request=unfinished, active=int(unfinished > 0)
             )
             expected["ready"] = sum(task.is_ready for task in tasks.values())
+            expected["working"] = sum(task.status == "working" for task in tasks.values())
             expected["running"] = sum(bool(task.claim) for task in tasks.values())
             assert Counter(entry.partition("/")[0] for entry, _ in rows.scan()) == +expected
             assert table.active_count("ada") == unfinished
@@ -112,5 +113,5 @@ def test_one_writes_fault_does_not_fail_the_others_in_its_commit():
         return [key for key in numbers if await ledger.current(key)]
 
     with closing(open_store("memory://", "")) as store:
-        ledger = Ledger(store, lambda table, task: task, lambda task: None, lambda *status: None)
+        ledger = Records(store, lambda table, task: task, lambda task: None, lambda *status: None)
         assert asyncio.run(write_together(ledger)) == ["a", "c"]

@@ -77,7 +77,6 @@ def test_a_lost_connection_or_a_clients_error_is_no_answer(server):
         assert "still open: No window is open" in next(messages)["error"]["message"]
     with first.stream(older("tasks/result", taskId=task_id)) as response:
         assert next(events_in(response.iter_lines()))["method"] == "elicitation/create"
-    first.close()
 
     second = server.client(LEGACY)
     with second.stream(older("tasks/result", taskId=task_id)) as response:

@@ -6,8 +6,7 @@ from dataclasses import replace
 import pytest
 
 from dockyard import Principal
-from dockyard.runtime.tasks import engine, runner
-from dockyard.runtime.wire import task_questions
+from dockyard.runtime.tasks import engine, handshake, runner
 from dockyard.testing import DECLINE, Client, ProtocolError
 from tests.runtime.servers import LEGACY, MODERN, SECRET, accept, eventually
 from tests.runtime.test_logbook import SCHEMA, TRACE, TRACE_ID
@@ -71,7 +70,7 @@ def test_a_waiting_task_takes_its_answer_and_repeats_no_step(client, job, done):
 
 @legacy_only
 def test_a_task_that_a_test_only_polls_is_left_waiting(client, monkeypatch):
-    monkeypatch.setattr(task_questions, "_PATIENCE_SECONDS", -1)
+    monkeypatch.setattr(handshake, "_PATIENCE_SECONDS", -1)
     task = client.start("repair")
     assert {task.wait()["status"] for _ in range(20)} == {"input_required"}
     assert not task.result(YES).is_error
@@ -260,17 +259,24 @@ def test_a_process_that_lacks_the_tool_leaves_its_task_for_one_that_has_it(
         assert newer.resume(task).result().output.name == "job"
 
 
-def test_the_limit_counts_a_callers_unfinished_tasks(yard_app, tmp_path):
+def test_working_tasks_and_waiting_ones_each_have_their_limit(yard_app, tmp_path, monkeypatch):
+    monkeypatch.setattr(engine, "MOST_WAITING", 4)
     options = {"store_url": f"sqlite:///{tmp_path}/store.db"}
     with (
         Client(yard_app, principal=Principal("ada"), **options) as ada,
         Client(yard_app, principal=Principal("bo"), **options) as bo,
     ):
-        tasks = [ada.start("refit") for _ in range(3)]
-        assert "already 3 unfinished tasks" in ada.call("haul").text
+        for _ in range(3):
+            assert ada.start("refit").wait()["status"] == "input_required"
+        working = [ada.start("haul", {"seconds": 60}) for _ in range(3)]
+        assert "already 3 working tasks" in ada.call("haul").text
         assert bo.call("haul").output.subject == "bo"
-        tasks[0].cancel()
+        for task in working:
+            task.cancel()
         assert ada.call("haul").output.subject == "ada"
+        for _ in range(4):
+            ada.start("refit").wait()
+        assert "already 7 unfinished tasks" in ada.call("haul").text
 
 
 @pytest.mark.parametrize(

@@ -106,6 +106,13 @@ def test_a_pydantic_error_in_a_handler_is_not_blamed_on_the_caller(client, caplo
     assert "ValidationError" in caplog.text
 
 
+def test_a_result_that_cannot_be_built_names_its_field_and_not_its_value(client):
+    reply = client.call("misbehave", {"how": "unbuildable"})
+    assert "breaks its contract:\n`Reading.depth`: Input should be a valid number" in reply.text
+    assert "swordfish" not in reply.text + str(reply.events)
+    assert reply.events[-1]["payload"]["contract_ok"] is False
+
+
 @pytest.mark.parametrize("tool", ["wait_briefly", "block_briefly"])
 def test_a_handler_past_its_time_limit_is_cancelled(client, tool, tmp_path):
     reply = client.call(tool, {"folder": str(tmp_path)})
@@ -143,7 +150,7 @@ def test_a_long_list_is_paged(app, era, monkeypatch):
     monkeypatch.setattr(listings, "PAGE_SIZE", 4)
     with Client(app, protocol=era) as client:
         assert len(client.request("tools/list")["tools"]) == 4
-        assert [tool["name"] for tool in client.list_tools()] == list(app.tools)
+        assert [tool["name"] for tool in client.list_tools()] == list(app.descriptor.tools)
         with pytest.raises(ProtocolError, match="cursor"):
             client.request("tools/list", {"cursor": "3"})
 

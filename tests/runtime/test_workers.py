@@ -1,4 +1,4 @@
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 import psutil
 import pytest
@@ -61,16 +61,17 @@ def test_a_question_is_answered_on_another_worker(server, only, tmp_path):
     assert (tmp_path / "ledger").read_text().split() == ["quoted", "charged"]
 
 
-def test_a_handshake_session_works_whichever_worker_takes_the_connection(server):
-    for pid in server.workers:
-        client = eventually(lambda pid=pid: process_of(new := server.client(LEGACY)) == pid and new)
-        for _ in range(10):
-            with client.stream(call("haggle", {"prices": [3]}, era=LEGACY)) as response:
-                messages = events_in(response.iter_lines())
-                client.post({"jsonrpc": "2.0", "id": next(messages)["id"], "result": ACCEPTED})
-                assert text_of(next(messages)) == "Paid 3."
-            assert process_of(client) == pid
-        assert web.delete(client.url, headers=client.headers).status_code == 200
+def test_a_handshake_question_is_answered_on_another_worker(server, only):
+    client, (first, second) = server.client(LEGACY), server.workers
+    with ExitStack() as stack:
+        with only(first):
+            asking = stack.enter_context(client.stream(call("haggle", {"prices": [3]}, era=LEGACY)))
+            messages = events_in(asking.iter_lines())
+            question = next(messages)
+        with only(second):
+            assert process_of(client) == second
+            client.post({"jsonrpc": "2.0", "id": question["id"], "result": ACCEPTED})
+        assert text_of(next(messages)) == "Paid 3."
 
 
 def test_changes_and_logbook_events_cross_workers(server, only):
@@ -86,16 +87,10 @@ def test_changes_and_logbook_events_cross_workers(server, only):
         stream.__exit__(None, None, None)
 
     for _ in range(4):
-        with web.stream("GET", f"{server.origin}/obs/v1/stream") as logbook:
+        with web.stream("GET", server.said(r"Logbook is at (\S+)")[1]) as logbook:
             events = events_in(logbook.iter_lines())
             announced = (e["server_id"] for e in events if e["payload"].get("tool") == "announce")
             assert len({next(announced) for _ in range(4)}) == 2
-
-
-def test_a_workers_own_port_serves_only_its_siblings(server):
-    listening = psutil.Process(min(server.workers)).net_connections()
-    (own,) = {each.laddr.port for each in listening if each.status == "LISTEN"} - {server.port}
-    assert web.post(f"http://127.0.0.1:{own}/relay", json={}).status_code == 403
 
 
 def test_a_dead_worker_is_replaced_and_none_outlives_the_supervisor(marina):

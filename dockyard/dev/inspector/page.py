@@ -59,7 +59,9 @@ class Page:
         transport = HttpTransport(
             self._http, self._url, loads=exact_json.loads, dumps=exact_json.dumps
         )
-        session = Session(transport, replace(offer, opens_urls=True), show)
+        session = Session(
+            transport, replace(offer, questions=("elicitation", "elicitation.url")), show
+        )
         await session.open()
         self._sessions[number] = session
         if session.version != MODERN:

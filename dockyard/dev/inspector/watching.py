@@ -11,7 +11,7 @@ import httpx2
 
 from dockyard.client.session import Json
 from dockyard.dev.inspector.status import ServerStatus
-from dockyard.runtime.http.stream import STREAM_PATH
+from dockyard.runtime.http.logbook_tokens import STREAM_PATH, find_token
 
 _POLL_SECONDS = 0.4
 
@@ -54,6 +54,7 @@ async def logbook_events(http: httpx2.AsyncClient, url: str) -> AsyncGenerator[J
     """Every event, across restarts of the server. Raises `NoLogbook`."""
     headers: dict[str, str] = {}
     while True:
+        headers["authorization"] = f"Bearer {find_token(urlsplit(url).port or 80)}"
         with suppress(httpx2.HTTPError, ValueError):
             async with http.stream("GET", urljoin(url, STREAM_PATH), headers=headers) as response:
                 is_stream = "text/event-stream" in response.headers.get("content-type", "")

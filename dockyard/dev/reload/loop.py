@@ -14,10 +14,11 @@ from dockyard.dev.reload.data_files import DataFiles
 from dockyard.dev.reload.edits import watching
 from dockyard.dev.reload.relay import relaying
 from dockyard.dev.reload.reloader import Console, Reloader
-from dockyard.dev.reload.server import development_store
+from dockyard.dev.reload.server import LOGBOOK_TOKEN, development_store
 from dockyard.dev.reload.supervisor import Supervisor
 from dockyard.runtime.core.settings import Address
 from dockyard.runtime.http.listener import bind
+from dockyard.runtime.http.logbook_tokens import token_left_for
 
 
 async def develop(
@@ -33,6 +34,7 @@ async def develop(
     async with AsyncExitStack() as stack:
         listener = stack.enter_context(bind(address))
         url = f"http://{address._replace(port=listener.getsockname()[1])}/mcp"
+        stack.enter_context(token_left_for(listener.getsockname()[1], LOGBOOK_TOKEN))
         scratch = stack.enter_context(TemporaryDirectory(ignore_cleanup_errors=True))
         data = DataFiles(project.root, Path(scratch, "used"))
         edits = await stack.enter_async_context(watching(project.root, data.has_changed))

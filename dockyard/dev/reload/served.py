@@ -20,6 +20,7 @@ from typing import IO, Any
 from dockyard.cache.code import is_installed
 from dockyard.dev.reload.data_files import log_use
 from dockyard.runtime import App
+from dockyard.runtime.auth import OAuth
 from dockyard.runtime.core.caller import Principal
 from dockyard.runtime.core.descriptor import Auth
 from dockyard.runtime.core.settings import Settings
@@ -37,32 +38,23 @@ def main() -> None:
     logging.getLogger("dockyard").setLevel(logging.WARNING)
     with lasting_imports():
         import_module("dockyard.runtime.http.workers")
-        import_module("dockyard.runtime.http.routes")
+        import_module("dockyard.runtime.serving")
     if line := orders.readline():
         threading.Thread(target=_stop_at_end_of, args=(orders,), daemon=True).start()
         job = json.loads(line)
         if job["use_log"]:
             log_use(job["use_log"], os.getcwd())
         app = _load(job)
-        app.run(
-            transport="http",
-            address=job["address"],
-            workers=1,
-            logbook_on_mcp_port=True,
-            stand_in=None if job["keeps_auth"] else _drop_auth(app),
-        )
+        stand_in = None if job["keeps_auth"] else _drop_auth(app)
+        settings = Settings.read({"TRANSPORT": "http", "HTTP_ADDR": job["address"], "WORKERS": 1})
+        token = job["logbook_token"]
+        app.serve(replace(settings, logbook_token=token, explains_errors=True, stand_in=stand_in))
 
 
 def _load(job: dict[str, Any]) -> App:
-    """Read now all that a server reads on first use: by then the files may be broken."""
     _ignore_bytecode()
     sys.path[:0] = job["import_paths"]
     app: App = import_module(job["module"]).app
-    for loaders in (app.tools, app.prompts, app.resources):
-        for load in loaders.values():
-            load()
-    for tool in app.descriptor.tools.values():
-        _ = tool.input, tool.output
     app.descriptor = replace(app.descriptor, transports=("http",))
     return app
 
@@ -73,6 +65,8 @@ def _drop_auth(app: App) -> Principal | None:
     app.descriptor = replace(app.descriptor, auth=None)
     if not isinstance(auth, Auth):
         return None
+    others = [part for part in app.parts() if part is not OAuth]
+    app.parts = lambda: others
     scopes = (tool.scopes for tool in app.descriptor.tools.values())
     return Principal("dockyard-test", frozenset(auth.required_scopes).union(*scopes), auth.issuer)
 

@@ -4,6 +4,7 @@ import asyncio
 import json
 import os
 import re
+import secrets
 import sys
 from collections import deque
 from collections.abc import AsyncIterator, Callable
@@ -20,6 +21,9 @@ from dockyard.dev.reload.served import STOP_SECONDS
 from dockyard.resolve.serving import generated_server
 from dockyard.runtime.core.settings import Address
 from dockyard.runtime.http.listener import bind
+
+LOGBOOK_TOKEN = secrets.token_urlsafe(24)
+"""One for all the servers that this process starts, since they follow each other at one address."""
 
 _START_SECONDS = 60
 _KEPT_LINES = 200
@@ -62,6 +66,7 @@ class ServerProcess:
         with bind(self.address) as free:
             self.address = self.address._replace(port=free.getsockname()[1])
         job = vars(server) | {"address": str(self.address), "keeps_auth": keeps_auth}
+        job["logbook_token"] = LOGBOOK_TOKEN
         job["use_log"] = use_log and str(use_log)
         assert self._process.stdin
         if not self.has_ended:

@@ -24,6 +24,7 @@ from dockyard.resolve.contracts.schema_builder import (
 from dockyard.resolve.contracts.tags import with_tags
 from dockyard_schema.basics import Position, Schema
 from dockyard_schema.core import core_schema_of
+from dockyard_schema.patterns import portable_pattern
 from dockyard_schema.walk import map_children, reference_to, referenced_name, walk
 
 HAND_WRITTEN = "hand-written "
@@ -183,7 +184,7 @@ class Definitions:
         if "$ref" in schema:
             self._follow(schema, where)
         if isinstance(pattern := schema.get("pattern"), str):
-            schema["pattern"] = json_forms.portable_pattern(pattern)
+            schema["pattern"] = portable_pattern(pattern)
             if schema["pattern"] is None:
                 del schema["pattern"]
                 schema["x-pattern"] = pattern

@@ -2,10 +2,8 @@
 
 import dataclasses
 import json
-import re
 from base64 import b64encode
 from collections.abc import Mapping
-from functools import cache
 from pathlib import PurePath
 from typing import Any
 
@@ -13,11 +11,10 @@ from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
 from dockyard_schema.basics import Schema
+from dockyard_schema.patterns import DECIMAL
 from dockyard_schema.problems import options_of
-from dockyard_schema.validation import Checker
 
 BASE64 = r"^([A-Za-z0-9+/]{4})*([A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?$"
-DECIMAL = r"^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]+)?$"
 
 _DAY = r"[0-9]{4}-(0[1-9]|1[0-2])-(0[1-9]|[12][0-9]|3[01])"
 _CLOCK = r"([01][0-9]|2[0-3]):[0-5][0-9](:[0-5][0-9](\.[0-9]+)?)?"
@@ -36,8 +33,6 @@ _KEYS_BY_TYPE: dict[str, Schema] = {
     "integer": {"pattern": "^(0|-?[1-9][0-9]*)$", "examples": ["1"]},
     "number": {"pattern": DECIMAL, "examples": ["1.5"]},
 }
-_PATTERN_TOKEN = re.compile(r"\\.|\(\?P?<\w+>", re.DOTALL)
-_PATTERN_SPELLINGS = {r"\A": "^", r"\z": "$", r"\Z": "$", r"\-": r"\x2d"}
 
 
 def plain(value: Any) -> Any:
@@ -79,21 +74,3 @@ def key_form(key: Schema) -> Schema | None:
     if options := options_of(key):
         return {"enum": [text if isinstance(text, str) else json.dumps(text) for text in options]}
     return _KEYS_BY_TYPE.get(str(key.get("type")))
-
-
-@cache
-def portable_pattern(pattern: str) -> str | None:
-    """The same pattern as ECMAScript and Python both read it, or None if there is none."""
-    respelled = _PATTERN_TOKEN.sub(lambda token: _respell(token[0]), pattern)
-    try:
-        re.compile(respelled)
-    except re.error:
-        return None
-    return respelled if Checker({"format": "regex"}).accepts(respelled) else None
-
-
-def _respell(token: str) -> str:
-    if token.startswith("("):
-        return "("
-    is_needed = token[1].isalnum() or token[1] in r"^$\.*+?()[]{}|/"
-    return _PATTERN_SPELLINGS.get(token, token if is_needed else token[1])

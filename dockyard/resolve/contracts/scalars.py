@@ -10,6 +10,7 @@ from dockyard.resolve.contracts import json_forms
 from dockyard.resolve.contracts.records import Usage
 from dockyard_schema.basics import Schema
 from dockyard_schema.core import encodes_its_own_bytes
+from dockyard_schema.patterns import DECIMAL
 
 _WORD_CLASS = re.compile(r"(?<!\\)(\\\\)*\\[wb]")
 
@@ -57,7 +58,7 @@ class ScalarBuilder(GenerateJsonSchema):
         return built
 
     def get_decimal_pattern(self, schema: Any) -> str:
-        return json_forms.DECIMAL
+        return DECIMAL
 
     def time_schema(self, schema: Any) -> Schema:
         return _reformat(super().time_schema(schema), json_forms.TIME)

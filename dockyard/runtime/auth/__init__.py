@@ -1,1 +1,5 @@
-"""The OAuth resource server's core: an issuer's keys, and the check of an access token."""
+"""The OAuth resource server: an issuer's keys, the check of an access token, and the challenges."""
+
+from dockyard.runtime.auth.bearer import OAuth
+
+__all__ = ["OAuth"]

@@ -1,12 +1,12 @@
 """Ties a handler to its declared types, so that a type checker reports one that disagrees."""
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeAlias, TypeVar, TypeVarTuple
 
 from dockyard.runtime.core.content import Message, Result
 from dockyard.runtime.core.context import Context
+from dockyard.runtime.core.parts import Lifespan
 
 Input = TypeVar("Input")
 Output = TypeVar("Output")
@@ -14,8 +14,6 @@ Arguments = TypeVarTuple("Arguments")
 
 NoOutput: TypeAlias = str | None
 """What a tool without an output contract returns: text, or nothing."""
-
-Lifespan: TypeAlias = Callable[[], AbstractAsyncContextManager[Any]]
 
 _NowOrLater: TypeAlias = Output | Awaitable[Output]
 _ToolReturns: TypeAlias = _NowOrLater[Output | Result[Output]]
@@ -66,3 +64,13 @@ class Resource(Generic[*Arguments]):
 AnyTool: TypeAlias = Tool[Any, Any] | ToolWithoutInput[Any]
 AnyPrompt: TypeAlias = Prompt[*tuple[Any, ...]]
 AnyResource: TypeAlias = Resource[*tuple[Any, ...]]
+
+
+@dataclass(frozen=True)
+class Loaders:
+    """The functions of `registry.py`, each of which imports some of the user's code."""
+
+    tools: Mapping[str, Callable[[], AnyTool]]
+    prompts: Mapping[str, Callable[[], AnyPrompt]]
+    resources: Mapping[str, Callable[[], AnyResource]]
+    lifespan: Callable[[], Lifespan] | None

@@ -7,7 +7,7 @@ from typing import Any, Literal, Protocol, get_args
 
 from dockyard.runtime.core.content import Json
 
-Capability = Literal["apps", "elicitation", "roots", "sampling", "tasks"]
+Capability = Literal["apps", "elicitation", "elicitation.url", "roots", "sampling", "tasks"]
 LogLevel = Literal["debug", "info", "notice", "warning", "error", "critical", "alert", "emergency"]
 
 LOG_LEVELS: tuple[LogLevel, ...] = get_args(LogLevel)
@@ -63,8 +63,12 @@ class Caller(Protocol):
     def tracestate(self) -> object: ...
 
     @property
-    def owns_task(self) -> bool:
-        """Whether the current task serves this call alone, and is cancelled at most once."""
+    def has_left(self) -> bool:
+        """Whether the connection is lost. Before 2026-07-28 that does not cancel a call."""
+
+    @property
+    def source(self) -> bytes:
+        """The request as it was sent."""
 
     def supports(self, capability: str) -> bool: ...
 

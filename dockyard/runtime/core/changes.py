@@ -12,8 +12,6 @@ ListName = Literal["tools", "prompts", "resources"]
 class Change(NamedTuple):
     subject: ListName | Literal["resource"]
     uri: str = ""
-    is_relayed: bool = False
-    """Whether another worker announced it, so that it needs no passing on."""
 
 
 class Changes:
@@ -23,14 +21,14 @@ class Changes:
         self._listeners: list[Callable[[Change], object]] = []
 
     def resource_updated(self, uri: str) -> None:
-        self.announce(Change("resource", sendable(uri)))
+        self._announce(Change("resource", sendable(uri)))
 
     def list_changed(self, name: ListName) -> None:
         if name not in get_args(ListName):
             raise ValueError(f"{name!r} is no list; choose from {', '.join(get_args(ListName))}")
-        self.announce(Change(name))
+        self._announce(Change(name))
 
-    def announce(self, change: Change) -> None:
+    def _announce(self, change: Change) -> None:
         for listener in self._listeners.copy():
             listener(change)
 

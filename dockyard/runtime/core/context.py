@@ -1,21 +1,38 @@
 """What a handler can do during a call, besides computing its result."""
 
 import math
-from collections.abc import Awaitable, Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, TypeVar, get_args, overload
+from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
+from datetime import date, time, timedelta
+from decimal import Decimal
+from pathlib import Path
+from typing import Any, TypeVar, get_args, overload
+from urllib.parse import urlsplit
+from uuid import UUID
 
+from dockyard.runtime.core.call import Call
 from dockyard.runtime.core.caller import LOG_LEVELS, Capability, LogLevel, Principal
+from dockyard.runtime.core.changes import Changes
 from dockyard.runtime.core.content import Json, Message, messages_json, present, sendable
 from dockyard.runtime.core.errors import Unsupported
-from dockyard.runtime.core.questions import Root, Sample, Unanswered, read_roots, read_sample
-
-if TYPE_CHECKING:
-    from dockyard.runtime.core.calls import Call
-    from dockyard.runtime.core.changes import Changes
-    from dockyard.runtime.store import Store
+from dockyard.runtime.core.forms import form_for
+from dockyard.runtime.core.questions import (
+    Root,
+    Sample,
+    Unanswered,
+    capability_for,
+    read_roots,
+    read_sample,
+    refusal,
+)
+from dockyard.runtime.core.settings import is_loopback
+from dockyard.runtime.core.steps import run_once
+from dockyard.runtime.core.store import Store
 
 _Value = TypeVar("_Value")
-_JsonValue = TypeVar("_JsonValue", bound=str | float | list[Any] | Mapping[str, Any] | None)
+_Plain = TypeVar(
+    "_Plain",
+    bound=float | Decimal | date | time | timedelta | UUID | Path | Collection[Any] | None,
+)
 
 
 class Context:
@@ -23,7 +40,7 @@ class Context:
 
     __slots__ = ("_call",)
 
-    def __init__(self, call: "Call") -> None:
+    def __init__(self, call: Call) -> None:
         self._call = call
 
     @property
@@ -32,12 +49,12 @@ class Context:
         return self._call.service.state
 
     @property
-    def store(self) -> "Store":
+    def store(self) -> Store:
         """The server's own durable keys and values, shared by all callers."""
         return self._call.service.store.namespace("app")
 
     @property
-    def changes(self) -> "Changes":
+    def changes(self) -> Changes:
         """Tells subscribed clients that a resource or a list has changed."""
         return self._call.service.changes
 
@@ -98,12 +115,35 @@ class Context:
         The handler runs again from the top when the answer arrives, so put side effects in
         `once`. Questions that are awaited together, as by `asyncio.gather`, share a round.
         """
-        from dockyard.runtime.core.forms import form_for
-
         form = form_for(model)  # type: ignore[arg-type]
         params = {"mode": "form", "message": sendable(message), "requestedSchema": form.schema}
-        filled: _Value = form.read(key, self._answer(key, "elicitation/create", params))
+        rules = {"requestedSchema": form.schema_with_rules}
+        filled: _Value = form.read(key, self._answer(key, "elicitation/create", params, rules))
         return filled
+
+    async def visit(
+        self, key: str, url: str, message: str, *, done: Callable[[], bool | Awaitable[bool]]
+    ) -> None:
+        """Send the user to `url`, and return once `done()` is true. This takes rounds.
+
+        A client's `accept` is only consent to open the page, so until then the user is asked
+        again. Raises `Declined` if the user refuses, and `Unsupported` without URL elicitation.
+        """
+        parts = urlsplit(url)
+        if parts.scheme != "https" and not (
+            parts.scheme == "http" and is_loopback(parts.hostname or "")
+        ):
+            raise ValueError("`visit` takes an https URL, or an http one on loopback.")
+        conversation = self._call.conversation
+        # The URL may hold a new nonce in each run, and a refusal must hold all the same.
+        answer = conversation.answer_to(key, {"mode": "url"})
+        if await self._call.run_sync(done):
+            return
+        params = {"mode": "url", "message": sendable(message), "url": sendable(url)}
+        self._require(question := {"method": "elicitation/create", "params": params})
+        if answer is not None and answer.get("action") != "accept":
+            raise refusal(key, answer)
+        conversation.ask(key, question)
 
     async def sample(
         self,
@@ -128,9 +168,9 @@ class Context:
         return read_roots(key, self._answer(key, "roots/list", {}))
 
     @overload
-    async def once(self, key: str, step: Callable[[], Awaitable[_JsonValue]]) -> _JsonValue: ...
+    async def once(self, key: str, step: Callable[[], Awaitable[_Plain]]) -> _Plain: ...
     @overload
-    async def once(self, key: str, step: Callable[[], _JsonValue]) -> _JsonValue: ...
+    async def once(self, key: str, step: Callable[[], _Plain]) -> _Plain: ...
     @overload
     async def once(
         self, key: str, step: Callable[[], _Value | Awaitable[_Value]], returns: type[_Value]
@@ -139,10 +179,8 @@ class Context:
     async def once(self, key: str, step: Callable[[], Any], returns: Any = Any) -> Any:
         """Run `step` at most once in this call, and give its recorded result in every round.
 
-        The result is recorded as JSON. Name its type in `returns` to get that type back.
+        Python's own types come back as they were. For a model, name its type in `returns`.
         """
-        from dockyard.runtime.core.steps import run_once
-
         # A handler that caught `Unanswered` must not act as if it had been answered.
         conversation = self._call.conversation
         if conversation.open_questions:
@@ -154,16 +192,17 @@ class Context:
             conversation.keys_this_run.discard(("step", key))
             raise
 
-    def _answer(self, key: str, method: str, params: Json) -> Json:
-        capability = method.partition("/")[0]
-        if not self._call.caller.supports(capability):
-            raise Unsupported(capability)
+    def _answer(self, key: str, method: str, params: Json, details: Json | None = None) -> Json:
+        """The answer to a question. It still holds if only the `details` of its params change."""
+        self._require(question := {"method": method, "params": params})
         conversation = self._call.conversation
-        question = {"method": method, "params": params}
-        if (answer := conversation.answer_to(key, question)) is not None:
-            return answer
-        conversation.open_questions[key] = question
-        raise Unanswered
+        if (answer := conversation.answer_to(key, question)) is None:
+            conversation.ask(key, {"method": method, "params": params | (details or {})})
+        return answer
+
+    def _require(self, question: Json) -> None:
+        if not self._call.caller.supports(capability := capability_for(question)):
+            raise Unsupported(capability)
 
 
 def _check_choice(what: str, given: str, known: Sequence[str]) -> None:

@@ -1,4 +1,4 @@
-"""Read `descriptor.json`: a server's whole surface, as data. Schemas are read on first use."""
+"""Read `descriptor.json`: a server's whole surface, as data."""
 
 import json
 import mimetypes
@@ -21,6 +21,7 @@ class Entry:
     name: str
     title: str | None = None
     description: str | None = None
+    meta: Json = field(default_factory=dict)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -81,6 +82,7 @@ class AppEntry:
     permissions: Sequence[str] = ()
     domain: str | None = None
     prefers_border: bool | None = None
+    meta: Json = field(default_factory=dict)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -123,17 +125,17 @@ class Descriptor(Entry):
     """None unless some tool can run as a task."""
 
 
-def check_format(found: object) -> None:
-    if found != FORMAT:
+def check_format(found: object, served: int) -> None:
+    if found != served:
         raise CannotServe(
-            f"The generated code has format {found}, and this Dockyard serves format {FORMAT}. "
+            f"The generated code has format {found}, and this Dockyard serves format {served}. "
             "Run `dockyard generate`, or install the Dockyard that generated it."
         )
 
 
 def read_descriptor(path: Path) -> Descriptor:
     data = _read(path)
-    check_format(data.get("format"))
+    check_format(data.get("format"), FORMAT)
     folder = path.absolute().parent
     auth = data.get("auth")
     return _build(

@@ -3,12 +3,14 @@
 import json
 import math
 from functools import lru_cache
-from typing import Any
+from typing import Any, get_args, get_origin, get_type_hints
 
-from pydantic import TypeAdapter
+from pydantic import BaseModel, Secret, SecretBytes, SecretStr, TypeAdapter, ValidationError
 
 from dockyard.runtime.core.content import Json
+from dockyard.runtime.core.contracts.arguments import describe
 from dockyard.runtime.core.questions import refusal
+from dockyard_schema.patterns import DECIMAL, portable_pattern
 from dockyard_schema.validation import Checker
 from dockyard_schema.walk import dereference, union_arms
 
@@ -20,6 +22,7 @@ _ALLOWED_KEYWORDS = {
     "array": ("minItems", "maxItems"),
 }
 _ALLOWED_FORMATS = ("date", "date-time", "email", "uri")
+_NUMBER_RULES = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf")
 
 
 class _NotFlat(Exception):
@@ -30,7 +33,18 @@ class Form:
     def __init__(self, model: Any) -> None:
         self._adapter = TypeAdapter(model)
         declared = self._adapter.json_schema()
-        self.schema = _form_schema(declared, getattr(model, "__name__", str(model)))
+        name = getattr(model, "__name__", str(model))
+        self.schema = _form_schema(declared, name)
+        """Only what MCP defines for a form."""
+        _refuse_secrets(model, name)
+        fields = dereference(declared, declared)["properties"]
+        self.schema_with_rules = self.schema | {
+            "properties": {
+                key: _rules(_arms(fields[key], declared)) | field
+                for key, field in self.schema["properties"].items()
+            }
+        }
+        """With the model's other rules, for a client that can check them before it answers."""
         self._null_if_blank = dict.fromkeys(
             name for name in declared.get("required", ()) if name not in self.schema["required"]
         )
@@ -43,13 +57,15 @@ class Form:
         if answer.get("action") != "accept" or not isinstance(given, dict):
             raise refusal(key, answer)
         filled = {name: given[name] for name in fields if given.get(name) is not None}
-        if (fields and not filled) or not self._checker.accepts(filled):
+        if fields and not filled:
             raise refusal(key, answer)
         try:
             encoded = json.dumps(self._null_if_blank | filled, allow_nan=False)
-            return self._adapter.validate_json(encoded, strict=False)
-        except ValueError:
-            raise refusal(key, answer) from None
+            if not (problems := list(map(str, self._checker.problems(filled)))):
+                return self._adapter.validate_json(encoded, strict=False)
+        except ValueError as error:
+            problems = describe(error) if isinstance(error, ValidationError) else []
+        raise refusal(key, answer, problems)
 
 
 @lru_cache(maxsize=256)
@@ -77,6 +93,36 @@ def _form_schema(root: Json, model_name: str) -> Json:
         if name in model.get("required", ()) and len(values) == len(arms):
             required.append(name)
     return {"type": "object", "properties": fields, "required": required}
+
+
+def _refuse_secrets(model: Any, model_name: str) -> None:
+    """MCP forbids asking for a secret in a form, which the client and its model can read."""
+
+    def is_secret(annotation: Any) -> bool:
+        kind = get_origin(annotation) or annotation
+        if isinstance(kind, type) and issubclass(kind, (Secret, SecretStr, SecretBytes)):
+            return True
+        aliased = getattr(annotation, "__value__", None)
+        return any(map(is_secret, [aliased] if aliased else get_args(annotation)))
+
+    if isinstance(model, type) and issubclass(model, BaseModel):
+        annotations = {name: field.annotation for name, field in model.model_fields.items()}
+    else:
+        annotations = get_type_hints(get_origin(model) or model)
+    for name in (name for name, annotation in annotations.items() if is_secret(annotation)):
+        raise TypeError(
+            f"Cannot ask for {model_name}: `{name}` is a secret, which a form must not carry. "
+            "Send the user to a page of your own with `ctx.visit`."
+        )
+
+
+def _rules(arms: list[Json]) -> Json:
+    rules = {key: arm[key] for arm in arms for key in (*_NUMBER_RULES, "examples") if key in arm}
+    if {"number", "string"} <= {str(arm.get("type")) for arm in arms}:
+        rules["pattern"] = DECIMAL
+    elif patterns := [portable_pattern(arm["pattern"]) for arm in arms if "pattern" in arm]:
+        rules["pattern"] = patterns[0]
+    return {key: rule for key, rule in rules.items() if rule is not None and _is_json(rule)}
 
 
 def _is_json(value: object) -> bool:
@@ -116,11 +162,11 @@ def _field(arms: list[Json], root: Json) -> Json:
     if arm.get("format") in _ALLOWED_FORMATS:
         field["format"] = arm["format"]
     # A form has no exclusive bounds. The model still refuses a number that is on one.
-    step = int(kind == "integer")
-    if "exclusiveMinimum" in arm:
-        field["minimum"] = arm["exclusiveMinimum"] + step
-    if "exclusiveMaximum" in arm:
-        field["maximum"] = arm["exclusiveMaximum"] - step
+    is_whole = kind == "integer"
+    if (bound := arm.get("exclusiveMinimum")) is not None:
+        field["minimum"] = math.floor(bound) + 1 if is_whole else bound
+    if (bound := arm.get("exclusiveMaximum")) is not None:
+        field["maximum"] = math.ceil(bound) - 1 if is_whole else bound
     return field
 
 

@@ -6,11 +6,11 @@ from the top once the answer is there. So a waiting call is only data, and any p
 
 import json
 import secrets
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass
 from hashlib import sha256
-from typing import Any, Self
+from typing import Any, NoReturn, Self
 
 from dockyard.runtime.core.content import Json
 from dockyard.runtime.core.errors import Declined, ToolError
@@ -22,6 +22,7 @@ IS_IN_STEP = ContextVar("is_in_step", default=False)
 """A step cannot ask, since its handler would have to run it a second time."""
 
 _STATE_FORMAT = 1
+_MOST_STEPS_NAMED = 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,6 +56,10 @@ class Conversation:
         self._asked: dict[str, str] = {}
         self._answers: dict[str, Json] = {}
         self.keys_this_run: set[tuple[str, str]] = set()
+        self.steps: list[str] = []
+        """The keys of the latest steps that have begun."""
+        self.unsaved_steps: dict[str, Json] = {}
+        """Records that the store was down for."""
 
     @classmethod
     def resume(cls, state: str | None, answers: Mapping[str, Json]) -> Self:
@@ -70,13 +75,15 @@ class Conversation:
         conversation._call_id = saved["call_id"]
         conversation._asked = saved["asked"]
         conversation._answers = saved["answers"]
+        conversation.steps = saved.get("steps", [])
         conversation.receive(answers)
         return conversation
 
     def suspend(self) -> str:
         answers = {key: answer for key, answer in self._answers.items() if key in self._asked}
-        saved = {"call_id": self.call_id, "asked": self._asked, "answers": answers}
-        return json.dumps({"format": _STATE_FORMAT} | saved, separators=(",", ":"))
+        saved: Json = {"call_id": self.call_id, "asked": self._asked, "answers": answers}
+        saved |= {"format": _STATE_FORMAT, "steps": self.steps}
+        return json.dumps(saved, separators=(",", ":"))
 
     @property
     def call_id(self) -> str:
@@ -89,6 +96,22 @@ class Conversation:
             self._answers.setdefault(key, answers[key])
         self.open_questions = {}
         self.keys_this_run = set()
+
+    def note_step(self, key: str) -> bool:
+        """Returns whether it is new."""
+        if is_new := key[:100] not in self.steps:
+            self.steps = [*self.steps, key[:100]][-_MOST_STEPS_NAMED:]
+        return is_new
+
+    def forget_step(self, key: str) -> None:
+        self.steps = [step for step in self.steps if step != key[:100]]
+
+    def with_steps(self, error: str) -> str:
+        """The text of an error, with a warning if calling again would repeat a step."""
+        if not self.steps:
+            return error
+        listed = ", ".join(f"`{key}`" for key in self.steps)
+        return f"{error}\nThese steps may have run, and a new call would repeat them: {listed}."
 
     def use_key(self, kind: str, key: str) -> None:
         """In a loop, one key would let one consent, or one step's result, stand for them all."""
@@ -110,6 +133,18 @@ class Conversation:
             self._answers.pop(key, None)
         self._asked[key] = digest
         return self._answers.get(key)
+
+    def ask(self, key: str, question: Json) -> NoReturn:
+        """Leave the question open, and end the handler's run."""
+        self._answers.pop(key, None)
+        self.open_questions[key] = question
+        raise Unanswered
+
+
+def capability_for(question: Json) -> str:
+    """What a client must have declared to be asked this."""
+    is_visit = question["params"].get("mode") == "url"
+    return "elicitation.url" if is_visit else str(question["method"]).partition("/")[0]
 
 
 def read_sample(key: str, answer: Json) -> Sample:
@@ -133,8 +168,8 @@ def _is_root(root: object) -> bool:
     return isinstance(root, dict) and isinstance(root.get("uri"), str)
 
 
-def refusal(key: str, answer: Json) -> Declined:
+def refusal(key: str, answer: Json, problems: Sequence[object] = ()) -> Declined:
     match answer.get("action"):
         case "decline" | "cancel" as reason:
             return Declined(key, reason)
-    return Declined(key, "invalid")
+    return Declined(key, "invalid", problems)

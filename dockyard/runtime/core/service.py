@@ -1,63 +1,69 @@
-"""A running server, apart from its wire: the lifespan, the store, Logbook and work in flight."""
+"""What all calls of a running server share: the lifespan, the store, Logbook and spawned work."""
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Coroutine
+from collections.abc import AsyncIterator, Callable, Coroutine
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
-from typing import TYPE_CHECKING, Any, TypeVar
+from functools import cache
+from typing import Any, TypeVar
 
-from dockyard.runtime.app import App
+from dockyard.runtime.core.changes import Changes
+from dockyard.runtime.core.descriptor import Descriptor
 from dockyard.runtime.core.errors import CannotServe
-from dockyard.runtime.core.functions import log_failure
-from dockyard.runtime.core.library import Library
-from dockyard.runtime.core.logbook.otel import exporting
+from dockyard.runtime.core.failures import log_failure
+from dockyard.runtime.core.logbook import Logbook
 from dockyard.runtime.core.logbook.spans import Recorder
+from dockyard.runtime.core.parts import Lifespan
 from dockyard.runtime.core.settings import Settings
-from dockyard.runtime.core.tools import Tools
-from dockyard.runtime.store import open_store
-
-if TYPE_CHECKING:
-    from dockyard.runtime.tasks.engine import Engine
+from dockyard.runtime.core.store import Store
+from dockyard.runtime.core.threads import Threads
 
 logger = logging.getLogger("dockyard")
 
-_Value = TypeVar("_Value")
 CLEANUP_SECONDS = 2
+
+_Value = TypeVar("_Value")
 
 
 class Service:
-    def __init__(self, app: App, settings: Settings) -> None:
+    def __init__(
+        self,
+        descriptor: Descriptor,
+        settings: Settings,
+        store: Store,
+        logbook: Logbook,
+        changes: Changes,
+    ) -> None:
+        self.descriptor = descriptor
         self.settings = settings
-        self.descriptor = app.descriptor
-        self.logbook = app.logbook
-        self.changes = app.changes
-        self.recorder = Recorder(app.logbook, self.descriptor.name, settings.transport)
-        self.store = open_store(settings.store_url, self.descriptor.name)
-        self.tools = Tools(self, app.tools)
-        self.library = Library(self, app.prompts, app.resources)
+        self.store = store
+        self.logbook = logbook
+        self.changes = changes
+        self.recorder = Recorder(logbook, descriptor.name, settings.transport)
+        self.recorder.explains_errors = settings.explains_errors
         self.state: Any = None
+        self.is_loaded = asyncio.Event()
+        """Calls wait for this, since over stdio the handlers may still be loading."""
         self.stopping = asyncio.Event()
-        self._lifespan = app.lifespan
+        self.threads_of = cache(lambda name: Threads(name, self.spawn))
         self._tasks: set[asyncio.Task[Any]] = set()
         self._deadline = 0.0
-        self.engine: Engine | None = None
-        if self.descriptor.tasks:
-            from dockyard.runtime.tasks import engine
-
-            self.engine = engine.Engine(self, self.descriptor.tasks)
 
     @asynccontextmanager
-    async def running(self) -> AsyncIterator[None]:
+    async def running(self, lifespan: Callable[[], Lifespan] | None) -> AsyncIterator[None]:
         async with AsyncExitStack() as stack:
-            stack.callback(self._announce, "stopped")
+            stack.callback(self.announce, "stopped")
             stack.callback(self.store.close)
-            self._announce("starting")
-            await self._enter_lifespan(stack)
-            stack.enter_context(exporting(self.descriptor))
-            if self.engine:
-                await stack.enter_async_context(self.engine.running())
-            stack.push_async_callback(self.drain)
-            self._announce("ready")
+            self.announce("starting")
+            if lifespan:
+                try:
+                    entered = lifespan()()
+                    self.state = await entered.__aenter__()
+                except (Exception, SystemExit) as error:
+                    log_failure(error, "The lifespan raised")
+                    raise CannotServe("The server's lifespan failed to start.") from error
+                # Its clean-up runs however the server ends, also where it has no `finally`.
+                stack.push_async_callback(entered.__aexit__, None, None, None)
             yield
 
     def spawn(self, work: Coroutine[Any, Any, _Value]) -> asyncio.Task[_Value]:
@@ -66,6 +72,15 @@ class Service:
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
         return task
+
+    def begin_stopping(self, seconds: float | None = None) -> float:
+        """Returns the loop time at which work that is still in flight is given up."""
+        if not self.stopping.is_set():
+            self.stopping.set()
+            seconds = self.settings.drain_seconds if seconds is None else seconds
+            self._deadline = asyncio.get_running_loop().time() + seconds
+            self.announce("draining")
+        return self._deadline
 
     async def drain(self) -> None:
         """Wait for spawned work until the deadline, and then cancel it."""
@@ -78,27 +93,7 @@ class Service:
             await asyncio.wait(unfinished, timeout=CLEANUP_SECONDS)
             self._tasks.difference_update(unfinished)
 
-    def begin_stopping(self) -> float:
-        """Returns the loop time at which work that is still in flight is given up."""
-        if not self.stopping.is_set():
-            self.stopping.set()
-            self._deadline = asyncio.get_running_loop().time() + self.settings.drain_seconds
-            self._announce("draining")
-        return self._deadline
-
-    async def _enter_lifespan(self, stack: AsyncExitStack) -> None:
-        if self._lifespan is None:
-            return
-        try:
-            lifespan = self._lifespan()()
-            self.state = await lifespan.__aenter__()
-        except (Exception, SystemExit) as error:
-            log_failure(error, "The lifespan raised")
-            raise CannotServe("The server's lifespan failed to start.") from error
-        # Its clean-up runs however the server ends, also where it has no `finally`.
-        stack.push_async_callback(lifespan.__aexit__, None, None, None)
-
-    def _announce(self, state: str) -> None:
+    def announce(self, state: str) -> None:
         payload = {
             "state": state,
             "server_name": self.descriptor.name,

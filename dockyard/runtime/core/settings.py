@@ -3,7 +3,9 @@
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from hashlib import sha256
 from ipaddress import ip_address
+from multiprocessing import current_process
 from typing import NamedTuple, Self
 from urllib.parse import urlsplit
 
@@ -34,7 +36,10 @@ class Settings:
     store_url: str | None = field(default=None, repr=False)
     state_key: str | None = field(default=None, repr=False)
     logbook_address: Address | None = None
-    logbook_on_mcp_port: bool = False
+    logbook_token: str | None = field(default=None, repr=False)
+    """With one, the MCP port offers Logbook's stream to whoever has it."""
+    explains_errors: bool = False
+    """Whether events hold exceptions' text and lines. Only a developer's own server does that."""
     stand_in: Principal | None = None
     """Who calls where no token is checked. Only the test client and `dockyard test` name one."""
     task_concurrency: int = 128
@@ -67,7 +72,14 @@ class Settings:
             logbook_address=_logbook_address(text("LOGBOOK_ADDR")),
         )
 
+    @property
+    def launch(self) -> str:
+        """Names this start of the server. Workers share it, since they inherit this random key."""
+        return sha256(current_process().authkey).hexdigest()[:16]
+
     def check_against(self, descriptor: Descriptor) -> None:
+        if self.transport == "worker":
+            return self._check_worker(descriptor)
         if self.transport not in descriptor.transports:
             raise CannotServe(
                 f"The manifest's `runtime.transports` does not list {self.transport}. "
@@ -77,12 +89,23 @@ class Settings:
             raise CannotServe("Several workers need the http transport.")
         if self.workers > 1 and self.store_url == "memory://":
             raise CannotServe("Several workers cannot share the store memory://.")
-
-    def check_bind(self, descriptor: Descriptor) -> None:
-        if descriptor.auth is None and not is_loopback(self.address.host):
+        if (
+            self.transport == "http"
+            and descriptor.auth is None
+            and not is_loopback(self.address.host)
+        ):
             raise CannotServe(
                 f"Refusing to serve on {self.address}, where other machines could call every tool. "
                 "Add `auth` to the manifest, or `auth: none` to serve anonymous callers on purpose."
+            )
+
+    def _check_worker(self, descriptor: Descriptor) -> None:
+        if not descriptor.tasks:
+            raise CannotServe("No tool has `task_support`, so a worker would have nothing to do.")
+        if self.store_url in (None, "memory://"):
+            raise CannotServe(
+                "A worker needs the DOCKYARD_STORE_URL of the server whose tasks it is to run. "
+                "The default store and memory:// are not shared with one."
             )
 
 

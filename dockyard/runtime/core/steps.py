@@ -1,22 +1,25 @@
 """`Context.once`: claim a step in the store, run it, and record its result for later rounds."""
 
 import asyncio
+import inspect
+import logging
+import secrets
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from contextlib import suppress
-from functools import lru_cache, partial
+from hashlib import sha256
 from typing import Any
 
-from pydantic import TypeAdapter
-from pydantic_core import to_json
-
-from dockyard.runtime.core.calls import Call
+from dockyard.runtime.core.call import Call
 from dockyard.runtime.core.content import Json
-from dockyard.runtime.core.errors import ToolError
-from dockyard.runtime.core.functions import UserFunction, contained
+from dockyard.runtime.core.errors import StepNotRecorded, ToolError
+from dockyard.runtime.core.failures import contained
 from dockyard.runtime.core.questions import IS_IN_STEP
-from dockyard.runtime.store import StoreError, Transaction
-from dockyard.runtime.store.driver import eventually
+from dockyard.runtime.core.step_results import read_result, write_result
+from dockyard.runtime.core.store import Transaction
+from dockyard.runtime.core.store_driver import RETRY_SECONDS, StoreDown, StoreError, eventually
+
+logger = logging.getLogger("dockyard")
 
 LEASE_SECONDS = 30.0
 """A running step renews its claim. One that has not for this long died with its process."""
@@ -24,104 +27,115 @@ LEASE_SECONDS = 30.0
 _POLL_SECONDS = 0.05
 _FORMAT = 1
 _UNKNOWN: Json = {"claimed_until": 0}
-_MASKED = b'"**********"'
-
-_Transact = Callable[[Callable[[Transaction], Any]], Awaitable[Any]]
+_LONGEST_KEY = 1024
+"""A longer key is stored as its hash, since PostgreSQL cannot index one of any length."""
 
 
 async def run_once(call: Call, key: str, function: Callable[[], Any], returns: Any) -> Any:
-    adapter = _adapter(returns)
-    transact: _Transact = call.service.store.namespace("steps").transact
-    # A task has no request that waits on it, so it can sit out a store that is down.
-    is_task = call.caller.request_id is None
-    step = _Step(
-        partial(eventually, transact) if is_task else transact,
-        f"{call.conversation.call_id}/{key}",
-        keep_seconds=2 * call.conversation.lifetime_seconds,
-    )
-    while True:
+    step = _Step(call, key)
+    while not (record := call.conversation.unsaved_steps.get(key)):
         # A step that has begun runs to its end and is recorded, even if the call is cancelled.
         attempt = call.service.spawn(contained(step.claim_and_run(function, returns)))
         record, error = await asyncio.shield(attempt)
-        if error:
+        if isinstance(error, StoreDown) and step.can_wait and not step.has_begun:
+            await asyncio.sleep(RETRY_SECONDS)
+        elif error:
             raise error
-        if "result" in record:
-            return adapter.validate_json(record["result"], strict=False)
-        if record["claimed_until"] < time.time():
-            raise ToolError(
-                f"The step `{key}` was begun, but how it ended is not known, so it is not repeated."
-            )
-        await asyncio.sleep(_POLL_SECONDS)
-
-
-@lru_cache(maxsize=256)
-def _adapter(returns: Any) -> TypeAdapter[Any]:
-    return TypeAdapter(returns)
-
-
-def _recorded(value: Any, returns: Any) -> str:
-    """Refuses what would come back changed: a secret is masked, and infinity becomes null."""
-    adapter = _adapter(returns)
-    encoded = adapter.dump_json(value, by_alias=True, round_trip=True, warnings="error")
-    if returns is Any:
-        is_whole = _MASKED not in encoded and encoded == to_json(
-            value, by_alias=True, round_trip=True
+        elif record.get("claimed_until", 0) < time.time():
+            break
+        else:
+            await asyncio.sleep(_POLL_SECONDS)
+    if "claimed_until" in record:
+        raise ToolError(
+            f"The step `{key}` was begun, but how it ended is not known, so it is not repeated."
         )
-    else:
-        is_whole = adapter.validate_json(encoded, strict=False) == value
-    if not is_whole:
-        raise ValueError(
-            "A step's result must read back from JSON unchanged. A secret, an excluded field or a "
-            "number that is not finite does not."
-        )
-    return encoded.decode()
+    return read_result(record, returns)
 
 
 class _Step:
-    def __init__(self, transact: _Transact, key: str, keep_seconds: float) -> None:
-        self._transact = transact
+    def __init__(self, call: Call, key: str) -> None:
+        self.has_begun = False
+        self.can_wait = call.caller.request_id is None
+        """No request waits on a task, so it can sit out a store that is down."""
+        self._call = call
         self._key = key
-        self._keep_seconds = keep_seconds
+        self._store = call.service.store.namespace("steps")
+        self._token = secrets.token_hex(8)
+        self._row = self._whole_row = f"{call.conversation.call_id}/{key}"
+        if len(encoded := key.encode()) > _LONGEST_KEY:
+            self._row = f"{call.conversation.call_id}#{sha256(encoded).hexdigest()}"
 
     async def claim_and_run(self, function: Callable[[], Any], returns: Any) -> Json:
-        earlier: Json | None = await self._transact(self._claim)
+        """Returns the step's record, which is another run's claim if that one came first."""
+        # From here the step cannot be stopped, so an error that ends the call must name it.
+        is_first_try = self._call.conversation.note_step(self._key)
+        try:
+            earlier: Json | None = await self._store.transact(self._claim)
+        except StoreError:
+            if is_first_try:
+                self._call.conversation.forget_step(self._key)
+            raise
         if earlier:
             return earlier
+        self.has_begun = True
         IS_IN_STEP.set(True)
         renewing = asyncio.create_task(self._keep_renewing())
+        record: Json | None = _UNKNOWN
         try:
-            value = await UserFunction(function).call()
-        except Exception:
-            await self._transact(lambda transaction: transaction.discard(self._key))
-            raise
-        except BaseException:
-            await self._transact(lambda transaction: self._put(transaction, _UNKNOWN))
-            raise
+            try:
+                is_async = inspect.iscoroutinefunction(function)
+                value = await (function() if is_async else self._call.run_sync(function))
+            except Exception:
+                record = None
+                raise
+            try:
+                return (record := write_result(value, returns))
+            except ValueError as reason:
+                raise StepNotRecorded(self._key, str(reason)) from None
         finally:
             renewing.cancel()
-        # If the result has no JSON form, the step has still happened, and must not happen again.
-        record = _UNKNOWN
-        try:
-            record = {"result": _recorded(value, returns)}
-        finally:
-            await self._transact(lambda transaction: self._put(transaction, record))
-        return record
+            await self._finish(record)
 
-    def _claim(self, transaction: Transaction) -> Json | None:
+    async def _finish(self, record: Json | None) -> None:
+        """Record how the step ended. If the store is down the call goes on, and it is retried."""
+
+        def save(rows: Transaction) -> None:
+            if record:
+                self._put(rows, record)
+            elif rows.get(self._row, {}).get("by") == self._token:
+                rows.discard(self._row)
+
+        saving = self._store.transact
+        try:
+            await (eventually(saving, save) if self.can_wait else saving(save))
+        except StoreError as error:
+            logger.error("The step `%.200s` ran, and is not recorded: %s", self._key, error)
+            if record:
+                self._call.conversation.unsaved_steps[self._key] = record
+            self._call.service.spawn(contained(eventually(saving, save)))
+
+    def _claim(self, rows: Transaction) -> Json | None:
         """Writing an earlier record back keeps it for as long as the call goes on."""
-        earlier: Json | None = transaction.get(self._key)
-        self._put(transaction, earlier or {"claimed_until": time.time() + LEASE_SECONDS})
+        earlier: Json | None = rows.get(self._row) or rows.get(self._whole_row)
+        if earlier and earlier.get("by") == self._token:
+            # A commit that was reported as failed has landed after all.
+            earlier = None
+        self._put(rows, earlier or self._lease())
         return earlier
 
     async def _keep_renewing(self) -> None:
+        def renew(rows: Transaction) -> None:
+            if rows.get(self._row, {}).get("by") == self._token:
+                self._put(rows, self._lease())
+
         while True:
             await asyncio.sleep(LEASE_SECONDS / 3)
             with suppress(StoreError):
-                await self._transact(self._renew)
+                await self._store.transact(renew)
 
-    def _renew(self, transaction: Transaction) -> None:
-        if transaction.get(self._key, {}).get("claimed_until"):
-            self._put(transaction, {"claimed_until": time.time() + LEASE_SECONDS})
+    def _lease(self) -> Json:
+        return {"claimed_until": time.time() + LEASE_SECONDS, "by": self._token}
 
-    def _put(self, transaction: Transaction, record: Json) -> None:
-        transaction.put(self._key, {"format": _FORMAT} | record, ttl_seconds=self._keep_seconds)
+    def _put(self, rows: Transaction, record: Json) -> None:
+        keep_seconds = 2 * self._call.conversation.lifetime_seconds
+        rows.put(self._row, {"format": _FORMAT} | record, ttl_seconds=keep_seconds)

@@ -2,15 +2,16 @@
 
 import json
 import logging
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
+
+from pydantic_core import ValidationError
 
 from dockyard.runtime.core.bindings import AnyTool, Tool
-from dockyard.runtime.core.caller import Caller
-from dockyard.runtime.core.calls import Call
+from dockyard.runtime.core.call import Call
+from dockyard.runtime.core.caller import Caller, Principal
 from dockyard.runtime.core.content import Json, Result, block_json
-from dockyard.runtime.core.context import Context
 from dockyard.runtime.core.contracts import (
     ArgumentsReader,
     ContractViolation,
@@ -20,13 +21,12 @@ from dockyard.runtime.core.contracts import (
 from dockyard.runtime.core.contracts.violations import encode
 from dockyard.runtime.core.descriptor import ToolEntry
 from dockyard.runtime.core.errors import InvalidArguments, InvalidResult, PermissionDenied
-from dockyard.runtime.core.functions import UserFunction
+from dockyard.runtime.core.handlers import Bindings, Handler
 from dockyard.runtime.core.logbook.shapes import shape_of, size_of
 from dockyard.runtime.core.logbook.spans import Span
 from dockyard.runtime.core.questions import Conversation
-
-if TYPE_CHECKING:
-    from dockyard.runtime.core.service import Service
+from dockyard.runtime.core.rounds import run_rounds
+from dockyard.runtime.core.service import Service
 
 logger = logging.getLogger("dockyard")
 
@@ -46,33 +46,44 @@ class ToolResult:
     meta: Json | None
 
 
-class _LoadedTool:
+class _CheckedTool:
+    """A handler between the checks of its two contracts."""
+
     def __init__(self, entry: ToolEntry, binding: AnyTool) -> None:
         self._name = entry.name
         self._takes_input = isinstance(binding, Tool)
-        self._handler = UserFunction(binding.handler, int(self._takes_input))
+        self._handler = Handler(binding.handler, int(self._takes_input))
         before_task = binding.before_task
-        self.before_task = before_task and UserFunction(before_task, int(self._takes_input))
+        self.before_task = before_task and Handler(before_task, int(self._takes_input))
         self._reader = ArgumentsReader(getattr(binding, "input", None), entry.input)
         self._writer = None if entry.output is None else ResultWriter(binding.output, entry.output)
 
-    async def admit(self, arguments: Json, context: Context) -> None:
-        given = self._read(arguments)
+    async def admit(self, arguments: Json, call: Call) -> None:
+        given = self._read(arguments, call)
         if self.before_task:
-            await self.before_task.call(given, context)
+            await self.before_task.run(call, given)
 
-    async def run(self, arguments: Json, context: Context) -> ToolResult:
-        returned = await self._handler.call(self._read(arguments), context)
+    async def run(self, arguments: Json, call: Call) -> ToolResult:
+        given = self._read(arguments, call)
+        try:
+            returned = await self._handler.run(call, given)
+        except ValidationError as error:
+            if violation := self._writer and self._writer.violation_in(error):
+                raise self._invalid(violation, error) from error
+            raise
         try:
             return self._check(returned if isinstance(returned, Result) else Result(returned))
         except ContractViolation as violation:
-            message = f"`{self._name}` returned a result that breaks its contract:\n{violation}"
-            logger.error("%s", message, exc_info=violation.__cause__)
-            raise InvalidResult(message) from None
+            raise self._invalid(violation, violation.__cause__) from None
 
-    def _read(self, arguments: Json) -> tuple[object, ...]:
+    def _invalid(self, violation: ContractViolation, cause: BaseException | None) -> InvalidResult:
+        message = f"`{self._name}` returned a result that breaks its contract:\n{violation}"
+        logger.error("%s", message, exc_info=cause)
+        return InvalidResult(message)
+
+    def _read(self, arguments: Json, call: Call) -> tuple[object, ...]:
         try:
-            request = self._reader.read(arguments)
+            request = self._reader.read(arguments, call.caller.source)
         except ContractViolation as violation:
             raise InvalidArguments(f"Invalid arguments for `{self._name}`:\n{violation}") from None
         return (request,) if self._takes_input else ()
@@ -95,10 +106,10 @@ class _LoadedTool:
 
 
 class Tools:
-    def __init__(self, service: "Service", loaders: Mapping[str, Callable[[], AnyTool]]) -> None:
+    def __init__(self, service: Service, bindings: Bindings) -> None:
         self._service = service
-        self._loaders = loaders
-        self._loaded: dict[str, _LoadedTool] = {}
+        self._bindings = bindings
+        self._checked: dict[str, _CheckedTool] = {}
 
     async def call(
         self,
@@ -110,13 +121,13 @@ class Tools:
     ) -> ToolResult:
         """Raises `ToolError` or `AnswerLater`, and nothing else."""
 
-        async def attempt(context: Context) -> ToolResult:
-            tool = self._load(entry)
+        async def attempt(call: Call) -> ToolResult:
+            tool = self._tool(entry)
             # `before_task` may refuse, so a client without Tasks must not get round it.
             if tool.before_task and not task_key:
-                await tool.admit(arguments, context)
+                await tool.admit(arguments, call)
                 conversation.keys_this_run.clear()
-            return await tool.run(arguments, context)
+            return await tool.run(arguments, call)
 
         with self._start(entry, arguments, caller, task_key) as span:
             result = await self._run(attempt, entry, caller, conversation, span)
@@ -135,17 +146,17 @@ class Tools:
     ) -> _Value:
         """The part of a call that stays in the request when the rest becomes a task."""
 
-        async def attempt(context: Context) -> None:
-            await self._load(entry).admit(arguments, context)
+        async def attempt(call: Call) -> None:
+            await self._tool(entry).admit(arguments, call)
 
         with self._start(entry, arguments, caller, None) as span:
             await self._run(attempt, entry, caller, conversation, span)
             return await then(span)
 
-    def _load(self, entry: ToolEntry) -> _LoadedTool:
-        if entry.name not in self._loaded:
-            self._loaded[entry.name] = _LoadedTool(entry, self._loaders[entry.name]())
-        return self._loaded[entry.name]
+    def _tool(self, entry: ToolEntry) -> _CheckedTool:
+        if entry.name not in self._checked:
+            self._checked[entry.name] = _CheckedTool(entry, self._bindings.tools[entry.name])
+        return self._checked[entry.name]
 
     def _start(
         self, entry: ToolEntry, arguments: Json, caller: Caller, task_key: str | None
@@ -165,20 +176,20 @@ class Tools:
 
     def _run(
         self,
-        attempt: Callable[[Context], Awaitable[_Value]],
+        attempt: Callable[[Call], Awaitable[_Value]],
         entry: ToolEntry,
         caller: Caller,
         conversation: Conversation,
         span: Span,
     ) -> Awaitable[_Value]:
-        check_scopes(entry, caller)
+        check_scopes(entry, caller.principal)
         call = Call(self._service, entry.name, caller, conversation, span, entry.timeout_millis)
-        return call.run(attempt)
+        return run_rounds(call, attempt)
 
 
-def check_scopes(entry: ToolEntry, caller: Caller) -> None:
+def check_scopes(entry: ToolEntry, principal: Principal | None) -> None:
     """Over HTTP a caller without the scopes was already challenged. This holds on every path."""
-    if entry.scopes and caller.principal and not caller.principal.scopes.issuperset(entry.scopes):
+    if entry.scopes and principal and not principal.scopes.issuperset(entry.scopes):
         raise PermissionDenied(f"`{entry.name}` needs the scopes: {' '.join(entry.scopes)}")
 
 

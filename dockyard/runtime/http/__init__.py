@@ -1,1 +1,1 @@
-"""Everything about HTTP that is not MCP: guards, bearer tokens, routes, listeners and workers."""
+"""The Streamable HTTP transport: guards, `/mcp`, the other routes, listeners and workers."""

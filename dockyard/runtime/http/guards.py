@@ -8,14 +8,18 @@ from urllib.parse import urlsplit
 from dockyard.runtime.core.descriptor import Auth, Descriptor
 from dockyard.runtime.core.settings import Settings, is_loopback, split_authority
 from dockyard.runtime.http.request import HttpRequest, Refusal
+from dockyard.runtime.wire.frames import too_large
 
 _SINGLE_HEADERS = (b"authorization", b"content-type", b"host", b"mcp-session-id", b"origin")
 
 
 class Guards:
-    """With no arguments, they admit only loopback."""
+    """With no arguments, they admit only loopback, and no body."""
 
-    def __init__(self, hosts: Collection[str] = (), origins: Collection[str] = ()) -> None:
+    def __init__(
+        self, hosts: Collection[str] = (), origins: Collection[str] = (), most_bytes: int = 0
+    ) -> None:
+        self._most_bytes = most_bytes
         self._hosts = {split_authority(host) for host in hosts}
         self._origins = set(origins)
         self._allows_host = lru_cache(maxsize=64)(self._is_allowed_host)
@@ -27,7 +31,7 @@ class Guards:
             resource = urlsplit(descriptor.auth.resource.lower())
             hosts.append(resource.netloc)
             origins.append(f"{resource.scheme}://{resource.netloc}")
-        return cls(hosts, origins)
+        return cls(hosts, origins, descriptor.max_request_bytes)
 
     def check(self, request: HttpRequest) -> None:
         headers = request.headers
@@ -43,6 +47,9 @@ class Guards:
             media_type = headers.get("content-type", "").partition(";")[0].strip().lower()
             if media_type != "application/json":
                 raise Refusal(415, "The Content-Type must be application/json.")
+        declared = headers.get("content-length", "")
+        if declared.isdecimal() and int(declared) > self._most_bytes:
+            raise Refusal(413, str(too_large(self._most_bytes)))
 
     def _is_allowed_host(self, header: str) -> bool:
         if (authority := split_authority(header)) is None:

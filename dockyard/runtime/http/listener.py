@@ -2,16 +2,23 @@
 
 import asyncio
 import socket
+import sys
 from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import asynccontextmanager, contextmanager, suppress
+from typing import cast
 
 import uvicorn
 from starlette.types import ASGIApp
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from dockyard.runtime.core.errors import CannotServe
 from dockyard.runtime.core.settings import Address
 
+STALL_SECONDS = 30
+"""A client that has sent or read nothing between two checks this far apart is dropped."""
+
 _LAST_WRITE_SECONDS = 3
+_MOST_FILES = 65_536
 _KEEP_ALIVE_SECONDS = 75
 """Longer than the usual 60 of a load balancer, which would otherwise reuse a closed connection."""
 
@@ -19,8 +26,43 @@ _KEEP_ALIVE_SECONDS = 75
 class _Server(uvicorn.Server):
     @contextmanager
     def capture_signals(self) -> Iterator[None]:
-        """If uvicorn saw SIGTERM, sse-starlette would cut the streams of calls still in flight."""
+        """uvicorn would close the socket at SIGTERM, while `/healthz` still has to answer."""
         yield
+
+
+class _Connection(HttpToolsProtocol):
+    """uvicorn has no time limit for a half-sent request, or a half-read response."""
+
+    _received = 0
+    _is_receiving = True
+    _last_seen: tuple[int, int] | None = None
+
+    def data_received(self, data: bytes) -> None:
+        self._received += len(data)
+        self._is_receiving = True
+        super().data_received(data)
+
+    def on_message_complete(self) -> None:
+        self._is_receiving = False
+        super().on_message_complete()
+
+    def drop_if_stalled(self) -> None:
+        unread = self.transport.get_write_buffer_size()
+        seen = (self._received, unread) if unread or self._is_receiving else None
+        if seen and seen == self._last_seen:
+            self.transport.abort()
+        self._last_seen = seen
+
+
+def allow_many_connections() -> None:
+    """Many systems start a process with room for about 1,000, which open streams soon fill."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        with suppress(ValueError, OSError):
+            wanted = _MOST_FILES if hard == resource.RLIM_INFINITY else min(hard, _MOST_FILES)
+            resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
 
 
 def bind(address: Address) -> socket.socket:
@@ -39,6 +81,7 @@ async def listening(app: ASGIApp, sockets: list[socket.socket]) -> AsyncIterator
     config = uvicorn.Config(
         app,
         interface="asgi3",
+        http=_Connection,
         lifespan="off",
         ws="none",
         log_config=None,
@@ -51,8 +94,17 @@ async def listening(app: ASGIApp, sockets: list[socket.socket]) -> AsyncIterator
     )
     server = _Server(config)
     serving = asyncio.create_task(server.serve(sockets))
+    checking = asyncio.create_task(_keep_dropping_stalled(server))
     try:
         yield
     finally:
+        checking.cancel()
         server.should_exit = True
         await serving
+
+
+async def _keep_dropping_stalled(server: _Server) -> None:
+    while True:
+        await asyncio.sleep(STALL_SECONDS)
+        for connection in list(server.server_state.connections):
+            cast(_Connection, connection).drop_if_stalled()

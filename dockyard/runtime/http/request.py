@@ -1,16 +1,12 @@
-"""One ASGI request, with no more machinery than the runtime's routes need."""
+"""One ASGI request, with no more machinery than `/mcp` needs."""
 
 import asyncio
-import json
 from collections.abc import Mapping
 
+from starlette.responses import JSONResponse
 from starlette.types import Message, Receive, Scope, Send
 
 from dockyard.runtime.wire.codes import INVALID_REQUEST
-
-PING = b": ping\r\n\r\n"
-PING_SECONDS = 15
-"""A silent stream is pinged this often, so that no proxy takes it for dead."""
 
 
 class Refusal(Exception):
@@ -19,14 +15,14 @@ class Refusal(Exception):
     def __init__(self, status: int, message: str, headers: Mapping[str, str] | None = None) -> None:
         super().__init__(message)
         error = {"code": INVALID_REQUEST, "message": message}
-        self.status = status
-        self.body = json.dumps({"jsonrpc": "2.0", "id": None, "error": error}).encode()
-        self.headers = headers
+        self.response = JSONResponse(
+            {"jsonrpc": "2.0", "id": None, "error": error}, status, headers
+        )
 
 
 class HttpRequest:
     def __init__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        self.scope = dict(scope)
+        self.scope = scope
         self.receive = receive
         self.send = send
         self.method: str = scope["method"]
@@ -51,15 +47,6 @@ class HttpRequest:
                 self.body = b"".join(chunks)
                 return True
         raise Refusal(400, "The request ended before its body did.")
-
-    def replay(self) -> Receive:
-        """A `receive` for another ASGI app, which gives it the body that was read here."""
-        unread = [{"type": "http.request", "body": self.body}] if self.method == "POST" else []
-
-        async def receive() -> Message:
-            return unread.pop() if unread else await self.receive()
-
-        return receive
 
     async def disconnects_within(self, seconds: float | None) -> bool:
         try:

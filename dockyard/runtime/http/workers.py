@@ -1,93 +1,80 @@
-"""Serve HTTP from this process, or from several worker processes that share its socket."""
+"""Serve HTTP from this process, or from several worker processes that share its socket.
+
+uvicorn's supervisor would close the socket at SIGTERM, where `/healthz` must answer 503 while the
+calls drain, and it would let one handler's `sys.exit` in a task end a worker.
+"""
 
 import asyncio
 import logging
 import multiprocessing
-import secrets
-import sys
 import threading
-from contextlib import AsyncExitStack, suppress
-from dataclasses import dataclass, replace
+from collections.abc import Awaitable, Callable
+from contextlib import AsyncExitStack, nullcontext, suppress
+from dataclasses import replace
 from functools import partial
-from importlib import import_module
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
 from socket import socket
 
-from dockyard.runtime.app import App
 from dockyard.runtime.core.errors import CannotServe
-from dockyard.runtime.core.settings import Address, Settings
-from dockyard.runtime.http.listener import bind, listening
+from dockyard.runtime.core.settings import Settings
+from dockyard.runtime.http.listener import allow_many_connections, bind, listening
+from dockyard.runtime.http.logbook_tokens import STREAM_PATH, token_left_for
+from dockyard.runtime.http.routes import MCP_PATH, Routes
 from dockyard.runtime.loop import on_stop_signal, run_until_stopped
-from dockyard.runtime.process import lasting_imports, log_to_stderr
+from dockyard.runtime.process import log_to_stderr
+from dockyard.runtime.wire.server import Server
 
 logger = logging.getLogger("dockyard")
+
+NewServer = Callable[[Settings], Server]
+"""For several workers, it must be one that can be pickled."""
 
 _CANNOT_SERVE = 78
 """A worker's exit status when starting another would fail in the same way."""
 
 
-@dataclass(frozen=True)
-class Crew:
-    """How one worker reaches the others: each has a port of its own on loopback."""
-
-    index: int
-    ports: list[int]
-    secret: str
-    own_socket: socket
-
-
-def serve_http(app: App, settings: Settings) -> None:
+def serve_http(new_server: NewServer, settings: Settings) -> None:
+    allow_many_connections()
     shared = bind(settings.address)
-    settings = replace(settings, address=settings.address._replace(port=shared.getsockname()[1]))
-    if settings.workers == 1:
-        run_until_stopped(partial(_serve, app, settings, shared, None))
-    else:
-        _supervise(_module_of(app), settings, shared)
+    port, token = shared.getsockname()[1], settings.logbook_token
+    settings = replace(settings, address=settings.address._replace(port=port))
+    with token_left_for(port, token) if token else nullcontext():
+        if settings.workers == 1:
+            run_until_stopped(partial(_serve, new_server, settings, shared, True))
+        else:
+            _supervise(new_server, settings, shared)
 
 
 async def _serve(
-    app: App, settings: Settings, shared: socket, crew: Crew | None, stop: asyncio.Event
+    new_server: NewServer, settings: Settings, shared: socket, is_first: bool, stop: asyncio.Event
 ) -> None:
-    with lasting_imports():
-        from dockyard.runtime.core.service import Service
-        from dockyard.runtime.http.routes import MCP_PATH, Routes
-        from dockyard.runtime.http.siblings import Siblings
-        from dockyard.runtime.http.stream import STREAM_PATH
-
-    is_first = crew is None or crew.index == 0
-    service = Service(app, settings if is_first else replace(settings, logbook_address=None))
-    siblings = Siblings(crew, service) if crew else None
-    routes = Routes(service, siblings)
-    # The listeners start after the lifespan has, and stop after the calls have drained.
-    async with AsyncExitStack() as listeners, routes.running():
-        if crew and siblings:
-            is_read = routes.shares_logbook or settings.logbook_address is not None
-            await listeners.enter_async_context(siblings.relaying(events=is_read))
-            await listeners.enter_async_context(listening(siblings.app(routes), [crew.own_socket]))
-        await listeners.enter_async_context(listening(routes, [shared]))
+    routes = Routes(new_server(settings if is_first else replace(settings, logbook_address=None)))
+    # The listener starts after the lifespan has, and stops after the calls have drained.
+    async with AsyncExitStack() as listener, routes.running():
+        await listener.enter_async_context(listening(routes, [shared]))
         if is_first:
+            origin = f"http://{settings.address}"
             logger.info(
-                "Serving %s at http://%s%s", app.descriptor.name, settings.address, MCP_PATH
+                "Serving %s at %s%s", routes.server.service.descriptor.name, origin, MCP_PATH
             )
-            if routes.shares_logbook:
-                logger.info("Logbook is at http://%s%s", settings.address, STREAM_PATH)
+            if settings.logbook_token:
+                logger.info(
+                    "Logbook is at %s%s?token=%s", origin, STREAM_PATH, settings.logbook_token
+                )
         await stop.wait()
 
 
-def _supervise(module: str, settings: Settings, shared: socket) -> None:
+def _supervise(new_server: NewServer, settings: Settings, shared: socket) -> None:
     """Replace a worker that dies. All stop once `keep_going` closes, as it does if this dies."""
-    own_sockets = [bind(Address("127.0.0.1", 0)) for _ in range(settings.workers)]
-    ports = [own.getsockname()[1] for own in own_sockets]
-    secret = secrets.token_hex(32)
     spawn = multiprocessing.get_context("spawn")
     lifeline, keep_going = spawn.Pipe(duplex=False)
     stopping = threading.Event()
     on_stop_signal(stopping.set)
 
     def start(index: int) -> BaseProcess:
-        crew = Crew(index, ports, secret, own_sockets[index])
-        worker = spawn.Process(target=_work, args=(module, settings, shared, crew, lifeline))
+        serve = partial(_serve, new_server, settings, shared, index == 0)
+        worker = spawn.Process(target=_work, args=(serve, lifeline))
         worker.start()
         return worker
 
@@ -107,10 +94,8 @@ def _supervise(module: str, settings: Settings, shared: socket) -> None:
             worker.join()
 
 
-def _work(
-    module: str, settings: Settings, shared: socket, crew: Crew, lifeline: Connection
-) -> None:
-    async def serve(stop: asyncio.Event) -> None:
+def _work(serve: Callable[[asyncio.Event], Awaitable[None]], lifeline: Connection) -> None:
+    async def serve_while_supervised(stop: asyncio.Event) -> None:
         loop = asyncio.get_running_loop()
 
         def stop_with_the_supervisor() -> None:
@@ -120,20 +105,11 @@ def _work(
                 loop.call_soon_threadsafe(stop.set)
 
         threading.Thread(target=stop_with_the_supervisor, daemon=True).start()
-        await _serve(import_module(module).app, settings, shared, crew, stop)
+        await serve(stop)
 
     log_to_stderr()
     try:
-        run_until_stopped(serve)
+        run_until_stopped(serve_while_supervised)
     except Exception as error:
         logger.error("%s", error, exc_info=not isinstance(error, CannotServe))
         raise SystemExit(_CANNOT_SERVE) from None
-
-
-def _module_of(app: App) -> str:
-    """A new process finds the app as this one did: by importing the generated code."""
-    for module in list(sys.modules.values()):
-        names = getattr(module, "__dict__", {})
-        if names.get("app") is app and not module.__name__.endswith("__main__"):
-            return module.__name__
-    raise CannotServe("Several workers need the `app` that `dockyard generate` wrote.")

@@ -1,15 +1,15 @@
-"""A namespaced, transactional store of JSON values. It opens on first use."""
+"""The databases that can back the store: SQLite, and PostgreSQL. Each opens on first use."""
 
 from pathlib import Path
 
+from platformdirs import user_state_path
+
 from dockyard.runtime.core.errors import CannotServe
-from dockyard.runtime.store.driver import Driver, StoreError
-from dockyard.runtime.store.values import Store, Transaction
+from dockyard.runtime.core.store import Store
+from dockyard.runtime.core.store_driver import Driver, StoreError
+from dockyard.runtime.store.sqlite import SqliteDriver
 
-STORE_IS_DOWN = "The server cannot reach its store just now. Try again shortly."
-"""What a caller is told. The reason may name a path or a host, so it is only logged."""
-
-__all__ = ["STORE_IS_DOWN", "Store", "StoreError", "Transaction", "is_postgres", "open_store"]
+__all__ = ["StoreError", "is_postgres", "open_store", "sqlite_path", "state_folder"]
 
 
 def open_store(url: str | None, server_name: str) -> Store:
@@ -21,23 +21,27 @@ def is_postgres(url: str | None) -> bool:
     return url is not None and url.startswith(("postgresql://", "postgres://"))
 
 
-def _driver(url: str | None, server_name: str) -> Driver:
-    from dockyard.runtime.store.sqlite import SqliteDriver
+def state_folder() -> Path:
+    return user_state_path("dockyard", appauthor=False)
 
+
+def sqlite_path(url: str | None, server_name: str) -> Path | None:
+    """The file that holds the store, if a file does."""
     if url is None:
-        from platformdirs import user_state_path
+        return state_folder() / f"{server_name}.sqlite3"
+    path = url.removeprefix("sqlite:///")
+    is_file = url.startswith("sqlite:///") and path not in ("", ":memory:")
+    return Path(path).expanduser().absolute() if is_file else None
 
-        return SqliteDriver(user_state_path("dockyard", appauthor=False) / f"{server_name}.sqlite3")
-    if is_postgres(url):
+
+def _driver(url: str | None, server_name: str) -> Driver:
+    if url and is_postgres(url):
         try:
             from dockyard.runtime.store.postgres import PostgresDriver
         except ImportError:
             raise CannotServe("A PostgreSQL store needs Dockyard's `postgres` extra.") from None
         return PostgresDriver(url, server_name)
-    if url == "memory://":
-        return SqliteDriver(None)
-    path = url.removeprefix("sqlite:///")
-    if url.startswith("sqlite:///") and path not in ("", ":memory:"):
-        return SqliteDriver(Path(path).expanduser().absolute())
+    if (path := sqlite_path(url, server_name)) or url == "memory://":
+        return SqliteDriver(path)
     # The URL may hold a password, so it is not quoted.
     raise CannotServe("DOCKYARD_STORE_URL must be sqlite:///PATH, postgresql://... or memory://.")

@@ -11,8 +11,8 @@ from psycopg.conninfo import conninfo_to_dict
 from psycopg_pool import ConnectionPool, PoolTimeout
 
 from dockyard.runtime.core.errors import CannotServe
-from dockyard.runtime.store.driver import Rows, StoreError, check_version
-from dockyard.runtime.store.values import Transaction
+from dockyard.runtime.core.store import Transaction
+from dockyard.runtime.core.store_driver import Rows, StoreDown, StoreError, check_version
 
 MIGRATIONS: Sequence[Sequence[LiteralString]] = (
     (
@@ -36,6 +36,8 @@ POOL_OPTIONS: dict[str, Any] = {"min_size": 1, "max_size": 8, "timeout": 3, "rec
 _SESSION = (
     f"{SEARCH_PATH}; SET lock_timeout TO '30s'; SET idle_in_transaction_session_timeout TO '30s'"
 )
+_PASSING = ("08", "25", "40", "53", "55", "57", "58")
+"""The SQLSTATE classes of an outage: connections, failovers, deadlocks, space, locks and I/O."""
 _PURGE_EVERY_SECONDS = 60
 _LIVE = "namespace = %s AND (expires_at IS NULL OR expires_at > %s)"
 
@@ -76,10 +78,13 @@ class PostgresDriver:
                         connection.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
                     yield _PostgresRows(connection)
         except PoolTimeout:
-            raise StoreError("PostgreSQL cannot be reached.") from None
+            raise StoreDown("PostgreSQL cannot be reached.") from None
         except psycopg.Error as error:
             reason = error.diag.message_primary or "the connection was lost"
-            raise StoreError(f"PostgreSQL failed: {reason}.") from None
+            may_pass = isinstance(error, psycopg.OperationalError | psycopg.InterfaceError)
+            if error.sqlstate:
+                may_pass = error.sqlstate.startswith(_PASSING)
+            raise (StoreDown if may_pass else StoreError)(f"PostgreSQL failed: {reason}.") from None
 
     def close(self) -> None:
         self._pool.close(timeout=1)

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from dockyard.runtime.store.driver import Rows, StoreError, check_version
+from dockyard.runtime.core.store_driver import Rows, StoreDown, StoreError, check_version
 
 MIGRATIONS: Sequence[Sequence[str]] = (
     (
@@ -41,7 +41,7 @@ class SqliteDriver:
     @contextmanager
     def transaction(self, *, writes: bool) -> Iterator[Rows]:
         if not self._lock.acquire(timeout=_BUSY_SECONDS):
-            raise StoreError(f"Another transaction has held the store for {_BUSY_SECONDS} seconds.")
+            raise StoreDown(f"Another transaction has held the store for {_BUSY_SECONDS} seconds.")
         try:
             connection = self._connection = self._connection or self._open()
             with connection:
@@ -50,8 +50,8 @@ class SqliteDriver:
                     self._next_purge = now + _PURGE_EVERY_SECONDS
                     connection.execute("DELETE FROM dockyard_entries WHERE expires_at <= ?", (now,))
                 yield _SqliteRows(connection)
-        except sqlite3.OperationalError as error:
-            raise StoreError(f"SQLite failed: {error}.") from error
+        except sqlite3.Error as error:
+            raise _kind_of(error)(f"SQLite failed: {error}.") from error
         finally:
             self._lock.release()
 
@@ -83,8 +83,12 @@ class SqliteDriver:
                 connection.close()
                 raise
         except (OSError, sqlite3.Error, StoreError) as error:
-            raise StoreError(f"Cannot open the store {self._path}: {error}") from None
+            raise _kind_of(error)(f"Cannot open the store {self._path}: {error}") from None
         return connection
+
+
+def _kind_of(error: Exception) -> type[StoreError]:
+    return StoreDown if isinstance(error, sqlite3.OperationalError | OSError) else StoreError
 
 
 def _migrate(connection: sqlite3.Connection) -> None:

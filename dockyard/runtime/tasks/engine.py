@@ -4,79 +4,82 @@ import asyncio
 import logging
 import secrets
 import time
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from collections.abc import AsyncGenerator, AsyncIterator
+from contextlib import aclosing, asynccontextmanager, suppress
 from functools import partial
-from typing import TYPE_CHECKING
 
-from dockyard.runtime.core.caller import Caller, identity_of
+from dockyard.runtime.core.caller import Caller, Principal, identity_of
 from dockyard.runtime.core.content import Json, present
 from dockyard.runtime.core.descriptor import TaskSettings, ToolEntry
-from dockyard.runtime.core.errors import NotFound, ToolError
+from dockyard.runtime.core.errors import Busy, NotFound, ToolError
 from dockyard.runtime.core.logbook.spans import Span
 from dockyard.runtime.core.questions import WAIT_SECONDS, Conversation
-from dockyard.runtime.core.tools import check_scopes
-from dockyard.runtime.store import StoreError, is_postgres
-from dockyard.runtime.tasks.ledger import Ledger
+from dockyard.runtime.core.service import Service
+from dockyard.runtime.core.store_driver import StoreError
+from dockyard.runtime.core.tools import Tools, check_scopes
+from dockyard.runtime.store import is_postgres
 from dockyard.runtime.tasks.outcomes import keep_request, storable
+from dockyard.runtime.tasks.records import Records
 from dockyard.runtime.tasks.runner import Runner
-from dockyard.runtime.tasks.table import Table, key_in
+from dockyard.runtime.tasks.table import Table, index, key_in
 from dockyard.runtime.tasks.task import Task, key_of
 from dockyard.runtime.tasks.upkeep import Upkeep
 
-if TYPE_CHECKING:
-    from dockyard.runtime.core.service import Service
-    from dockyard.runtime.tasks.jobs import Jobs
-
 logger = logging.getLogger("dockyard")
 
-MOST_ANONYMOUS = 10_000
+MOST_WAITING = 10_000
+"""How many unfinished tasks an owner may have beyond those that may be working."""
+MOST_ANONYMOUS = 100_000
 """Anonymous callers over HTTP cannot be told apart, so they share this many unfinished tasks."""
 PAGE_SIZE = 50
 UPKEEP_SECONDS = 0.5
 
 
 class Engine:
-    def __init__(self, service: "Service", limits: TaskSettings) -> None:
+    def __init__(self, service: Service, tools: Tools, limits: TaskSettings) -> None:
         settings = service.settings
         self._service = service
+        self._tools = tools
         self._limits = limits
-        self.jobs: Jobs | None = None
-        if is_postgres(settings.store_url):
-            from dockyard.runtime.tasks import jobs
-
-            self.jobs = jobs.Jobs(service.descriptor.name)
-        self._runs_own = not self.jobs or settings.transport == "memory"
         self._has_room_for_more = asyncio.Event()
-        self.ledger = Ledger(
+        self.records = Records(
             service.store.namespace("tasks"),
             self._dispatch,
             self._on_saved,
-            lambda key, status: self.runner.on_status(key, status),
+            lambda key, status: self._runner.on_status(key, status),
         )
-        self.runner: Runner = Runner(service, self.ledger, self._has_room_for_more.set)
-        adopts = not self.jobs and settings.adopts_tasks
-        self._upkeep = Upkeep(
-            self.ledger, self.runner, limits.purge_interval_millis / 1000, adopts=adopts
-        )
+        self._runner: Runner = Runner(service, tools, self.records, self._has_room_for_more.set)
+        self._jobs = None
+        if is_postgres(settings.store_url):
+            from dockyard.runtime.tasks.jobs import Jobs
+
+            self._jobs = Jobs(service, self.records, self._runner)
+        self._runs_own = not self._jobs or settings.transport == "memory"
+        adopts = not self._jobs and settings.adopts_tasks
+        purge_seconds = limits.purge_interval_millis / 1000
+        self._upkeep = Upkeep(self.records, self._runner, purge_seconds, adopts=adopts)
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
-        if not self._runs_own and self._service.settings.transport != "worker":
+        is_worker = self._service.settings.transport == "worker"
+        if not self._runs_own and not is_worker:
             logger.info("Tasks are queued in PostgreSQL, for `dockyard worker` to run")
-        self.runner.keep_lease()
-        duties = [asyncio.create_task(duty) for duty in (self._keep_up(), self._fill_room())]
+        self._runner.keep_lease()
+        duties = [self._keep_up(), self._fill_room(), self._stop_watching_at_the_end()]
+        tasks = [asyncio.create_task(duty) for duty in duties]
+        if self._jobs and is_worker:
+            self._service.spawn(self._jobs.work_until_stopping())
         try:
             yield
         finally:
-            for duty in duties:
-                duty.cancel()
-            self.runner.close()
-            await self.ledger.flushed()
+            for task in tasks:
+                task.cancel()
+            self._runner.close()
+            await self.records.flushed()
 
-    def owner_of(self, caller: Caller) -> str | None:
+    def owner_of(self, principal: Principal | None) -> str | None:
         """Whoever reaches the server through its own stdin is the one local user."""
-        if identity := identity_of(caller.principal):
+        if identity := identity_of(principal):
             return key_of(identity)
         return None if self._service.settings.transport == "http" else "local"
 
@@ -89,10 +92,9 @@ class Engine:
         ttl_millis: int | None = None,
     ) -> Task:
         """Returns only once the task is stored. Raises `ToolError` or `AnswerLater` instead."""
-        limits, owner = self._limits, self.owner_of(caller)
+        limits, owner = self._limits, self.owner_of(caller.principal)
         asked = ttl_millis if ttl_millis and ttl_millis > 0 else limits.default_ttl_millis
         ttl = min(asked, limits.max_ttl_millis)
-        most = limits.max_concurrent_per_requestor if owner else MOST_ANONYMOUS
         conversation.lifetime_seconds = max(conversation.lifetime_seconds, ttl / 1000)
 
         def add(task: Task, request: Json, table: Table) -> Task:
@@ -102,11 +104,11 @@ class Engine:
                 if made := table.get(earlier):
                     return made
                 raise ToolError("This call has already run as a task, which has been purged.")
-            if table.active_count(owner) >= most:
-                raise ToolError(
-                    f"There are already {most} unfinished tasks, which is the limit. "
-                    "Wait for one to end, or cancel one."
+            if reached := self._limit_reached(table, owner):
+                words = (
+                    f"There are already {reached}, which is the limit. Wait for one, or cancel one."
                 )
+                raise Busy(conversation.with_steps(words))
             if conversation.is_resumed:
                 table.rows.put(made_by, task.key, ttl_seconds=2 * WAIT_SECONDS)
             return table.add(task, request)
@@ -124,26 +126,38 @@ class Engine:
                 trace_id=span.trace_id,
                 span_id=span.span_id,
                 conversation=conversation.suspend(),
-                is_idempotent=entry.annotations.get("idempotent", False),
+                is_idempotent=any(map(entry.annotations.get, ("idempotent", "read_only"))),
+                launch=self._runner.launch,
             )
-            task = await self.ledger.write(partial(add, task, keep_request(arguments, caller)))
+            task = await self.records.write(partial(add, task, keep_request(arguments, caller)))
             span.payload["task_id"] = task.key
             return task
 
-        return await self._service.tools.admit(entry, arguments, caller, conversation, store)
+        return await self._tools.admit(entry, arguments, caller, conversation, store)
 
-    async def find(self, task_id: str, caller: Caller) -> Task:
+    async def find(self, task_id: str, principal: Principal | None) -> Task:
         """Another caller's task is exactly as absent as one that never was."""
-        task = await self.ledger.current(key_of(task_id))
-        if task is None or task.owner != self.owner_of(caller):
+        task = await self.records.current(key_of(task_id))
+        if task is None or task.owner != self.owner_of(principal):
             raise NotFound("There is no such task. It may have been purged after its TTL.")
         if entry := self._service.descriptor.tools.get(task.tool):
-            check_scopes(entry, caller)
-        return task
+            check_scopes(entry, principal)
+        return await self._attend_to(task)
+
+    async def watch(self, key: str) -> AsyncGenerator[Task, None]:
+        """Like `Records.watch`, for a caller who has asked for the task by its id."""
+        async with aclosing(self.records.watch(key)) as states:
+            async for task in states:
+                with suppress(StoreError):
+                    task = await self._attend_to(task)
+                yield task
 
     async def answer(self, task: Task, answers: Json) -> None:
-        step = partial(Task.answered, answers=storable(answers))
-        await self.ledger.write(lambda table: table.change(task.key, step))
+        def step(task: Task) -> Task:
+            answered = task.answered(storable(answers))
+            return task if answered is task else answered.taken_up(self._runner.launch)
+
+        await self.records.write(lambda table: table.change(task.key, step))
 
     async def cancel(self, task: Task) -> Task | None:
         """The cancelled task, or None if it had already ended."""
@@ -153,37 +167,66 @@ class Engine:
             after = table.change(task.key, Task.cancelled)
             return after if after and after != before and after.status == "cancelled" else None
 
-        return await self.ledger.write(cancel)
+        return await self.records.write(cancel)
 
     async def page(self, owner: str, after: str) -> tuple[list[Task], str | None]:
         """An owner's tasks, oldest first, and what to give as `after` for the next page."""
-        prefix = f"owned/{owner}/"
+        prefix = f"{index('owned', self._runner.launch)}/{owner}/"
 
         def read(table: Table) -> tuple[list[Task], str | None]:
             entries = table.indexed(prefix, PAGE_SIZE + 1, after=prefix + after)
             tasks = [task for entry in entries[:PAGE_SIZE] if (task := table.get(key_in(entry)))]
             return tasks, entries[-2].removeprefix(prefix) if len(entries) > PAGE_SIZE else None
 
-        return await self.ledger.read(read)
+        return await self.records.read(read)
+
+    def _limit_reached(self, table: Table, owner: str | None) -> str | None:
+        most_working = self._limits.max_concurrent_per_requestor
+        most = most_working + MOST_WAITING if owner else MOST_ANONYMOUS
+        if table.active_count(owner) >= most:
+            return f"{most} unfinished tasks"
+        if owner and table.has_working(most_working, owner, self._runner.launch):
+            return f"{most_working} working tasks"
+        return None
+
+    async def _attend_to(self, task: Task) -> Task:
+        """Recover a task whose process has died, and take up one that another launch has left."""
+
+        def take_up(table: Table, task: Task) -> Task:
+            if not task.is_ready:
+                return task
+            if task.launch != self._runner.launch:
+                return task.taken_up(self._runner.launch)
+            return self._runner.claimed(table, task) if is_stranded else task
+
+        if task.claim and await self._upkeep.recover_if_orphaned(task):
+            task = await self.records.current(task.key) or task
+        is_stranded = self._runs_own and task.tool not in self._service.descriptor.tools
+        if task.is_ready and (is_stranded or task.launch != self._runner.launch):
+            key = task.key
+            return await self.records.write(lambda t: t.change(key, partial(take_up, t))) or task
+        return task
 
     def _dispatch(self, table: Table, task: Task) -> Task:
-        if self._runs_own and self.runner.has_room(table):
-            task = self.runner.claimed(table, task)
-        if self.jobs and task.is_ready:
-            self.jobs.defer(table.rows, task.key)
+        if self._runs_own and self._runner.has_room(table):
+            task = self._runner.claimed(table, task)
+        if self._jobs and task.is_ready:
+            self._jobs.defer(table.rows, task.key)
         return task
 
     def _on_saved(self, task: Task) -> None:
-        self.runner.start(task)
+        self._runner.start(task)
         about = present(message=task.message, fraction=task.fraction)
         payload = {"task_id": task.key, "status": task.status, "tool": task.tool} | about
         recorder = self._service.recorder
         ids = (None, task.trace_id, recorder.new_id(8), task.span_id)
         recorder.write(ids, "task.progress", "emit", payload)
 
+    async def _stop_watching_at_the_end(self) -> None:
+        await self._service.stopping.wait()
+        self.records.stop_watching()
+
     async def _keep_up(self) -> None:
-        stopping = asyncio.create_task(self._service.stopping.wait())
-        stopping.add_done_callback(lambda _: self.ledger.stop_watching())
         while True:
             await self._upkeep.run_once()
             await asyncio.sleep(UPKEEP_SECONDS)

@@ -34,7 +34,8 @@ def storable(data: Json) -> Json:
 class AbsentCaller:
     """The caller as it was when it began the task. It is reached only through the task's record."""
 
-    owns_task = True
+    has_left = False
+    source = b""
     request_id = session_id = tracestate = None
 
     def __init__(

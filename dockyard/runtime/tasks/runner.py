@@ -9,27 +9,27 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
 
 from dockyard.runtime.core.caller import AnswerLater
 from dockyard.runtime.core.errors import Crashed, ToolError
 from dockyard.runtime.core.logbook.spans import LONGEST_TEXT
 from dockyard.runtime.core.questions import Conversation
-from dockyard.runtime.store import StoreError, Transaction
-from dockyard.runtime.store.driver import eventually
-from dockyard.runtime.tasks.ledger import Ledger
+from dockyard.runtime.core.service import Service
+from dockyard.runtime.core.store import Transaction
+from dockyard.runtime.core.store_driver import StoreError, eventually
+from dockyard.runtime.core.tools import Tools
 from dockyard.runtime.tasks.outcomes import AbsentCaller, keep_refusal, keep_result
+from dockyard.runtime.tasks.records import Records
 from dockyard.runtime.tasks.table import Table
 from dockyard.runtime.tasks.task import FINAL, Task
-
-if TYPE_CHECKING:
-    from dockyard.runtime.core.service import Service
 
 logger = logging.getLogger("dockyard")
 
 LEASE_SECONDS = 15.0
 """A process that has not renewed its lease for this long is taken for dead."""
 RENEWALS_A_LEASE = 5
+DEPLOY_SECONDS = 600
+"""How long a task waits for a process that has its tool, as one may during a rolling deploy."""
 
 _PROGRESS_SECONDS = 0.2
 
@@ -37,10 +37,16 @@ Step = Callable[[Task], Task]
 
 
 class Runner:
-    def __init__(self, service: "Service", ledger: Ledger, on_room: Callable[[], None]) -> None:
+    def __init__(
+        self, service: Service, tools: Tools, records: Records, on_room: Callable[[], None]
+    ) -> None:
+        self.launch = None if service.settings.store_url else service.settings.launch
+        self.lease_seconds = LEASE_SECONDS
+        self.renewal_seconds = LEASE_SECONDS / RENEWALS_A_LEASE
+        self._tools = tools
         self.id = secrets.token_hex(8)
         self._service = service
-        self._ledger = ledger
+        self._records = records
         self._on_room = on_room
         self._runs: dict[str, tuple[str, asyncio.Task[None]]] = {}
         self._closed = threading.Event()
@@ -55,9 +61,13 @@ class Runner:
 
     def claimed(self, table: Table, task: Task, claim: str | None = None) -> Task:
         """The task as this process's. It starts once the transaction has committed."""
-        # During a deploy, the tool may be one that only newer processes have.
-        if not task.is_ready or task.tool not in self._service.descriptor.tools:
+        if not task.is_ready or task.launch != self.launch:
             return task
+        if task.tool not in self._service.descriptor.tools:
+            if table.stranded_for(task) < DEPLOY_SECONDS:
+                return task
+            logger.error("A task failed, since its tool `%s` is gone", task.tool)
+            return task.failed(f"The server no longer has the tool `{task.tool}`.")
         self._renew_lease(table.rows)
         return replace(task, claim=claim or self.new_claim())
 
@@ -83,9 +93,9 @@ class Runner:
         """From a thread, so that a handler which blocks the event loop is not taken for dead."""
 
         def renew_until_closed() -> None:
-            while not self._closed.wait(LEASE_SECONDS / RENEWALS_A_LEASE):
+            while not self._closed.wait(self.renewal_seconds):
                 if self._runs:
-                    with suppress(StoreError), self._ledger.store.transaction() as rows:
+                    with suppress(StoreError), self._records.store.transaction() as rows:
                         self._renew_lease(rows)
 
         threading.Thread(target=renew_until_closed, daemon=True, name="dockyard-lease").start()
@@ -106,7 +116,7 @@ class Runner:
         self._on_room()
 
     async def _run(self, task: Task) -> None:
-        progress = _Progress(lambda step: self._ledger.write(_if_still_held(task, step)))
+        progress = _Progress(lambda step: self._records.write(_if_still_held(task, step)))
         step: Step = partial(Task.interrupted, has_crashed=False)
         try:
             try:
@@ -116,29 +126,30 @@ class Runner:
                 step = Task.expired
             finally:
                 progress.close()
-            await eventually(self._ledger.write, _if_still_held(task, step))
+            await eventually(self._records.write, _if_still_held(task, step))
         except asyncio.CancelledError:
             if self._service.stopping.is_set():
                 with suppress(StoreError):
-                    await self._ledger.write(_if_still_held(task, step))
+                    await self._records.write(_if_still_held(task, step))
         except Exception:
             # This process is alive, so no other would ever take the task off its hands.
             logger.exception("A task of `%s` failed (trace id %s)", task.tool, task.trace_id)
             step = partial(Task.failed, reason=f"The task failed. Trace id: {task.trace_id}")
-            await eventually(self._ledger.write, _if_still_held(task, step))
+            with suppress(StoreError):
+                await eventually(self._records.write, _if_still_held(task, step))
 
     async def _call(self, task: Task, progress: "_Progress") -> Step:
         """Runs the handler for one round, and gives what that makes of the task."""
         entry = self._service.descriptor.tools[task.tool]
         try:
-            request = await eventually(self._ledger.read, lambda table: table.request(task.key))
+            request = await eventually(self._records.read, lambda table: table.request(task.key))
             if request is None:
                 return lambda ended: ended
             conversation = Conversation.resume(task.conversation, {})
             conversation.lifetime_seconds = task.ttl_millis / 1000
             caller = AbsentCaller(task, request, progress.report)
-            tools, arguments = self._service.tools, request["arguments"]
-            result = await tools.call(entry, arguments, caller, conversation, task_key=task.key)
+            arguments = request["arguments"]
+            result = await self._tools.call(entry, arguments, caller, conversation, task.key)
         except AnswerLater:
             return partial(Task.asking, conversation=conversation)
         except Crashed as crashed:

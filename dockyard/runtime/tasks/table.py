@@ -4,27 +4,28 @@ task/<key>                     the record
 request/<key>                  the arguments and the caller, until the task ends
 due/<time>/<key>               when it is to be failed for its TTL, or purged
 ready/<created>/<key>          it waits for a process to run it
+stranded/<key>                 since when the processes that looked at it have lacked its tool
 running/<runner>/<run>/<key>   a process is running it
 owned/<owner>/<created>/<key>  for listing
+working/<owner>/<key>          it is ready or running
 call/<call id>                 the task that a call with several rounds made
 active/<owner>                 how many of an owner's tasks have not ended
 runner/<runner>                until when that process counts as alive
 feed/<number>                  what one transaction changed, for the other processes
+
+For a task that has a launch, `ready`, `owned` and `working` are followed by `@<launch>`.
 """
 
 import time
 from collections.abc import Callable
-from dataclasses import fields
 
 from dockyard.runtime.core.content import Json
-from dockyard.runtime.store import StoreError, Transaction
+from dockyard.runtime.core.store import Transaction
 from dockyard.runtime.tasks.task import Task
 
-_FORMAT = 1
 _FEED_SECONDS = 120
 _SHORTEST_AFTERLIFE_SECONDS = 1
 _LONGEST_AFTERLIFE_SECONDS = 24 * 3600
-_FIELDS = [field.name for field in fields(Task)]
 
 Dispatch = Callable[["Table", Task], Task]
 """Is given each task that has become ready, to claim it or to queue it in the same transaction."""
@@ -40,9 +41,7 @@ class Table:
 
     def get(self, key: str) -> Task | None:
         stored = self.rows.get(f"task/{key}")
-        if stored and stored.pop("format") != _FORMAT:
-            raise StoreError("A newer Dockyard wrote this task.")
-        return Task(**stored) if stored else None
+        return Task.from_json(stored) if stored else None
 
     def request(self, key: str) -> Json | None:
         request: Json | None = self.rows.get(f"request/{key}")
@@ -50,6 +49,27 @@ class Table:
 
     def active_count(self, owner: str | None) -> int:
         return int(self.rows.get(f"active/{owner}", 0))
+
+    def has_working(self, most: int, owner: str, launch: str | None) -> bool:
+        """Whether that many of the owner's tasks are ready or running."""
+        entries = self.indexed(f"{index('working', launch)}/{owner}/", most)
+        if len(entries) < most:
+            return False
+        # During an upgrade, a worker of the release before may end a task and leave its entry.
+        stale = [
+            e for e in entries if not (task := self.get(key_in(e))) or task.status != "working"
+        ]
+        for entry in stale:
+            self.rows.discard(entry)
+        return not stale
+
+    def stranded_for(self, task: Task) -> float:
+        """Note that the task's tool is not here. Returns the seconds since the first note."""
+        readied_at, since = self.rows.get(f"stranded/{task.key}", (None, None))
+        if readied_at != task.updated_at:
+            note = (task.updated_at, since := time.time())
+            self.rows.put(f"stranded/{task.key}", note, ttl_seconds=task.expires_at - since)
+        return float(time.time() - since)
 
     def indexed(self, prefix: str, limit: int, after: str | None = None) -> list[str]:
         """Entries of an index. Each ends in a task's key."""
@@ -86,7 +106,7 @@ class Table:
             self.rows.put(feed_entry(number), statuses, ttl_seconds=_FEED_SECONDS)
 
     def _save(self, old: Task | None, new: Task) -> Task:
-        if new.is_ready and not (old and old.is_ready):
+        if new.is_ready and not (old and old.is_ready and old.launch == new.launch):
             new = self._dispatch(self, new)
         before, after = _index_entries(old) if old else set(), _index_entries(new)
         for entry in before - after:
@@ -96,8 +116,7 @@ class Table:
         if new.is_final:
             self.rows.discard(f"request/{new.key}")
             self._count(new.owner, -1)
-        record = {name: getattr(new, name) for name in _FIELDS}
-        self.rows.put(f"task/{new.key}", {"format": _FORMAT} | record)
+        self.rows.put(f"task/{new.key}", new.as_json())
         self.saved.append(new)
         return new
 
@@ -106,6 +125,10 @@ class Table:
             self.rows.put(f"active/{owner}", active)
         else:
             self.rows.discard(f"active/{owner}")
+
+
+def index(name: str, launch: str | None) -> str:
+    return f"{name}@{launch}" if launch else name
 
 
 def key_in(index_entry: str) -> str:
@@ -120,9 +143,10 @@ def _index_entries(task: Task) -> set[str]:
     created = _sortable(task.created_at)
     prefixes = [
         f"due/{_sortable(_due_at(task))}",
-        task.is_ready and f"ready/{created}",
+        task.is_ready and f"{index('ready', task.launch)}/{created}",
         task.claim and f"running/{task.claim}",
-        task.owner and f"owned/{task.owner}/{created}",
+        task.owner and f"{index('owned', task.launch)}/{task.owner}/{created}",
+        task.owner and task.status == "working" and f"{index('working', task.launch)}/{task.owner}",
     ]
     return {f"{prefix}/{task.key}" for prefix in prefixes if prefix}
 

@@ -2,12 +2,14 @@
 
 import time
 from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
 from hashlib import sha256
 from itertools import count
 from typing import Any, Literal, Self
 
 from dockyard.runtime.core.content import Json
 from dockyard.runtime.core.questions import Conversation
+from dockyard.runtime.core.store_driver import StoreError
 
 Status = Literal["working", "input_required", "completed", "failed", "cancelled"]
 
@@ -15,10 +17,17 @@ FINAL: tuple[Status, ...] = ("completed", "failed", "cancelled")
 MOST_INTERRUPTIONS = 3
 """A task may itself be what kills its process, so it is not run again for ever."""
 
+_FORMAT = 1
+
 
 def key_of(task_id: str) -> str:
     """An id grants access, so indexes, queues and logs name a task by this instead."""
     return sha256(task_id.encode()).hexdigest()[:32]
+
+
+def timestamp(moment: float) -> str:
+    written = datetime.fromtimestamp(moment, UTC).isoformat(timespec="milliseconds")
+    return written.replace("+00:00", "Z")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,6 +55,21 @@ class Task:
     interruptions: int = 0
     outcome: Json | None = None
     """One of `result`, `refusal` (an `isError` result) and `failure` (a JSON-RPC error)."""
+    launch: str | None = None
+    """On the default store, which unrelated servers of one name share: the start that runs it."""
+
+    @classmethod
+    def from_json(cls, stored: Json) -> Self:
+        if stored.pop("format") != _FORMAT:
+            raise StoreError("A newer Dockyard wrote this task.")
+        return cls(**stored)
+
+    def as_json(self) -> Json:
+        """Without a launch it is a record that any release can read, as a rolling deploy needs."""
+        stored = {"format": _FORMAT} | vars(self)
+        if self.launch is None:
+            del stored["launch"]
+        return stored
 
     @property
     def is_final(self) -> bool:
@@ -95,6 +119,9 @@ class Task:
             conversation=Conversation.resume(self.conversation, taken).suspend(),
             questions=still_open,
         )
+
+    def taken_up(self, launch: str | None) -> Self:
+        return self if self.launch == launch else replace(self, launch=launch)
 
     def completed(self, outcome: Json) -> Self:
         return self._ended("completed", None, outcome)

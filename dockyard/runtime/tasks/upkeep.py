@@ -1,44 +1,50 @@
 """What every process does for all tasks: fail the overdue, purge the old, recover the orphaned."""
 
+import asyncio
 import logging
 import time
 from functools import partial
 
-from dockyard.runtime.store import StoreError
-from dockyard.runtime.tasks import runner
-from dockyard.runtime.tasks.ledger import Ledger
-from dockyard.runtime.tasks.table import Table, key_in
+from dockyard.runtime.core.store_driver import StoreError
+from dockyard.runtime.tasks.records import Records
+from dockyard.runtime.tasks.runner import Runner
+from dockyard.runtime.tasks.table import Table, index, key_in
 from dockyard.runtime.tasks.task import Task
 
 logger = logging.getLogger("dockyard")
 
 _BATCH = 100
+_RECHECK_SECONDS = 5
 _RECONNECT_SECONDS = 5
 """How much later than this process another may find that the store is back."""
 
 
 class Upkeep:
     def __init__(
-        self, ledger: Ledger, own: runner.Runner, purge_seconds: float, *, adopts: bool
+        self, records: Records, own: Runner, purge_seconds: float, *, adopts: bool
     ) -> None:
         """With `adopts`, this process also runs ready tasks that it did not make ready."""
-        self._ledger = ledger
+        self._records = records
         self._runner = own
         self._purge_seconds = purge_seconds
         self._adopts = adopts
         self._next_purge = self._last_success = self._awake_since = 0.0
-        self._is_store_down = False
+        self._is_store_down = self._has_missed_renewals = False
+        self._started_at = time.time()
+        self._stranded: set[str] = set()
+        self._next_recheck = 0.0
 
     async def run_once(self) -> None:
         try:
-            await self._ledger.follow_feed()
+            await self._records.follow_feed()
             await self._recover_orphans()
             await self.adopt_ready()
             await self._expire_and_purge()
         except StoreError as error:
             if not self._is_store_down:
                 logger.warning("Tasks are on hold: %s", error)
-            self._is_store_down, self._last_success = True, 0
+            self._is_store_down = self._has_missed_renewals = True
+            self._last_success = 0
         except Exception:
             logger.exception("The upkeep of tasks failed, and will be tried again")
         else:
@@ -47,25 +53,51 @@ class Upkeep:
             self._is_store_down = False
 
     async def adopt_ready(self) -> None:
-        def claim(table: Table) -> None:
-            for entry in table.indexed("ready/", _BATCH):
-                if self._runner.has_room(table):
-                    table.change(key_in(entry), partial(self._runner.claimed, table))
+        """Claim ready tasks, oldest first. Those whose tool is not here are passed over."""
 
-        can_run = self._adopts and self._runner.has_room()
-        if can_run and await self._ledger.store.scan("ready/", limit=1):
-            await self._ledger.write(claim)
+        def claim(keys: list[str], table: Table) -> None:
+            for key in keys:
+                if self._runner.has_room(table):
+                    task = table.change(key, partial(self._runner.claimed, table))
+                    if task and task.is_ready:
+                        self._stranded.add(key)
+
+        if time.monotonic() > self._next_recheck:
+            self._stranded, self._next_recheck = set(), time.monotonic() + _RECHECK_SECONDS
+        prefix, after = f"{index('ready', self._runner.launch)}/", None
+        while self._adopts and self._runner.has_room():
+            if not (page := await self._records.store.scan(prefix, after=after, limit=_BATCH)):
+                return
+            after = page[-1][0]
+            if keys := [key_in(entry) for entry, _ in page if key_in(entry) not in self._stranded]:
+                await self._records.write(partial(claim, keys))
+
+    async def recover_if_orphaned(self, task: Task) -> bool:
+        """Recover a polled task at once, since this process may not live for a whole lease."""
+        holder = str(task.claim).partition("/")[0]
+        if holder == self._runner.id or (self._has_missed_renewals and not self._trusts_leases()):
+            return False
+        if await self._records.store.get(f"runner/{holder}", 0) > time.time():
+            return False
+        # This process may have started as a laptop woke, so the holder gets one chance to renew.
+        await asyncio.sleep(self._started_at + 1.2 * self._runner.renewal_seconds - time.time())
+        await self._records.write(partial(self._recover, holder))
+        return True
+
+    def _trusts_leases(self) -> bool:
+        """After an outage or a laptop's sleep every lease has lapsed, so first let them renew."""
+        now, lease = time.time(), self._runner.lease_seconds
+        return now - self._last_success < lease / 2 and now - self._awake_since > lease
 
     async def _recover_orphans(self) -> None:
-        """After an outage or a laptop's sleep every lease has lapsed, so first let them renew."""
-        leases, now = await self._ledger.store.scan("runner/"), time.time()
-        if now - self._last_success > runner.LEASE_SECONDS / 2:
+        leases, now = await self._records.store.scan("runner/"), time.time()
+        if now - self._last_success > self._runner.lease_seconds / 2:
+            self._has_missed_renewals |= self._last_success > 0
             self._awake_since = now + _RECONNECT_SECONDS * self._is_store_down
         self._last_success = now
-        if now - self._awake_since > runner.LEASE_SECONDS:
-            for entry, alive_until in leases:
-                if alive_until < now and key_in(entry) != self._runner.id:
-                    await self._ledger.write(partial(self._recover, key_in(entry)))
+        for entry, alive_until in leases if self._trusts_leases() else ():
+            if alive_until < now and key_in(entry) != self._runner.id:
+                await self._records.write(partial(self._recover, key_in(entry)))
 
     def _recover(self, runner_id: str, table: Table) -> None:
         if table.rows.get(f"runner/{runner_id}", 0) > time.time():
@@ -84,7 +116,7 @@ class Upkeep:
         if time.monotonic() >= self._next_purge:
             # A long backlog is worked off a slice at a time, between the other duties.
             for _ in range(20):
-                if not await self._ledger.read(lambda table: table.due(1)):
+                if not await self._records.read(lambda table: table.due(1)):
                     self._next_purge = time.monotonic() + self._purge_seconds
                     return
-                await self._ledger.write(sweep)
+                await self._records.write(sweep)

@@ -1,1 +1,1 @@
-"""MCP on the wire. Only this package imports the SDK, and none of its types get out."""
+"""MCP over any transport: a request becomes an `Exchange`, which the `Server` answers."""

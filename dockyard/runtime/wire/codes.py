@@ -1,4 +1,4 @@
-"""JSON-RPC error codes: the SDK's, for modules that may not import it, and two that it lacks."""
+"""JSON-RPC error codes: the SDK's, for modules that may not import it, and three that it lacks."""
 
 from mcp_types import (
     INTERNAL_ERROR,
@@ -14,9 +14,11 @@ __all__ = [
     "INVALID_REQUEST",
     "METHOD_NOT_FOUND",
     "MISSING_REQUIRED_CLIENT_CAPABILITY",
+    "REQUEST_CANCELLED",
     "RESOURCE_NOT_FOUND_BEFORE_2026",
     "USER_REJECTED",
 ]
 
+REQUEST_CANCELLED = -32800
 RESOURCE_NOT_FOUND_BEFORE_2026 = -32002
 USER_REJECTED = -1

@@ -1,6 +1,5 @@
-"""Parse a message within the limits, on either transport, before the SDK sees it."""
+"""Parse a message within the limits, on either transport, and write one."""
 
-import gc
 import json
 import re
 from collections.abc import Mapping
@@ -15,6 +14,7 @@ MOST_LEVELS = 128
 EDGE_BYTES = 4096
 """How much of each end of a refused message is searched for its id."""
 
+_NOTIFICATION = "notifications/"
 _STRING = rb'"(?:[^"\\]|\\.)*+"'
 _SCALAR_MEMBER = rb"\s*+%s\s*+:\s*+(?:%s|[\w.+-]++)\s*+" % (_STRING, _STRING)
 _ID_MEMBER = rb'\s*+"id"\s*+:\s*+(%s|-?\d{1,20})\s*+' % _STRING
@@ -26,38 +26,48 @@ _A_RESPONSE = re.compile(rb'\s*\{(?:%s,)*?\s*"(?:result|error)"' % _SCALAR_MEMBE
 class BadFrame(Exception):
     """A message that is refused, with the reply that says why."""
 
-    def __init__(self, code: int, message: str, head: bytes = b"", tail: bytes = b"") -> None:
+    def __init__(
+        self, code: int, message: str, request_id: str | int | None = None, data: object = None
+    ) -> None:
         super().__init__(message)
-        request_id = _find_id(head[:EDGE_BYTES], (tail or head)[-EDGE_BYTES:])
-        self.reply = error_frame(request_id, {"code": code, "message": message})
+        self.code = code
+        self.reply = error_frame(request_id, present(code=code, message=message, data=data))
 
 
 def too_large(limit: int, head: bytes = b"", tail: bytes = b"") -> BadFrame:
     message = f"The message is larger than {limit} bytes (`runtime.max_request_bytes`)."
-    return BadFrame(INVALID_REQUEST, message, head, tail)
+    return BadFrame(INVALID_REQUEST, message, _find_id(head, tail))
 
 
 def parse_frame(frame: bytes) -> Json:
+    """A JSON-RPC request, notification or response. Raises `BadFrame` for anything else."""
     try:
         message = from_json(frame)
     except ValueError as error:
         if "recursion limit" not in str(error):
             reason = f"The message is not valid JSON in UTF-8: {error}."
-            raise BadFrame(PARSE_ERROR, reason, frame) from None
+            raise BadFrame(PARSE_ERROR, reason, _find_id(frame)) from None
         is_too_deep = True
     else:
         may_be = frame.count(b"[") + frame.count(b"{") > MOST_LEVELS
         is_too_deep = may_be and _is_too_deep(message)
     if is_too_deep:
         reason = f"The message is nested more than {MOST_LEVELS} levels deep."
-        raise BadFrame(INVALID_REQUEST, reason, frame)
+        raise BadFrame(INVALID_REQUEST, reason, _find_id(frame))
     if not isinstance(message, dict):
         raise BadFrame(INVALID_REQUEST, "A message is one JSON object. Batches are not supported.")
+    if not _is_json_rpc(message):
+        raise BadFrame(INVALID_REQUEST, "This is not a JSON-RPC 2.0 message.", _find_id(frame))
     return message
 
 
+def is_request(message: Json) -> bool:
+    """Some clients give a notification an id, and expect no answer."""
+    return "id" in message and not message.get("method", _NOTIFICATION).startswith(_NOTIFICATION)
+
+
 def request_frame(
-    method: str, params: Mapping[str, Any] | None, request_id: int | None = None
+    method: str, params: Mapping[str, Any] | None, request_id: str | None = None
 ) -> bytes:
     """Without an id, it is a notification."""
     return to_json(present(jsonrpc="2.0", id=request_id, method=method, params=params or None))
@@ -71,20 +81,43 @@ def error_frame(request_id: str | int | None, error: Json) -> bytes:
     return to_json({"jsonrpc": "2.0", "id": request_id, "error": error})
 
 
+def _is_json_rpc(message: Json) -> bool:
+    match message:
+        case {"jsonrpc": "2.0", "method": str()}:
+            has_bad_id = is_request(message) and type(message["id"]) not in (int, str)
+            return not has_bad_id and isinstance(message.get("params"), dict | None)
+        case {"method": _}:
+            return False
+        case {"jsonrpc": "2.0", "id": _, "error": error}:
+            return isinstance(error, dict) and (
+                type(error.get("code")),
+                type(error.get("message")),
+            ) == (int, str)
+        case {"jsonrpc": "2.0", "id": _, "result": dict()}:
+            return True
+    return False
+
+
 def _is_too_deep(message: Any) -> bool:
     level = [message]
     for _ in range(MOST_LEVELS):
-        # The members of every list and dict, far faster than a loop finds them.
-        if not (level := gc.get_referents(*level)):
+        level = [
+            member
+            for holder in level
+            for member in (holder.values() if type(holder) is dict else holder)
+            if type(member) in (dict, list)
+        ]
+        if not level:
             return False
-    return any(isinstance(member, dict | list) for member in level)
+    return True
 
 
-def _find_id(head: bytes, tail: bytes) -> str | int | None:
+def _find_id(head: bytes, tail: bytes = b"") -> str | int | None:
     """Without its id, a client cannot match the error to its request, and waits for ever.
 
     Clients write the id before the params or after them, so it is at one end or the other.
     """
+    head, tail = head[:EDGE_BYTES], (tail or head)[-EDGE_BYTES:]
     found = _ID_FIRST.match(head) or _ID_LAST.search(tail)
     if not found or _A_RESPONSE.match(head):
         return None

@@ -7,7 +7,6 @@ from typing import Any
 from mcp import MCPError
 from mcp_types import INVALID_PARAMS
 
-from dockyard.runtime.apps import AppFile, app_files
 from dockyard.runtime.core.content import Json, present
 from dockyard.runtime.core.descriptor import (
     Descriptor,
@@ -30,13 +29,13 @@ _HINTS = {
 
 
 class Listings:
-    def __init__(self, descriptor: Descriptor) -> None:
+    def __init__(self, descriptor: Descriptor, other_resources: Sequence[Json]) -> None:
         resources = descriptor.resources.values()
         fixed = [each for each in resources if not each.parameters]
         self._lists: dict[str, tuple[Sequence[Any], Callable[[Any, bool], Json]]] = {
             "tools": (list(descriptor.tools.values()), partial(_tool, descriptor)),
             "prompts": (list(descriptor.prompts.values()), _prompt),
-            "resources": ([*fixed, *app_files(descriptor)], _resource),
+            "resources": ([*fixed, *other_resources], _resource),
             "resourceTemplates": ([each for each in resources if each.parameters], _resource),
         }
         self._pages: dict[tuple[str, str | None, bool], Json] = {}
@@ -61,13 +60,17 @@ def is_wrapped(entry: ToolEntry, is_modern: bool) -> bool:
 
 
 def _labels(entry: Entry) -> Json:
-    return present(name=entry.name, title=entry.title, description=entry.description)
+    return present(
+        name=entry.name, title=entry.title, description=entry.description, _meta=entry.meta or None
+    )
 
 
 def _tool(descriptor: Descriptor, entry: ToolEntry, is_modern: bool) -> Json:
     output = entry.output
     uri = descriptor.apps[entry.ui].uri if entry.ui else None
-    meta = present(ui=present(resourceUri=uri, visibility=list(entry.visibility) or None) or None)
+    meta = entry.meta | present(
+        ui=present(resourceUri=uri, visibility=list(entry.visibility) or None) or None
+    )
     if uri and descriptor.ui.legacy_tool_meta:
         meta["ui/resourceUri"] = uri
     is_task_tool = entry.task_support != "forbidden"
@@ -99,8 +102,8 @@ def _prompt(entry: PromptEntry, is_modern: bool) -> Json:
     return _labels(entry) | present(arguments=arguments or None)
 
 
-def _resource(entry: ResourceEntry | AppFile, is_modern: bool) -> Json:
-    if isinstance(entry, AppFile):
-        return present(name=entry.name, uri=entry.uri, mimeType=entry.mime_type, _meta=entry.meta)
+def _resource(entry: ResourceEntry | Json, is_modern: bool) -> Json:
+    if isinstance(entry, dict):
+        return entry
     address = {"uriTemplate" if entry.parameters else "uri": entry.uri}
     return _labels(entry) | address | present(mimeType=entry.mime_type)

@@ -1,195 +1,184 @@
-"""Answer each MCP method from the service, as plain data."""
+"""Answer the MCP methods for tools, prompts and resources from the core, as plain data."""
 
 from collections.abc import Awaitable, Callable, Mapping
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 import mcp_types as types
 from mcp import MCPError, UriTemplate
 
-from dockyard.runtime.apps import AppFiles
-from dockyard.runtime.core.caller import AnswerLater
+from dockyard.runtime.core.caller import AnswerLater, Caller
 from dockyard.runtime.core.content import Json, present, sendable
-from dockyard.runtime.core.descriptor import PromptEntry, ResourceEntry
+from dockyard.runtime.core.descriptor import PromptEntry, ResourceEntry, ToolEntry
 from dockyard.runtime.core.errors import Crashed, NotBuilt, NotFound, ToolError, Unsupported
+from dockyard.runtime.core.handlers import Bindings
+from dockyard.runtime.core.prompts_and_resources import PromptsAndResources
 from dockyard.runtime.core.questions import Conversation
-from dockyard.runtime.wire.caller import Request, WireCaller, is_modern, missing_capability
+from dockyard.runtime.core.service import Service
+from dockyard.runtime.core.tools import Tools
+from dockyard.runtime.wire.clients import EXTENSIONS
 from dockyard.runtime.wire.codes import RESOURCE_NOT_FOUND_BEFORE_2026
+from dockyard.runtime.wire.exchange import Exchange
+from dockyard.runtime.wire.kernel import Method
 from dockyard.runtime.wire.listings import Listings
 from dockyard.runtime.wire.names import Names
 from dockyard.runtime.wire.results import block_for, tool_error, tool_result
-from dockyard.runtime.wire.sessions import Session
-
-if TYPE_CHECKING:
-    from dockyard.runtime.wire.server import Wire
-
-Method = Callable[[Request, Mapping[str, Any]], Awaitable[Json]]
+from dockyard.runtime.wire.sealing import Sealing
 
 _MOST_COMPLETIONS = 100
 
 
-class Methods:
-    """Each method is given params that the SDK has already validated."""
+class Files(Protocol):
+    """Resources that a part serves, beside the manifest's."""
 
-    def __init__(self, wire: "Wire") -> None:
-        self._wire = wire
-        self._service = wire.service
-        self._descriptor = wire.service.descriptor
-        self._app_files = AppFiles(self._descriptor, self._service.recorder)
-        self._listings = Listings(self._descriptor)
-        self._resources_by_uri = {entry.uri: entry for entry in self._descriptor.resources.values()}
-        self._tools = Names("tool", self._descriptor.tools)
-        self._prompts = Names("prompt", self._descriptor.prompts)
-        self._resources = Names("resource", self._resources_by_uri)
+    def listed(self) -> list[Json]: ...
+
+    async def read(self, uri: str, caller: Caller) -> Json | None:
+        """None if the URI is not one of these."""
+
+
+class Deferrer(Protocol):
+    """A part that may turn a tool's call into work that outlives the request."""
+
+    def is_wanted(self, entry: ToolEntry, exchange: Exchange) -> bool: ...
+
+    async def create(
+        self, entry: ToolEntry, exchange: Exchange, conversation: Conversation
+    ) -> Json: ...
+
+
+class Methods:
+    def __init__(self, service: Service, bindings: Bindings, sealing: Sealing) -> None:
+        self.files: Files | None = None
+        self.deferrer: Deferrer | None = None
+        self.tools = Tools(service, bindings)
+        self._others = PromptsAndResources(service, bindings)
+        self._descriptor = descriptor = service.descriptor
+        self._sealing = sealing
+        self._resources_by_uri = {entry.uri: entry for entry in descriptor.resources.values()}
+        self._tool_names = Names("tool", descriptor.tools)
+        self._prompt_names = Names("prompt", descriptor.prompts)
+        self._resource_names = Names("resource", self._resources_by_uri)
+
+    @property
+    def has_resources(self) -> bool:
+        return bool(self._descriptor.resources or self.files)
 
     def served(self) -> dict[str, Method]:
-        """The SDK derives the server's capabilities from which methods are here."""
-        descriptor = self._descriptor
         served: dict[str, Method] = {
             "tools/list": partial(self._list, "tools"),
             "tools/call": self._call_tool,
-            "logging/setLevel": self._set_log_level,
         }
-        if descriptor.prompts:
+        if self._descriptor.prompts:
             served["prompts/list"] = partial(self._list, "prompts")
             served["prompts/get"] = self._get_prompt
-        if descriptor.resources or descriptor.apps:
+        if self.has_resources:
             served["resources/list"] = partial(self._list, "resources")
             served["resources/templates/list"] = partial(self._list, "resourceTemplates")
-            served["resources/read"] = self._read_resource
-            served["resources/subscribe"] = self._subscribe
-            served["resources/unsubscribe"] = self._unsubscribe
-        if descriptor.prompts or descriptor.resources:
+            served["resources/read"] = self.read_resource
+        if self._descriptor.prompts or self._descriptor.resources:
             served["completion/complete"] = self._complete
-        return served | (self._wire.tasks.served() if self._wire.tasks else {})
+        return served
 
-    def session_of(self, request: Request) -> Session:
-        return self._wire.sessions.open(WireCaller(self._wire, request).session_id, request.session)
+    async def _list(self, name: str, exchange: Exchange, params: Mapping[str, Any]) -> Json:
+        page = self._listings.page(name, params.get("cursor"), exchange.is_modern)
+        return page | _cache_hint(exchange, {})
 
-    async def _list(self, name: str, request: Request, params: Mapping[str, Any]) -> Json:
-        page = self._listings.page(name, params.get("cursor"), is_modern(request))
-        return page | _cache_hint(request, {})
+    async def _call_tool(self, exchange: Exchange, params: Mapping[str, Any]) -> Json:
+        entry = self._tool_names.find(params["name"])
 
-    async def _call_tool(self, request: Request, params: Mapping[str, Any]) -> Json:
-        entry = self._tools.find(params["name"])
-        arguments = params.get("arguments") or {}
-
-        async def call(caller: WireCaller, conversation: Conversation) -> Json:
-            if (tasks := self._wire.tasks) and tasks.is_wanted(entry, caller, params):
-                return await tasks.create(entry, params, caller, conversation)
-            result = await self._service.tools.call(entry, arguments, caller, conversation)
-            return tool_result(entry, result, caller)
+        async def call(conversation: Conversation) -> Json:
+            if self.deferrer and self.deferrer.is_wanted(entry, exchange):
+                return await self.deferrer.create(entry, exchange, conversation)
+            arguments = params.get("arguments") or {}
+            result = await self.tools.call(entry, arguments, exchange, conversation)
+            return tool_result(entry, result, exchange)
 
         try:
-            return await self._converse(request, params, call)
+            return await self._converse(exchange, params, call)
         except ToolError as error:
             return tool_error(entry, error)
 
-    async def _get_prompt(self, request: Request, params: Mapping[str, Any]) -> Json:
-        entry = self._prompts.find(params["name"])
+    async def _get_prompt(self, exchange: Exchange, params: Mapping[str, Any]) -> Json:
+        entry = self._prompt_names.find(params["name"])
         arguments = params.get("arguments") or {}
 
-        async def get(caller: WireCaller, conversation: Conversation) -> Json:
-            turns = await self._service.library.get_prompt(entry, arguments, caller, conversation)
+        async def get(conversation: Conversation) -> Json:
+            turns = await self._others.get_prompt(entry, arguments, exchange, conversation)
             for turn in turns:
-                turn["content"] = block_for(request.protocol_version, turn["content"])
+                turn["content"] = block_for(exchange.protocol_version, turn["content"])
             return present(description=entry.description, messages=turns)
 
         try:
-            return await self._converse(request, params, get)
+            return await self._converse(exchange, params, get)
         except ToolError as error:
             raise _protocol_error(error) from None
 
-    async def _read_resource(self, request: Request, params: Mapping[str, Any]) -> Json:
+    async def read_resource(self, exchange: Exchange, params: Mapping[str, Any]) -> Json:
         uri = params["uri"]
 
-        async def read(caller: WireCaller, conversation: Conversation) -> Json:
-            if file := self._app_files.find(uri):
-                contents = await self._app_files.read(file, caller)
-                return {"contents": [contents]} | _cache_hint(request, {})
-            entry, variables = self._match(uri)
-            library = self._service.library
-            contents = await library.read_resource(entry, uri, variables, caller, conversation)
+        async def read(conversation: Conversation) -> Json:
+            if self.files and (contents := await self.files.read(uri, exchange)):
+                return {"contents": [contents]} | _cache_hint(exchange, {})
+            entry, values = self._match(uri)
+            contents = await self._others.read_resource(entry, uri, values, exchange, conversation)
             # What depends on a user's answers must not be served to the next reader from a cache.
             was_asked = "requestState" in params or "inputResponses" in params
-            return {"contents": [contents]} | _cache_hint(request, {} if was_asked else entry.cache)
+            cache = {} if was_asked else entry.cache
+            return {"contents": [contents]} | _cache_hint(exchange, cache)
 
         try:
-            return await self._converse(request, params, read)
+            return await self._converse(exchange, params, read)
         except NotFound as error:
-            raise _not_found(request, uri, error) from None
+            code = types.INVALID_PARAMS if exchange.is_modern else RESOURCE_NOT_FOUND_BEFORE_2026
+            raise MCPError(
+                code, sendable(str(error)) or "Resource not found", {"uri": uri}
+            ) from None
         except ToolError as error:
             raise _protocol_error(error) from None
 
-    async def _complete(self, request: Request, params: Mapping[str, Any]) -> Json:
+    async def _complete(self, exchange: Exchange, params: Mapping[str, Any]) -> Json:
         reference, argument = params["ref"], params["argument"]
         filled = (params.get("context") or {}).get("arguments") or {}
         entry: PromptEntry | ResourceEntry
         if reference["type"] == "ref/prompt":
-            entry = self._prompts.find(reference["name"])
+            entry = self._prompt_names.find(reference["name"])
         else:
-            entry = self._resources.find(reference["uri"])
-        caller = WireCaller(self._wire, request)
+            entry = self._resource_names.find(reference["uri"])
         try:
-            values = await self._service.library.complete(
-                entry, argument["name"], argument["value"], filled, caller
+            values = await self._others.complete(
+                entry, argument["name"], argument["value"], filled, exchange
             )
-            await caller.flush()
         except ToolError as error:
             raise _protocol_error(error) from None
-        finally:
-            caller.close()
         shown = values[:_MOST_COMPLETIONS]
         return {"completion": {"values": shown, "total": len(values), "hasMore": shown != values}}
 
-    async def _set_log_level(self, request: Request, params: Mapping[str, Any]) -> Json:
-        self.session_of(request).log_level = params["level"]
-        return {}
-
-    async def _subscribe(self, request: Request, params: Mapping[str, Any]) -> Json:
-        try:
-            _ = self._app_files.find(params["uri"]) or self._match(params["uri"])
-        except NotFound as error:
-            raise _not_found(request, params["uri"], error) from None
-        self.session_of(request).subscribe(params["uri"])
-        return {}
-
-    async def _unsubscribe(self, request: Request, params: Mapping[str, Any]) -> Json:
-        self.session_of(request).uris.discard(params["uri"])
-        return {}
-
     async def _converse(
         self,
-        request: Request,
+        exchange: Exchange,
         params: Mapping[str, Any],
-        serve: Callable[[WireCaller, Conversation], Awaitable[Json]],
+        serve: Callable[[Conversation], Awaitable[Json]],
     ) -> Json:
-        """Serve one request of a call that may ask questions. Its state is already unsealed."""
-        caller = WireCaller(self._wire, request)
-        given = params if caller.is_modern else {}
+        """Serve one request of a call that may ask questions."""
+        given = params if exchange.is_modern else {}
         answers = given.get("inputResponses") or {}
-        conversation = Conversation.resume(given.get("requestState"), answers)
+        exchange.conversation = conversation = Conversation.resume(
+            given.get("requestState"), answers
+        )
         try:
-            try:
-                result = await serve(caller, conversation)
-            except Exception:
-                await caller.flush()
-                raise
-            await caller.flush()
-            return result
+            return await serve(conversation)
         except AnswerLater:
-            await self._wire.sealing.load_key()
+            await self._sealing.load_key()
             return {
                 "resultType": "input_required",
                 "inputRequests": conversation.open_questions,
                 "requestState": conversation.suspend(),
             }
         except Unsupported as error:
-            if not caller.is_modern:
+            if not exchange.is_modern:
                 raise
-            raise missing_capability(error.capability, str(error)) from None
-        finally:
-            caller.close()
+            raise missing_capability(error.capability, exchange.with_steps(str(error))) from None
 
     def _match(self, uri: str) -> tuple[ResourceEntry, Mapping[str, str | list[str]]]:
         """A fixed URI wins over a template, and an earlier template over a later one."""
@@ -205,9 +194,22 @@ class Methods:
         entries = self._descriptor.resources.values()
         return [(UriTemplate.parse(entry.uri), entry) for entry in entries if entry.parameters]
 
+    @cached_property
+    def _listings(self) -> Listings:
+        return Listings(self._descriptor, self.files.listed() if self.files else [])
 
-def _cache_hint(request: Request, cache: Json) -> Json:
-    if not is_modern(request):
+
+def missing_capability(capability: str, message: str) -> MCPError:
+    name, _, mode = capability.partition(".")
+    needed: Json = {name: {mode: {}} if mode else {}}
+    if name in EXTENSIONS:
+        needed = {"extensions": {EXTENSIONS[name]: {}}}
+    data = {"requiredCapabilities": needed}
+    return MCPError(types.MISSING_REQUIRED_CLIENT_CAPABILITY, message, data)
+
+
+def _cache_hint(exchange: Exchange, cache: Json) -> Json:
+    if not exchange.is_modern:
         return {}
     return {"ttlMs": cache.get("ttl_millis", 0), "cacheScope": cache.get("scope", "private")}
 
@@ -216,8 +218,3 @@ def _protocol_error(error: ToolError) -> MCPError:
     """Only a tool's result can say `isError`."""
     code = types.INTERNAL_ERROR if isinstance(error, Crashed | NotBuilt) else types.INVALID_PARAMS
     return MCPError(code, sendable(str(error)))
-
-
-def _not_found(request: Request, uri: str, error: NotFound) -> MCPError:
-    code = types.INVALID_PARAMS if is_modern(request) else RESOURCE_NOT_FOUND_BEFORE_2026
-    return MCPError(code, sendable(str(error)) or "Resource not found", {"uri": uri})

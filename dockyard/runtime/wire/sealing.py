@@ -1,10 +1,9 @@
 """Seal a waiting call's state to its caller, its target and its arguments, for an hour."""
 
-import asyncio
 import secrets
-from typing import cast
+from typing import Any
 
-from mcp.server.context import CallNext, HandlerResult
+from mcp.server.context import CallNext, HandlerResult, ServerRequestContext
 from mcp.server.request_state import (
     AESGCMRequestStateCodec,
     RequestStateBoundary,
@@ -12,11 +11,11 @@ from mcp.server.request_state import (
 )
 
 from dockyard.runtime.core.caller import identity_of
-from dockyard.runtime.core.content import Json
 from dockyard.runtime.core.questions import WAIT_SECONDS
 from dockyard.runtime.core.service import Service
-from dockyard.runtime.store import Transaction
-from dockyard.runtime.wire.caller import PRINCIPAL, Request
+from dockyard.runtime.core.store import Transaction
+
+Request = ServerRequestContext[Any, Any]
 
 
 class Sealing:
@@ -32,10 +31,6 @@ class Sealing:
         if ctx.params and "requestState" in ctx.params:
             await self.load_key()
         return await self._boundary(ctx, call_next)
-
-    async def seal_result(self, request: Request, result: Json) -> Json:
-        """For a result that did not come through the middleware."""
-        return cast(Json, await self._boundary(request, lambda _: asyncio.sleep(0, result)))
 
     async def load_key(self) -> None:
         if self._codec is None:
@@ -60,4 +55,4 @@ def _stored_key(transaction: Transaction) -> str:
 
 
 def _identity(request: Request) -> str | None:
-    return identity_of(request.request and request.request.scope.get(PRINCIPAL))
+    return identity_of(request.request and request.request.principal)

@@ -1,154 +1,151 @@
-"""Put a service behind the SDK's low-level server, which negotiates and validates."""
+"""A running server: the core, its MCP methods and its parts, behind one way in for transports."""
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager
-from functools import partial
-from typing import TYPE_CHECKING, Any, cast
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from typing import NamedTuple
 
-import mcp
-import mcp_types as types
-from mcp.server import NotificationOptions, Server
-from mcp.server.context import CallNext, HandlerResult
-from mcp.server.models import InitializationOptions
-from mcp_types.methods import validate_client_request
-from pydantic import BaseModel
+from mcp.server.runner import modern_error_data
+from mcp_types import INTERNAL_ERROR
 
+from dockyard.runtime.core.bindings import Loaders
 from dockyard.runtime.core.content import Json
-from dockyard.runtime.core.service import Service
-from dockyard.runtime.store import STORE_IS_DOWN, StoreError
-from dockyard.runtime.wire.caller import EXTENSIONS, Request, is_modern
-from dockyard.runtime.wire.methods import Method, Methods
+from dockyard.runtime.core.errors import GIVEN_UP
+from dockyard.runtime.core.handlers import Bindings
+from dockyard.runtime.core.parts import Parts
+from dockyard.runtime.core.service import CLEANUP_SECONDS, Service
+from dockyard.runtime.core.store_driver import StoreError
+from dockyard.runtime.store import open_store
+from dockyard.runtime.wire.codes import REQUEST_CANCELLED
+from dockyard.runtime.wire.exchange import Exchange
+from dockyard.runtime.wire.frames import error_frame, result_frame
+from dockyard.runtime.wire.kernel import Kernel
+from dockyard.runtime.wire.methods import Methods
+from dockyard.runtime.wire.relay import Relay
 from dockyard.runtime.wire.sealing import Sealing
-from dockyard.runtime.wire.sessions import Sessions
-
-if TYPE_CHECKING:
-    from dockyard.runtime.wire.tasks import TaskMethods
+from dockyard.runtime.wire.sessions import Sessions, cancel_address
+from dockyard.runtime.wire.streams import Streams
+from dockyard.runtime.wire.subscriptions import Subscriptions
 
 logger = logging.getLogger("dockyard")
 
-READY_METHODS = frozenset(
-    {"prompts/get", "resources/read", "tasks/get", "tools/call", "tools/list"}
-)
-"""Methods whose results are checked and complete, so the SDK need not serialise them again."""
 
-NAMED_BY_TASK_ID = ("tasks/get", "tasks/update", "tasks/cancel")
+class Answer(NamedTuple):
+    frame: bytes
+    error_code: int | None = None
 
 
-class _TaskParams(types.RequestParams):
-    task_id: str
-
-
-class _AnyResult(BaseModel, extra="allow"):
-    pass
-
-
-class _Server(Server[Any]):
-    tasks_capability: types.ServerTasksCapability | None = None
-
-    def create_initialization_options(self, *_: Any, **__: Any) -> InitializationOptions:
-        """The SDK's HTTP transport has no other way to declare `listChanged`, or `tasks`."""
-        options = super().create_initialization_options(NotificationOptions(True, True, True))
-        options.capabilities.tasks = self.tasks_capability
-        return options
-
-
-class Wire:
-    def __init__(self, service: Service) -> None:
+class Server:
+    def __init__(self, service: Service, loaders: Loaders, parts: Parts) -> None:
         self.service = service
-        self.loop = asyncio.get_running_loop()
-        self.sessions = Sessions()
-        self.sealing = Sealing(service)
-        self.tasks: TaskMethods | None = None
-        if service.engine:
-            from dockyard.runtime.wire import tasks
-
-            self.tasks = tasks.TaskMethods(self, service.engine)
-        self._methods = Methods(self)
-        self._served = self._methods.served()
-        self.server = self._build_server()
-        self._stamp = {types.SERVER_INFO_META_KEY: self.server.server_info_stamp}
+        self.lifespan = loaders.lifespan
+        self.bindings = Bindings(service.descriptor, loaders)
+        self.sessions = _sessions_of(service)
+        self.streams = Streams(service, self.sessions)
+        sealing = Sealing(service)
+        self.kernel = Kernel(service.descriptor, sealing)
+        self.methods = Methods(service, self.bindings, sealing)
+        self.subscriptions = Subscriptions(self.methods, self.sessions, self.streams)
+        self.parts = [part(self) for part in parts]
+        self.kernel.add(self.methods.served() | self.subscriptions.served())
+        self._exchanges: set[Exchange] = set()
+        self._one_has_ended = asyncio.Event()
 
     @asynccontextmanager
-    async def running(self) -> AsyncIterator[None]:
-        async with self.sessions.delivering(self.service.changes), self.service.running():
+    async def running(self, *, loads_handlers: bool = True) -> AsyncIterator[None]:
+        """Without `loads_handlers`, calls wait until `service.is_loaded` is set."""
+        if loads_handlers:
+            self.bindings.load()
+            self.service.is_loaded.set()
+        async with AsyncExitStack() as stack:
+            stack.enter_context(self.streams.announcing())
+            await stack.enter_async_context(self.service.running(self.lifespan))
+            stack.callback(asyncio.create_task(self.sessions.relay.keep_reading()).cancel)
+            for part in self.parts:
+                await stack.enter_async_context(part.running())
+            stack.push_async_callback(self.drain)
+            self.service.announce("ready")
             yield
 
-    def is_ready(self, method: str, params: Mapping[str, Any]) -> bool:
-        return method in READY_METHODS and method in self._served and "requestState" not in params
-
-    async def answer(self, request: Request) -> Json:
-        """For a request that `is_ready`, once its params are checked."""
-        result = await _handle(self._served[request.method], request)
-        if not is_modern(request):
-            return result
-        result["_meta"] = self._stamp | result["_meta"] if "_meta" in result else self._stamp
-        if "requestState" in result:
-            return await self.sealing.seal_result(request, result)
-        return result
-
-    def input_schema(self, tool: str) -> Json | None:
-        entry = self.service.descriptor.tools.get(tool)
-        return entry.input if entry else None
-
-    def _build_server(self) -> Server[Any]:
-        descriptor = self.service.descriptor
-        server = _Server(
-            descriptor.name,
-            version=descriptor.version,
-            title=descriptor.title,
-            description=descriptor.description,
-            instructions=descriptor.instructions,
-            website_url=descriptor.website_url,
-            icons=[types.Icon(**icon) for icon in descriptor.icons] or None,
-            get_tool_input_schema=self.input_schema,
-            on_subscriptions_listen=self.tasks.listen if self.tasks else self.sessions.listen,
+    async def serve(self, exchange: Exchange) -> Answer:
+        """Answer a request, in a task that serves it alone."""
+        exchange.task = task = asyncio.current_task()
+        self._exchanges.add(exchange)
+        stop_listening = exchange.session and self.sessions.relay.listen(
+            cancel_address(exchange.session, exchange.request_id), lambda _: exchange.cancel()
         )
-        if descriptor.apps:
-            server.extensions[EXTENSIONS["apps"]] = {}
-        if self.tasks:
-            server.extensions[EXTENSIONS["tasks"]] = {}
-            server.tasks_capability = self.tasks.older_capability()
-        for name, method in self._served.items():
-            if name in NAMED_BY_TASK_ID:
-                # Only for a method that is declared does the SDK check the `Mcp-Name` header.
-                declared = mcp.Method(name, _TaskParams, _AnyResult, name_param="taskId")
-                server.add_method(declared, cast(Any, partial(_handle, method)))
-                continue
-            server.add_request_handler(name, types.RequestParams, partial(_handle, method))
-        server.add_notification_handler(
-            "notifications/initialized", types.NotificationParams, self._note_session
-        )
-        # This also drops the SDK's OpenTelemetry middleware.
-        server.middleware = [self._answer_ready, self.sealing]
-        return server
+        if self.service.stopping.is_set():
+            exchange.expect_no_answer("The server stopped")
+        try:
+            try:
+                answer = Answer(
+                    result_frame(exchange.request_id, await self.kernel.answer(exchange))
+                )
+            except Exception as error:
+                answer = _refusal(exchange, _error_json(exchange, error))
+            await exchange.flush()
+            return answer
+        except asyncio.CancelledError:
+            if not (exchange.cancelled_by and task):
+                raise
+            task.uncancel()
+            if exchange.cancelled_by == "client":
+                return _refusal(
+                    exchange, {"code": REQUEST_CANCELLED, "message": "Request cancelled"}
+                )
+            return _refusal(
+                exchange, {"code": INTERNAL_ERROR, "message": exchange.with_steps(GIVEN_UP)}
+            )
+        finally:
+            exchange.close()
+            self._exchanges.discard(exchange)
+            self._one_has_ended.set()
+            if stop_listening:
+                stop_listening()
 
-    async def _note_session(self, request: Request, params: object) -> None:
-        self._methods.session_of(request)
+    async def drain(self) -> None:
+        """Give work in flight its time, cancel what is left, and end every stream."""
+        deadline, loop = self.service.begin_stopping(), asyncio.get_running_loop()
+        for exchange in self._calls():
+            exchange.expect_no_answer("The server stopped")
+        await self._calls_end(by=deadline)
+        for exchange in self._calls():
+            exchange.cancel(by="server")
+        await self.service.drain()
+        self.streams.end_all()
+        await self._calls_end(by=loop.time() + CLEANUP_SECONDS)
 
-    async def _answer_ready(self, ctx: Request, call_next: CallNext) -> HandlerResult:
-        """Without this the same handlers give the same answers, at several times the cost."""
-        params = ctx.params or {}
-        is_initialized = is_modern(ctx) or ctx.session.client_params is not None
-        is_well_formed = ctx.request_id is not None and (ctx.meta is None) != ("_meta" in params)
-        if not (is_initialized and is_well_formed and self.is_ready(ctx.method, params)):
-            return await call_next(ctx)
-        check_params(ctx.method, ctx.protocol_version, ctx.params)
-        return await self.answer(ctx)
+    def _calls(self) -> list[Exchange]:
+        return [each for each in self._exchanges if each.method != "subscriptions/listen"]
+
+    async def _calls_end(self, by: float) -> None:
+        with suppress(TimeoutError):
+            async with asyncio.timeout_at(by):
+                while self._calls():
+                    self._one_has_ended.clear()
+                    await self._one_has_ended.wait()
 
 
-def check_params(method: str, version: str, params: Mapping[str, Any] | None) -> None:
-    if method in NAMED_BY_TASK_ID:
-        _TaskParams.model_validate(params or {}, by_name=False)
-    else:
-        validate_client_request(method, version, params)
+def _sessions_of(service: Service) -> Sessions:
+    """Only HTTP's sessions outlive a process, and only a store that others can have is polled."""
+    settings, store = service.settings, service.store
+    is_http = settings.transport == "http"
+    has_company = settings.store_url != "memory://" and (is_http or settings.store_url)
+    relay = Relay(store.namespace("relay") if has_company else None)
+    return Sessions(
+        (store if is_http else open_store("memory://", "")).namespace("sessions"), relay
+    )
 
 
-async def _handle(method: Method, request: Request, typed_params: object = None) -> Json:
-    try:
-        result = await method(request, request.params or {})
-    except StoreError as error:
-        logger.error("%s could not use the store: %s", request.method, error)
-        raise mcp.MCPError(types.INTERNAL_ERROR, STORE_IS_DOWN) from None
-    return {"resultType": "complete"} | result if is_modern(request) else result
+def _error_json(exchange: Exchange, error: Exception) -> Json:
+    if not isinstance(error, StoreError):
+        return modern_error_data(error).model_dump(exclude_none=True)
+    logger.error("%s could not use the store: %s", exchange.method, error)
+    has_steps = exchange.conversation and exchange.conversation.steps
+    words = error.for_the_caller(may_retry=not (has_steps or "requestState" in exchange.params))
+    return {"code": INTERNAL_ERROR, "message": exchange.with_steps(words)}
+
+
+def _refusal(exchange: Exchange, error: Json) -> Answer:
+    return Answer(error_frame(exchange.request_id, error), error["code"])

@@ -1,106 +1,147 @@
-"""Deliver changes on both eras, and keep what a handshake session has asked for."""
+"""What a handshake client has asked for, and the messages that it sends besides requests.
+
+A session is named by its key. Its log level and subscriptions are one row of the store:
+
+session/<key>        the row, until it has gone unused for `KEPT_SECONDS`
+used/<time>/<key>    the rows in order of their last use
+count                how many of those there are
+"""
 
 import asyncio
-from collections import Counter
-from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, contextmanager
-from dataclasses import dataclass, field
+import secrets
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from functools import partial
 
-from mcp import MCPError, ServerSession
-from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler
-from mcp.shared import subscriptions as events
+from mcp import MCPError
 from mcp_types import INVALID_PARAMS
+from mcp_types.methods import validate_client_result
+from pydantic import ValidationError
 
-from dockyard.runtime.core.caller import LogLevel
-from dockyard.runtime.core.changes import Change, Changes
+from dockyard.runtime.core.caller import Principal
+from dockyard.runtime.core.content import Json
+from dockyard.runtime.core.store import Store, Transaction
+from dockyard.runtime.core.store_driver import StoreError
+from dockyard.runtime.wire.frames import request_frame
+from dockyard.runtime.wire.relay import PATIENCE_SECONDS, Relay
 
-_MOST_SUBSCRIPTIONS = 1024
-_LIST_EVENTS: dict[str, events.ServerEvent] = {
-    "tools": events.ToolsListChanged(),
-    "prompts": events.PromptsListChanged(),
-    "resources": events.ResourcesListChanged(),
-}
+KEPT_SECONDS = 24 * 3600
+MOST_SESSIONS = 20_000
+"""Beyond this many rows the longest unused gives way. An open stream writes its own back."""
+MOST_URIS = 1024
+MOST_URI_CHARACTERS = 128 * 1024
 
+QUESTION_KEY = "dockyard/key"
+"""Before 2026-07-28 a question has no key of its own, so it is named in `_meta`."""
 
-@dataclass
-class Session:
-    peer: ServerSession
-    log_level: LogLevel = "info"
-    uris: set[str] = field(default_factory=set)
-    questions_seen: dict[str, float] = field(default_factory=dict)
-    """When this session first saw each task waiting for an answer."""
-    task_askers: dict[str, asyncio.Future[None]] = field(default_factory=dict)
-    _unsent: dict[events.ServerEvent, None] = field(default_factory=dict)
-    _sending: asyncio.Task[None] | None = None
+Send = Callable[[bytes], Awaitable[None]]
 
-    def subscribe(self, uri: str) -> None:
-        if len(self.uris) >= _MOST_SUBSCRIPTIONS and uri not in self.uris:
-            raise MCPError(
-                INVALID_PARAMS, f"A session has at most {_MOST_SUBSCRIPTIONS} subscriptions."
-            )
-        self.uris.add(uri)
-
-    def deliver(self, event: events.ServerEvent) -> None:
-        """A client that has stopped reading holds up nobody else, and repeats do not pile up."""
-        if not isinstance(event, events.ResourceUpdated) or event.uri in self.uris:
-            self._unsent[event] = None
-            self._sending = self._sending or asyncio.create_task(self._send_all())
-
-    async def _send_all(self) -> None:
-        while self._unsent:
-            del self._unsent[event := next(iter(self._unsent))]
-            await self.peer.send_notification(events.event_to_notification(event, {}))
-        self._sending = None
+_LONGEST_ID = 200
 
 
 class Sessions:
-    """Keyed by session id. A stream has one session, whose id is None."""
+    def __init__(self, store: Store, relay: Relay) -> None:
+        self.relay = relay
+        self.on_stray_answer: list[Callable[[Principal | None, Json], Awaitable[None]]] = []
+        """Parts that may take an answer which no request of this process waits for."""
+        self._store = store
 
-    def __init__(self) -> None:
-        self._bus = InMemorySubscriptionBus()
-        self._sessions: dict[str | None, Session] = {}
-        self._streams = Counter[str | None]([None])
-        self.listen = ListenHandler(self._bus)
+    async def wishes(self, session: str) -> Json:
+        """The session's `level` and `uris`, where it has set them and the store answers."""
+        with suppress(StoreError, TimeoutError):
+            async with asyncio.timeout(PATIENCE_SECONDS):
+                wishes: Json = await self._store.get(f"session/{session}", {})
+                return wishes
+        return {}
 
-    def open(self, session_id: str | None, peer: ServerSession) -> Session:
-        if session_id not in self._sessions:
-            self._sessions[session_id] = Session(peer)
-        return self._sessions[session_id]
+    async def change(self, session: str, change: Json) -> None:
+        """Store a change that `changed` knows, and tell the session's stream of it."""
+        await self._store.transact(partial(_save, session, lambda old: changed(old, change)))
+        await self.relay.send(f"{session}/wishes", change)
 
-    def find(self, session_id: str | None) -> Session | None:
-        return self._sessions.get(session_id)
+    async def renew(self, session: str, wishes: Json) -> None:
+        with suppress(StoreError):
+            await self._store.transact(partial(_save, session, lambda stored: stored or wishes))
 
-    def forget(self, session_id: str) -> None:
-        self._sessions.pop(session_id, None)
+    async def receive(self, session: str, principal: Principal | None, message: Json) -> None:
+        """Pass a client's answer or cancellation to the request that it is for."""
+        match message:
+            case {
+                "method": "notifications/cancelled",
+                "params": {"requestId": int() | str() as to},
+            }:
+                with suppress(StoreError):
+                    await self.relay.send(cancel_address(session, to), None)
+            case {"id": str(to)} if "method" not in message:
+                if not await self.relay.send(f"{session}/answer/{to[:_LONGEST_ID]}", message):
+                    for take in self.on_stray_answer:
+                        await take(principal, message)
 
-    def log_level(self, session_id: str | None) -> LogLevel:
-        session = self._sessions.get(session_id)
-        return session.log_level if session else Session.log_level
-
-    @contextmanager
-    def streaming(self, session_id: str) -> Iterator[None]:
-        """Over HTTP, a change can reach a session only while its own stream is open."""
-        self._streams[session_id] += 1
+    async def ask(
+        self, session: str, question: Json, meta: Json, send: Send, label: str = ""
+    ) -> Json:
+        """Send a question, and return the client's response. `label` ends the request's id."""
+        question_id, method = secrets.token_urlsafe(16) + label, question["method"]
+        params = question["params"] | {"_meta": meta}
+        if params.get("mode") == "url":
+            params["elicitationId"] = secrets.token_urlsafe(16)
+        replies = asyncio.Queue[Json]()
+        stop_listening = self.relay.listen(
+            f"{session}/answer/{question_id[:_LONGEST_ID]}", replies.put_nowait
+        )
         try:
-            yield
+            await send(request_frame(method, params, question_id))
+            return await replies.get()
+        except asyncio.CancelledError:
+            await send(request_frame("notifications/cancelled", {"requestId": question_id}))
+            raise
         finally:
-            self._streams[session_id] -= 1
-            if not self._streams[session_id]:
-                del self._streams[session_id]
+            stop_listening()
 
-    @asynccontextmanager
-    async def delivering(self, changes: Changes) -> AsyncIterator[None]:
-        loop, queue = asyncio.get_running_loop(), asyncio.Queue[Change]()
-        delivery = asyncio.create_task(self._deliver_each(queue))
-        try:
-            with changes.listening(lambda each: loop.call_soon_threadsafe(queue.put_nowait, each)):
-                yield
-        finally:
-            delivery.cancel()
 
-    async def _deliver_each(self, queue: asyncio.Queue[Change]) -> None:
-        while change := await queue.get():
-            event = _LIST_EVENTS.get(change.subject) or events.ResourceUpdated(change.uri)
-            for session in filter(None, map(self.find, self._streams)):
-                session.deliver(event)
-            await self._bus.publish(event)
+def answer_in(response: Json, question: Json, version: str) -> Json:
+    """The client's answer, which is empty if misshapen. Its error is raised as `MCPError`."""
+    if "error" in response:
+        raise MCPError(response["error"]["code"], response["error"]["message"])
+    answer: Json = response["result"]
+    try:
+        validate_client_result(question["method"], version, answer)
+    except ValidationError:
+        return {}
+    return answer
+
+
+def cancel_address(session: str, request_id: str | int) -> str:
+    return f"{session}/cancel/{str(request_id)[:_LONGEST_ID]}"
+
+
+def changed(wishes: Json, change: Json) -> Json:
+    uris = wishes.get("uris", [])
+    match change:
+        case {"subscribe": uri}:
+            return wishes | {"uris": uris if uri in uris else [*uris, uri]}
+        case {"unsubscribe": uri}:
+            return wishes | {"uris": [each for each in uris if each != uri]}
+    return wishes | change
+
+
+def check_subscriptions(uris: list[str]) -> None:
+    if len(uris) > MOST_URIS or sum(map(len, uris)) > MOST_URI_CHARACTERS:
+        limits = f"{MOST_URIS} resources, whose URIs have {MOST_URI_CHARACTERS} characters in all"
+        raise MCPError(INVALID_PARAMS, f"A client can subscribe to at most {limits}.")
+
+
+def _save(session: str, update: Callable[[Json], Json], rows: Transaction) -> None:
+    old, now = rows.get(f"session/{session}", {}), time.time()
+    new: Json = update(old) | {"used": f"used/{now:020.6f}/{session}"}
+    check_subscriptions(new.get("uris", []))
+    count = rows.get("count", 0) + 1 - ("used" in old and rows.delete(old["used"]))
+    rows.put(f"session/{session}", new, ttl_seconds=KEPT_SECONDS)
+    rows.put(new["used"], session)
+    for entry, oldest in rows.scan("used/", limit=2):
+        if count > MOST_SESSIONS or entry < f"used/{now - KEPT_SECONDS:020.6f}":
+            count -= rows.delete(entry)
+            if rows.get(f"session/{oldest}", {}).get("used") == entry:
+                rows.discard(f"session/{oldest}")
+    rows.put("count", count)

@@ -52,7 +52,7 @@ class Contents:
 
     @property
     def entry_point(self) -> str:
-        return f"{self.module}:app.run"
+        return f"{self.module}:app.main"
 
 
 def gather(project: Project, app: App) -> Contents:

@@ -14,7 +14,7 @@ from dockyard.ship.build.requirements import PYPROJECT
 def require_own_modules(files: dict[str, bytes], folders: list[Path]) -> None:
     """Refuse a package that imports a module of the project's which it does not hold.
 
-    Handlers load on first use, so a module that is left behind would fail only then.
+    A module that is left behind would otherwise fail only where the package is deployed.
     """
     packed = {path.partition("/")[0].partition(".")[0] for path in files}
     for path, source in files.items():

@@ -11,17 +11,13 @@ from mcp.client.stdio import get_default_environment
 from dockyard.base.async_process import spawn, stop
 from dockyard.base.codes import report
 from dockyard.base.diagnostics import Blocked
-from dockyard.base.process import last_words, started
+from dockyard.base.process import last_words
 from dockyard.client.caller import Caller, WrongAnswer
 from dockyard.client.lines import LineTransport
 from dockyard.client.session import NoAnswer, Offer, RpcError
 from dockyard.resolve.serving import GeneratedServer
 from dockyard.ship.install.install import launch_command
 
-# A server loads each handler on its first use, so starting it does not prove that they load.
-_LOAD_HANDLERS = (
-    "[load() for kind in (app.tools, app.prompts, app.resources) for load in kind.values()]"
-)
 _SECONDS = 60
 _STOP_SECONDS = 2
 _LONGEST_LINE_BYTES = 2**30
@@ -34,23 +30,25 @@ def check_boot(server: GeneratedServer, user_environment: dict[str, str]) -> Non
     env = get_default_environment() | env
     with TemporaryDirectory() as folder, TemporaryFile() as stderr:
         try:
-            asyncio.run(_list_tools(launch_command(server), Path(folder), env, stderr))
+            if asyncio.run(_list_tools(launch_command(server), Path(folder), env, stderr)):
+                _refuse(last_words(stderr))
         except (NoAnswer, RpcError, WrongAnswer, OSError) as error:
             _refuse(last_words(stderr) or str(error))
-        with started(launch_command(server, _LOAD_HANDLERS), b"", Path(folder), env) as loading:
-            if loading.wait(_SECONDS, _LONGEST_LINE_BYTES):
-                _refuse(last_words(loading.stderr))
 
 
 async def _list_tools(
     command: list[str], folder: Path, env: dict[str, str], stderr: IO[bytes]
-) -> None:
+) -> int:
+    """Returns the exit status. Handlers load behind the listing, so only that tells of them."""
     process = await spawn(command, folder, env, stderr=stderr, limit=_LONGEST_LINE_BYTES)
     assert process.stdin and process.stdout
     transport = LineTransport(process.stdout.readline, process.stdin.write)
     try:
-        async with asyncio.timeout(_SECONDS), Caller(transport, Offer()) as caller:
-            await caller.listed("tools")
+        async with asyncio.timeout(_SECONDS):
+            async with Caller(transport, Offer()) as caller:
+                await caller.listed("tools")
+            process.stdin.close()
+            return await process.wait()
     finally:
         await stop(process, _STOP_SECONDS)
 

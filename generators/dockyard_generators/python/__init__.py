@@ -4,7 +4,7 @@ from pathlib import Path
 
 from dockyard.plugin import File, NoOptions, Request, Response, json_text, render_template
 
-from .descriptor import FORMAT_VERSION, describe, schema_folder
+from .descriptor import describe, schema_folder
 from .loaders import Registry, import_statement
 
 _TEMPLATES = Path(__file__).parent
@@ -16,7 +16,6 @@ def generate(request: Request[NoOptions]) -> Response:
         _TEMPLATES / "registry.py.jinja",
         registry=Registry(app),
         import_statement=import_statement,
-        format_version=FORMAT_VERSION,
     )
     return Response(
         [

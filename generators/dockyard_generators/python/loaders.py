@@ -74,6 +74,15 @@ class Registry:
             imports = Imports()
             self.lifespan = Imported(imports, imports.use(app.runtime.lifespan))
             self.runtime_names.add("Lifespan")
+        used = {
+            ("apps", "Apps"): app.apps,
+            ("auth", "OAuth"): app.auth not in (None, "none"),
+            ("tasks.part", "Tasks"): any(tool.task_support != "forbidden" for tool in app.tools),
+        }
+        self.parts = dict(part for part in used if used[part])
+        """The runtime's parts that the manifest uses, by their modules."""
+        if self.parts:
+            self.runtime_names.add("Parts")
 
     def _tool(self, tool: Tool) -> Loader:
         imports = Imports()

@@ -14,7 +14,6 @@ from statistics import median
 
 import psutil
 
-from dockyard.runtime.wire.http_sessions import MOST_IDLE
 from tests.benchmarks.runtime.tables import header, row
 from tests.benchmarks.soak.project import FILES
 from tests.benchmarks.soak.visits import WEIGHTS, Visitor
@@ -22,6 +21,7 @@ from tests.runtime.servers import HttpServer
 from tests.support.projects import ScratchProject
 
 PERIODS = 4
+WARM_UP_SESSIONS = 3000
 MOST_GROWTH = 0.03
 
 
@@ -56,7 +56,9 @@ def visiting(visitors, failures):
 def soak(server, connections, seconds):
     """Gives what went wrong."""
     process, start = psutil.Process(server.process.pid), time.monotonic()
-    visitors, failures, megabytes = [Visitor(server.port) for _ in range(connections)], [], []
+    logbook_path = server.said(r"Logbook is at http://[^/]+(\S+)")[1]
+    visitors = [Visitor(server.port, logbook_path) for _ in range(connections)]
+    failures, megabytes = [], []
 
     def left_open():
         return sum(visitor.sessions_left_open for visitor in visitors)
@@ -67,8 +69,7 @@ def soak(server, connections, seconds):
 
     header("Seconds", "Requests", "Sessions abandoned", "Errors", "Server CPU, s", "Server MB")
     with visiting(visitors, failures):
-        # Until there are that many, each abandoned session is rightly kept.
-        while left_open() < MOST_IDLE * 1.2 and not failures:
+        while left_open() < WARM_UP_SESSIONS and not failures:
             sample()
         for _ in range(PERIODS):
             end, samples = time.monotonic() + seconds / PERIODS, []
@@ -93,7 +94,7 @@ def main():
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         ScratchProject(Path(folder)).write(FILES).succeed("generate")
-        with HttpServer(folder, "-m", "soak") as server:
+        with HttpServer(folder, "-m", "dockyard", "run") as server:
             failures = soak(server, options.connections, options.seconds)
     for failure, count in Counter(failures).most_common(40):
         print(f"{count} x {failure}")

@@ -12,11 +12,12 @@ FILES = {
           - {name: confirm, description: Ask.}
           - {name: announce, description: Tell subscribers.}
           - {name: job, description: Ask or not., input: soak.handlers.Job, task_support: required}
+        resources: [{name: page, description: A page., uri: "soak://pages/{name}"}]
         apps: [{id: view, entry: view.html, uri: "ui://soak/view"}]
     """,
     "view.html": "<!doctype html><title>View</title>",
     "soak/__init__.py": "",
-    "soak/__main__.py": "from soak.generated import app\n\napp.run(logbook_on_mcp_port=True)\n",
+    "soak/__main__.py": "from soak.generated import app\n\napp.main()\n",
     "soak/handlers.py": """
         import asyncio
         from pydantic import BaseModel
@@ -49,6 +50,9 @@ FILES = {
         async def announce(ctx: Context) -> str:
             ctx.changes.list_changed("tools")
             return "done"
+
+        async def page(name: str) -> str:
+            return name
 
         async def job(request: Job, ctx: Context) -> str:
             return await confirm(ctx) if request.asks else "done"

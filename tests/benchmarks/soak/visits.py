@@ -28,7 +28,8 @@ SURE = accept(sure=True)
 class Visitor:
     """Holds one connection for good, and opens others only to hang up on them."""
 
-    def __init__(self, port):
+    def __init__(self, port, logbook_path):
+        self.logbook_path = logbook_path
         self.requests = self.sessions_left_open = 0
         self.session = {}
         self._kept = HTTPConnection("127.0.0.1", port, timeout=PATIENCE)
@@ -59,7 +60,7 @@ class Visitor:
 
     def open_session(self):
         response = self.send(initialize())
-        assert "result" in json.loads(response.read().partition(b"data:")[2])
+        assert "result" in [*messages_of(response)][-1]
         session_id = response.getheader("mcp-session-id")
         self.session = {"mcp-session-id": session_id, "mcp-protocol-version": LEGACY}
         self.sessions_left_open += 1
@@ -116,7 +117,7 @@ def abandoned_task(visitor):
 
 
 def dropped_logbook(visitor):
-    with visitor.stream(None, "GET", "/obs/v1/stream") as events:
+    with visitor.stream(None, "GET", visitor.logbook_path) as events:
         assert next(events)["schema_version"]
 
 
@@ -127,7 +128,6 @@ def whole_session(visitor):
         with visitor.stream(call("confirm", era=LEGACY)) as messages:
             visitor.tell({"jsonrpc": "2.0", "id": next(messages)["id"], "result": SURE})
             assert text_of(next(messages)) == "done"
-    visitor.tell(method="DELETE")
     visitor.sessions_left_open -= 1
 
 
@@ -150,6 +150,12 @@ def session_left_at_once(visitor):
     visitor.open_session()
 
 
+def session_left_subscribed(visitor):
+    visitor.shake_hands()
+    subscribe = request("resources/subscribe", {"uri": f"soak://pages/{token_hex(8)}"}, era=LEGACY)
+    assert "result" in visitor.ask(subscribe)
+
+
 WEIGHTS = {
     calls: 20,
     question: 5,
@@ -161,5 +167,6 @@ WEIGHTS = {
     whole_session: 5,
     session_with_a_task: 5,
     session_left_in_mid_call: 5,
-    session_left_at_once: 60,
+    session_left_at_once: 40,
+    session_left_subscribed: 20,
 }

@@ -41,7 +41,7 @@ def test_saves_are_served_and_a_broken_one_keeps_the_last_good_server(blank):
 
         blank.replace(HANDLERS, "-> GreetOutput\n", "-> GreetOutput:\n")
         blank.append(HANDLERS, "LIMIT = 1 / 0\n")
-        dev.said(r"handlers.py:\d+: blocker: the server did not start: ZeroDivisionError")
+        dev.said(r"handlers.py:\d+: blocker: the server did not start: .* ZeroDivisionError")
         assert dev.greet() == "Hello, Ada!"
 
         blank.replace(HANDLERS, "LIMIT = 1 / 0\n", "")

@@ -1,7 +1,7 @@
 """Turn a call's arguments into its input type. The published schema decides what is accepted."""
 
 from contextlib import suppress
-from functools import cached_property, reduce
+from functools import cache, reduce
 from operator import getitem
 from typing import Any
 
@@ -10,6 +10,7 @@ from pydantic_core import SchemaValidator, ValidationError, from_json
 from dockyard.runtime.core.contracts.core_schema import HOLDERS, rewrite
 from dockyard.runtime.core.contracts.decoding import with_json_forms
 from dockyard.runtime.core.contracts.defaults import with_marked_defaults
+from dockyard.runtime.core.contracts.rounding import ROUNDED, rounded_numbers, with_exact_numbers
 from dockyard.runtime.core.contracts.violations import ContractViolation, encode
 from dockyard_schema.basics import Schema
 from dockyard_schema.core import Node, core_schema_of
@@ -29,40 +30,42 @@ class ArgumentsReader:
         self._core_schema: Any = None
         if python_type is not None:
             self._core_schema = with_marked_defaults(core_schema_of(python_type))
+        self._validator = cache(self._new_validator)
 
-    def read(self, arguments: dict[str, Any]) -> Any:
-        """The validated input, or None for a tool without one."""
+    def read(self, arguments: dict[str, Any], source: bytes = b"") -> Any:
+        """The validated input, or None for a tool without one. `source` is the request's JSON."""
         encoded = encode(arguments)
         if not self._checker.accepts(arguments):
             encoded = encode(self._repaired(from_json(encoded)))
         if self._core_schema is None:
             return None
+        if rounded := rounded_numbers(source):
+            ROUNDED.set(rounded)
         try:
-            return self._validate(encoded)
+            return self._validate(encoded, bool(rounded))
         except ValidationError as error:
-            raise ContractViolation(_describe(error)) from None
+            raise ContractViolation(describe(error)) from None
 
-    def _validate(self, encoded: bytes) -> Any:
+    def _validate(self, encoded: bytes, has_rounded: bool) -> Any:
         try:
-            return self._closed_validator.validate_json(encoded)
+            return self._validator(True, has_rounded).validate_json(encoded)
         except ValidationError as error:
             kinds = {fault["type"] for fault in error.errors()}
             if kinds & _FROM_USER_VALIDATORS:
                 raise
         # The shape is known to be right. So any extra field was added by a validator, and
         # strictness can only have refused JSON for being JSON.
-        validator = self._open_validator if kinds <= _EXTRA_FIELD else self._closed_validator
+        validator = self._validator(not kinds <= _EXTRA_FIELD, has_rounded)
         return validator.validate_json(encoded, strict=False)
 
-    @cached_property
-    def _closed_validator(self) -> SchemaValidator:
-        """Closed like the schema, so that a union never picks an arm that would drop a field."""
-        closed = rewrite(self._core_schema, lambda node: with_json_forms(_close(node)))
-        return SchemaValidator(closed, _use_prebuilt=False)
-
-    @cached_property
-    def _open_validator(self) -> SchemaValidator:
-        return SchemaValidator(rewrite(self._core_schema, with_json_forms), _use_prebuilt=False)
+    def _new_validator(self, is_closed: bool, has_rounded: bool) -> SchemaValidator:
+        """Closed like the schema, a union never picks an arm that would drop a field."""
+        schema = rewrite(
+            self._core_schema, lambda n: with_json_forms(_close(n) if is_closed else n)
+        )
+        if has_rounded:
+            schema = rewrite(schema, with_exact_numbers)
+        return SchemaValidator(schema, _use_prebuilt=False)
 
     def _repaired(self, arguments: dict[str, Any]) -> dict[str, Any]:
         while problems := self._checker.problems(arguments):
@@ -108,7 +111,8 @@ def _member(parent: Schema, step: str | int) -> Schema | None:
     return member or parent.get("additionalProperties")
 
 
-def _describe(error: ValidationError) -> list[str]:
+def describe(error: ValidationError) -> list[str]:
+    """Each fault with its field, and without the value."""
     faults = error.errors(include_url=False, include_input=False)
     # The schema has no quarrel with extra fields, so these come from a union's other arms.
     faults = [fault for fault in faults if fault["type"] not in _EXTRA_FIELD] or faults

@@ -14,7 +14,7 @@ from dockyard_schema.core import Node
 def with_json_forms(node: Node) -> Node:
     kind = node["type"]
     if kind == "bytes":
-        return _preceded_by(_from_base64, node)
+        return preceded_by(_from_base64, node)
     if kind in ("literal", "enum"):
         options = node.get("expected") or node.get("members") or ()
         return _decoding(node, [option for option in options if _is_foreign(option, kind)])
@@ -25,7 +25,7 @@ def with_json_forms(node: Node) -> Node:
         by_text = {
             to_json(key).decode(): key for key in keys["expected"] if not isinstance(key, str)
         }
-        node["keys_schema"] = _preceded_by(lambda text: by_text.get(text, text), keys)
+        node["keys_schema"] = preceded_by(lambda text: by_text.get(text, text), keys)
     return node
 
 
@@ -41,10 +41,10 @@ def _decoding(node: Node, options: Iterable[Any]) -> Node:
     def decode(value: Any) -> Any:
         return by_json.get(to_json(value, serialize_unknown=True), value)
 
-    return _preceded_by(decode, node)
+    return preceded_by(decode, node)
 
 
-def _preceded_by(decode: Callable[[Any], Any], node: Node) -> Node:
+def preceded_by(decode: Callable[[Any], Any], node: Node) -> Node:
     function = {"type": "no-info", "function": decode}
     named = {"ref": node.pop("ref")} if "ref" in node else {}
     return {"type": "function-before", "function": function, "schema": node} | named

@@ -4,14 +4,20 @@ import dataclasses
 import re
 from base64 import b64encode
 from collections import deque
+from collections.abc import Collection
 from contextlib import suppress
 from functools import lru_cache, partial
 from typing import Any, NamedTuple, get_origin
 
 from pydantic import BaseModel
-from pydantic_core import PydanticSerializationError, SchemaSerializer
+from pydantic_core import (
+    ErrorDetails,
+    PydanticSerializationError,
+    SchemaSerializer,
+    ValidationError,
+)
 
-from dockyard.runtime.core.contracts.core_schema import HOLDERS, rewrite
+from dockyard.runtime.core.contracts.core_schema import CLASSES, HOLDERS, nodes_in, rewrite
 from dockyard.runtime.core.contracts.unions import with_exact_unions
 from dockyard.runtime.core.contracts.violations import ContractViolation, encode, unsendable
 from dockyard_schema.basics import Schema
@@ -25,6 +31,7 @@ _SIMPLE_MISMATCH = re.compile(
     r"\s*PydanticSerializationUnexpectedValue\(Expected .*"
     r"(input_type=(str|int|float)|input_value=(\[\]|\(\)), input_type=(list|tuple))\]\)"
 )
+_BOUNDS = {"ge", "gt", "le", "lt", "multiple_of", "min_length", "max_length", "pattern", "expected"}
 _SCALARS = frozenset({str, int, float, bool, type(None)})
 
 
@@ -37,6 +44,7 @@ class Written(NamedTuple):
 class ResultWriter:
     def __init__(self, python_type: Any, schema: Schema) -> None:
         self._checker = Checker(schema)
+        self._type = python_type
         self._class = _class_of(python_type)
         self._dump = _dumper(python_type)
 
@@ -55,6 +63,16 @@ class ResultWriter:
             raise ContractViolation(self._checker.problems(data))
         return Written(data, encoded.decode())
 
+    def violation_in(self, error: ValidationError) -> ContractViolation | None:
+        """What a handler got wrong, if `error` is from building one of the output's models."""
+        for node in nodes_in(core_schema_of(self._type)):
+            if node["type"] in CLASSES and node["cls"].__name__ == error.title:
+                declared = getattr(node["cls"], "__pydantic_fields__", ())
+                return ContractViolation(
+                    [_without_values(fault, error.title, declared) for fault in error.errors()]
+                )
+        return None
+
     def _explain(self, value: Any, error: Exception) -> list[Problem]:
         """Pydantic's own message quotes the value, so only field names are taken from it."""
         with suppress(ValueError):
@@ -69,6 +87,13 @@ def _is_harmless(error: Exception) -> bool:
     """A scalar or `[]` of another type, as a default often is, hides nothing from the schema."""
     heading, *warnings = str(error).splitlines()
     return "warnings" in heading and all(map(_SIMPLE_MISMATCH.fullmatch, warnings))
+
+
+def _without_values(fault: ErrorDetails, model: str, declared: Collection[str]) -> str:
+    """A map's key is a value, and a message with any context but a bound may quote one."""
+    field = "".join(f".{name}" for name in fault["loc"][:1] if name in declared)
+    is_plain = fault.get("ctx", {}).keys() <= _BOUNDS and "url" in fault
+    return f"`{model}{field}`: {fault['msg'] if is_plain else 'The value was refused'}"
 
 
 def _blame(path: tuple[str | int, ...]) -> Problem:

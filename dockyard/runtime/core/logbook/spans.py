@@ -4,22 +4,22 @@ import asyncio
 import logging
 import re
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from copy import deepcopy
 from functools import partial
 from hashlib import sha256
 from itertools import count
 from random import Random
 from types import TracebackType
-from typing import Any, Self
+from typing import Any, Protocol, Self
 
 from pydantic_core import from_json, to_json
 
 from dockyard.runtime.core import errors
 from dockyard.runtime.core.caller import AnswerLater, Caller
-from dockyard.runtime.core.content import Json, present
+from dockyard.runtime.core.content import Json, present, sendable
+from dockyard.runtime.core.failures import explain
 from dockyard.runtime.core.logbook.events import Event, Phase
-from dockyard.runtime.core.logbook.otel import OtelSpan, start_otel_span
 from dockyard.runtime.core.logbook.ring import Logbook
 
 logger = logging.getLogger("dockyard")
@@ -32,6 +32,7 @@ _TRACEPARENT = re.compile(
 )
 _ERROR_WORDS: Mapping[type[BaseException], str] = {
     asyncio.CancelledError: "The call was cancelled.",
+    errors.Busy: "Too much work is in flight.",
     errors.Crashed: "The handler raised an exception.",
     errors.Declined: "A question got no usable answer.",
     errors.InvalidArguments: "The arguments break the contract.",
@@ -39,6 +40,7 @@ _ERROR_WORDS: Mapping[type[BaseException], str] = {
     errors.NotBuilt: "The App has not been built.",
     errors.NotFound: "What was asked for does not exist.",
     errors.PermissionDenied: "The caller may not do this.",
+    errors.StepNotRecorded: "A step's result cannot be recorded.",
     errors.TimedOut: "The handler ran past its time limit.",
     errors.Unsupported: "The client lacks a capability.",
 }
@@ -54,12 +56,25 @@ def fingerprint(secret: str) -> str:
     return sha256(secret.encode()).hexdigest()[:16]
 
 
+class Mirror(Protocol):
+    """A span's twin in a tracing system."""
+
+    ids: tuple[str, str, str | None]
+
+    def add_event(self, name: str, attributes: Json) -> None: ...
+
+    def end(self, error: Json | None) -> None: ...
+
+
 class Recorder:
     """Writes the events of one server process."""
 
     def __init__(self, logbook: Logbook, server_name: str, transport: str) -> None:
         self.logbook = logbook
         self.transport = transport
+        self.explains_errors = False
+        self.start_mirror: Callable[[str, str, Caller], Mirror | None] = lambda *_: None
+        """Is given each span's kind, name and caller."""
         self._random_bits = Random().getrandbits
         self._instance = self.new_id(6)
         self.server_id = f"{server_name}-{self._instance}"
@@ -100,7 +115,7 @@ class Span:
         self.payload: Json = {}
         """Of the event that ends the span."""
         self._started: int | None = None
-        self._otel: OtelSpan | None = None
+        self._mirror: Mirror | None = None
         fresh = recorder.new_id(24)
         trace_id, parent_id = fresh[:32], None
         if isinstance(header := caller.traceparent, str) and (
@@ -121,9 +136,9 @@ class Span:
     def start(self, payload: Json, given: object = None) -> None:
         """What the caller has `given` is recorded only through a redactor."""
         recorder = self._recorder
-        self._otel = start_otel_span(self._kind, self._name, self._caller, recorder.transport)
-        if self._otel:
-            self.ids = (self.ids[0], *self._otel.ids)
+        self._mirror = recorder.start_mirror(self._kind, self._name, self._caller)
+        if self._mirror:
+            self.ids = (self.ids[0], *self._mirror.ids)
         self._started = time.perf_counter_ns()
         self.payload = payload
         if recorder.logbook.redactor and given is not None:
@@ -143,8 +158,8 @@ class Span:
     def log(self, level: str, logger_name: str, message: str) -> None:
         payload = {"level": level, "logger": logger_name, "message": message[:LONGEST_TEXT]}
         self._recorder.emit("log", payload, inside=self)
-        if self._otel:
-            self._otel.add_event("log", payload)
+        if self._mirror:
+            self._mirror.add_event("log", payload)
 
     def __enter__(self) -> Self:
         return self
@@ -163,16 +178,21 @@ class Span:
                 self.payload["contract_ok"] = not isinstance(raised, _BROKEN_CONTRACT)
         duration_ms = (time.perf_counter_ns() - self._started) // 1000 / 1000
         self._recorder.write(self.ids, self._kind, "end", self.payload, duration_ms, error)
-        if self._otel:
-            self._otel.end(error)
+        if self._mirror:
+            self._mirror.end(error)
 
     def _describe(self, raised: BaseException) -> Json:
         words = _ERROR_WORDS.get(type(raised), "The handler reported an error.")
+        explained = {}
+        if self._recorder.explains_errors and raised.__cause__:
+            explained["cause"] = explain(raised.__cause__)
+        elif self._recorder.explains_errors:
+            explained["cause"] = {"message": sendable(str(raised))[:LONGEST_TEXT]}
         if isinstance(raised, errors.Crashed) and raised.__cause__:
             raised = raised.__cause__
         redacted = self._recorder.logbook.redactor and self._redacted("error", raised)
         message = redacted[:LONGEST_TEXT] if isinstance(redacted, str) else words
-        return {"type": type(raised).__name__, "message": message}
+        return {"type": type(raised).__name__, "message": message} | explained
 
     def _redacted(self, what: str, value: Any) -> Any:
         if (redactor := self._recorder.logbook.redactor) is None:

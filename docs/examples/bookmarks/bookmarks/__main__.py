@@ -1,3 +1,3 @@
 from bookmarks.generated import app
 
-app.run()
+app.main()

@@ -1,3 +1,3 @@
 from restock.generated import app
 
-app.run()
+app.main()

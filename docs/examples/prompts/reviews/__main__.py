@@ -1,3 +1,3 @@
 from reviews.generated import app
 
-app.run()
+app.main()

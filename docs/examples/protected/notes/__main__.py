@@ -1,3 +1,3 @@
 from notes.generated import app
 
-app.run()
+app.main()

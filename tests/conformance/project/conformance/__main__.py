@@ -1,3 +1,3 @@
 from conformance.generated import app
 
-app.run()
+app.main()

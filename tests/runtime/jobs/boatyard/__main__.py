@@ -1,3 +1,3 @@
 from boatyard.generated import app
 
-app.run()
+app.main()

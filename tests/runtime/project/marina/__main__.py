@@ -1,3 +1,3 @@
 from marina.generated import app
 
-app.run()
+app.main()

@@ -99,7 +99,9 @@ async def misbehave(request: c.Misbehave) -> c.Reading:
         case "cancel itself":
             raise asyncio.CancelledError(SECRET)
         case "pydantic error":
-            c.Reading(depth=SECRET)
+            c.Greet(name="Ada", times=SECRET)
+        case "unbuildable":
+            return c.Reading(depth=SECRET)
         case "refuse":
             await refuse()
         case "refuse in a group":

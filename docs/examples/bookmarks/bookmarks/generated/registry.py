@@ -2,7 +2,7 @@
 # isort: skip_file
 """Binds each name in the manifest to its handler and its types.
 
-A loader runs on first use, so the server starts without importing your code.
+The loaders run when the server starts, so importing this imports none of your code.
 A type checker reports here any handler that disagrees with the manifest.
 """
 
@@ -54,7 +54,7 @@ def _resource_reading_list() -> AnyResource:
 
 app = App(
     Path(__file__).with_name("descriptor.json"),
-    format_version=1,
+    format_version=2,
     tools={
         "save_bookmark": _tool_save_bookmark,
         "search_bookmarks": _tool_search_bookmarks,

@@ -2,7 +2,7 @@
 # isort: skip_file
 """Binds each name in the manifest to its handler and its types.
 
-A loader runs on first use, so the server starts without importing your code.
+The loaders run when the server starts, so importing this imports none of your code.
 A type checker reports here any handler that disagrees with the manifest.
 """
 
@@ -40,7 +40,7 @@ def _resource_checklist() -> AnyResource:
 
 app = App(
     Path(__file__).with_name("descriptor.json"),
-    format_version=1,
+    format_version=2,
     prompts={
         "review_code": _prompt_review_code,
         "write_commit_message": _prompt_write_commit_message,

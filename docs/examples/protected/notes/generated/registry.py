@@ -2,13 +2,13 @@
 # isort: skip_file
 """Binds each name in the manifest to its handler and its types.
 
-A loader runs on first use, so the server starts without importing your code.
+The loaders run when the server starts, so importing this imports none of your code.
 A type checker reports here any handler that disagrees with the manifest.
 """
 
 from pathlib import Path
 
-from dockyard.runtime import AnyTool, App, NoOutput, Tool, ToolWithoutInput
+from dockyard.runtime import AnyTool, App, NoOutput, Parts, Tool, ToolWithoutInput
 
 
 def _tool_list_notes() -> AnyTool:
@@ -32,11 +32,18 @@ def _tool_write_note() -> AnyTool:
     )
 
 
+def _parts() -> Parts:
+    from dockyard.runtime.auth import OAuth
+
+    return [OAuth]
+
+
 app = App(
     Path(__file__).with_name("descriptor.json"),
-    format_version=1,
+    format_version=2,
     tools={
         "list_notes": _tool_list_notes,
         "write_note": _tool_write_note,
     },
+    parts=_parts,
 )

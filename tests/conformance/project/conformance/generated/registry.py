@@ -2,7 +2,7 @@
 # isort: skip_file
 """Binds each name in the manifest to its handler and its types.
 
-A loader runs on first use, so the server starts without importing your code.
+The loaders run when the server starts, so importing this imports none of your code.
 A type checker reports here any handler that disagrees with the manifest.
 """
 
@@ -14,6 +14,7 @@ from dockyard.runtime import (
     AnyTool,
     App,
     NoOutput,
+    Parts,
     Prompt,
     Resource,
     Tool,
@@ -398,9 +399,15 @@ def _resource_record() -> AnyResource:
     )
 
 
+def _parts() -> Parts:
+    from dockyard.runtime.tasks.part import Tasks
+
+    return [Tasks]
+
+
 app = App(
     Path(__file__).with_name("descriptor.json"),
-    format_version=1,
+    format_version=2,
     tools={
         "test_simple_text": _tool_test_simple_text,
         "test_image_content": _tool_test_image_content,
@@ -448,4 +455,5 @@ app = App(
         "watched": _resource_watched,
         "record": _resource_record,
     },
+    parts=_parts,
 )

@@ -1,0 +1,70 @@
+"""Load the user's handlers, and run one."""
+
+import inspect
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import Any, TypeVar
+
+from dockyard.runtime.core.bindings import AnyPrompt, AnyResource, AnyTool, Loaders
+from dockyard.runtime.core.call import Call
+from dockyard.runtime.core.context import Context
+from dockyard.runtime.core.descriptor import Descriptor
+from dockyard.runtime.core.errors import CannotServe
+from dockyard.runtime.core.failures import log_failure
+
+_Binding = TypeVar("_Binding")
+_POSITIONAL = (inspect.Parameter.POSITIONAL_ONLY, inspect.Parameter.POSITIONAL_OR_KEYWORD)
+
+
+class Handler:
+    """A user's function, sync or async. A parameter beyond `argument_count` gets the context."""
+
+    def __init__(self, function: Callable[..., Any], argument_count: int) -> None:
+        self._function = function
+        self._is_async = inspect.iscoroutinefunction(function)
+        self._takes_context = _has_extra(function, argument_count)
+
+    async def run(self, call: Call, arguments: Sequence[object]) -> Any:
+        """Every run of a tool, prompt or resource passes here, with its checked arguments."""
+        if self._takes_context:
+            arguments = (*arguments, Context(call))
+        if self._is_async:
+            return await self._function(*arguments)
+        return await call.run_sync(partial(self._function, *arguments))
+
+
+class Bindings:
+    """What each name is bound to. It is empty until `load` has run."""
+
+    def __init__(self, descriptor: Descriptor, loaders: Loaders) -> None:
+        self.tools: Mapping[str, AnyTool] = {}
+        self.prompts: Mapping[str, AnyPrompt] = {}
+        self.resources: Mapping[str, AnyResource] = {}
+        self._descriptor = descriptor
+        self._loaders = loaders
+
+    def load(self) -> None:
+        """Import every handler and read every schema, so that a later deploy cannot mix in."""
+        for tool in self._descriptor.tools.values():
+            _ = tool.input, tool.output
+        self.tools = _load_each(self._loaders.tools)
+        self.prompts = _load_each(self._loaders.prompts)
+        self.resources = _load_each(self._loaders.resources)
+
+
+def _load_each(loaders: Mapping[str, Callable[[], _Binding]]) -> dict[str, _Binding]:
+    loaded = {}
+    for name, load in loaders.items():
+        try:
+            loaded[name] = load()
+        except (Exception, SystemExit) as error:
+            log_failure(error, "Importing the code of `%s` failed", name)
+            reason = f"{type(error).__name__}: {error}"
+            raise CannotServe(f"The code of `{name}` cannot be loaded: {reason}") from error
+    return loaded
+
+
+def _has_extra(function: Callable[..., Any], count: int) -> bool:
+    parameters = inspect.signature(function).parameters.values()
+    extra = [parameter for parameter in parameters if parameter.kind in _POSITIONAL][count:]
+    return bool(extra) and (extra[0].default is inspect.Parameter.empty or extra[0].name == "ctx")

@@ -1,0 +1,128 @@
+"""Take each request, of either protocol era, through the SDK's kernel to its method."""
+
+from collections.abc import Awaitable, Callable, Mapping
+from functools import cache, cached_property
+from typing import Any
+
+import anyio
+import mcp_types as types
+from mcp.server import NotificationOptions, Server
+from mcp.server.connection import Connection
+from mcp.server.context import CallNext, HandlerResult, ServerRequestContext
+from mcp.server.models import InitializationOptions
+from mcp.server.runner import ServerRunner
+from mcp.shared.dispatcher import CallOptions
+from mcp.shared.exceptions import NoBackChannelError
+from mcp.shared.message import ServerMessageMetadata
+from mcp.shared.transport_context import TransportContext
+from mcp_types.methods import SPEC_CLIENT_METHODS, validate_client_request
+
+from dockyard.runtime.core.content import Json
+from dockyard.runtime.core.descriptor import Descriptor
+from dockyard.runtime.wire.exchange import Exchange
+from dockyard.runtime.wire.sealing import Sealing
+
+Method = Callable[[Exchange, Mapping[str, Any]], Awaitable[Json]]
+"""Is given params that the SDK has validated, with any `requestState` unsealed."""
+
+READY_METHODS = frozenset(
+    {"prompts/get", "resources/read", "tasks/get", "tools/call", "tools/list"}
+)
+"""Methods whose results are checked and complete, so the SDK need not serialise them again."""
+
+
+class Kernel:
+    def __init__(self, descriptor: Descriptor, sealing: Sealing) -> None:
+        self.sdk = Server[Any](
+            descriptor.name,
+            version=descriptor.version,
+            title=descriptor.title,
+            description=descriptor.description,
+            instructions=descriptor.instructions,
+            website_url=descriptor.website_url,
+            icons=[types.Icon(**icon) for icon in descriptor.icons] or None,
+        )
+        # This also drops the SDK's OpenTelemetry middleware.
+        self.sdk.middleware = [sealing, self._skip_serialising]
+        self.tasks_capability: types.ServerTasksCapability | None = None
+        self._meta = descriptor.meta
+        self._methods: dict[str, Method] = {}
+        self._stamp = {types.SERVER_INFO_META_KEY: self.sdk.server_info_stamp}
+        # An `Exchange` holds what its client declared, so one runner serves a whole version.
+        self._runner = cache(self._new_runner)
+
+    def add(self, methods: Mapping[str, Method]) -> None:
+        """The SDK derives the server's capabilities from which methods it has."""
+        self._methods |= methods
+        for name in methods:
+            self.sdk.add_request_handler(name, types.RequestParams, self._handle)
+
+    async def answer(self, exchange: Exchange) -> Json:
+        """The request's result. Raises `MCPError`, or pydantic's error for misshapen params."""
+        # `initialize` changes the runner's connection.
+        runner_for = self._new_runner if exchange.method == "initialize" else self._runner
+        runner = runner_for(exchange.protocol_version)
+        result = await runner.on_request(_Dispatch(exchange), exchange.method, exchange.params)
+        if self._meta and exchange.method in ("initialize", "server/discover"):
+            result["_meta"] = self._meta | result.get("_meta", {})
+        return result
+
+    @cached_property
+    def _handshake(self) -> InitializationOptions:
+        options = self.sdk.create_initialization_options(NotificationOptions(True, True, True))
+        options.capabilities.tasks = self.tasks_capability
+        return options
+
+    def _new_runner(self, version: str) -> ServerRunner[Any]:
+        connection = Connection.from_envelope(version, None, None)
+        return ServerRunner(self.sdk, connection, None, init_options=self._handshake)
+
+    async def _handle(self, ctx: ServerRequestContext[Any, Any], typed: object = None) -> Json:
+        exchange: Exchange = ctx.request  # type: ignore[assignment]
+        result = await self._methods[ctx.method](exchange, ctx.params or {})
+        return {"resultType": "complete"} | result if exchange.is_modern else result
+
+    async def _skip_serialising(
+        self, ctx: ServerRequestContext[Any, Any], call_next: CallNext
+    ) -> HandlerResult:
+        """Without this the same methods give the same answers, at several times the cost."""
+        has_bad_meta = ctx.meta is None and "_meta" in (ctx.params or ())
+        if ctx.method not in READY_METHODS or ctx.method not in self._methods or has_bad_meta:
+            return await call_next(ctx)
+        if ctx.method in SPEC_CLIENT_METHODS:
+            validate_client_request(ctx.method, ctx.protocol_version, ctx.params)
+        result = await self._handle(ctx)
+        if "resultType" in result:
+            result["_meta"] = self._stamp | result["_meta"] if "_meta" in result else self._stamp
+        return result
+
+
+class _Dispatch:
+    """The SDK's `DispatchContext`. It has no channel, since methods write to their `Exchange`."""
+
+    can_send_request = False
+    transport = TransportContext(kind="dockyard", can_send_request=False)
+
+    def __init__(self, exchange: Exchange) -> None:
+        self.request_id = exchange.request_id
+        self.message_metadata = ServerMessageMetadata(request_context=exchange)
+
+    @property
+    def cancel_requested(self) -> anyio.Event:
+        """Never set: a request is cancelled by cancelling its task."""
+        return anyio.Event()
+
+    async def notify(
+        self, method: str, params: Mapping[str, Any] | None, opts: CallOptions | None = None
+    ) -> None:
+        raise NoBackChannelError(method)
+
+    async def progress(
+        self, progress: float, total: float | None = None, message: str | None = None
+    ) -> None:
+        raise NoBackChannelError("notifications/progress")
+
+    async def send_raw_request(
+        self, method: str, params: Mapping[str, Any] | None, opts: CallOptions | None = None
+    ) -> Json:
+        raise NoBackChannelError(method)

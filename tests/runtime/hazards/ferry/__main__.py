@@ -1,0 +1,3 @@
+from ferry.generated import app
+
+app.main()

@@ -1,0 +1,3 @@
+from slipway.generated import app
+
+app.run()
