@@ -66,6 +66,18 @@ def test_a_plain_calls_answer_waits_for_a_server_that_is_down(dev, visit):
     expect(operator.last_call).to_contain_text("Heard aye")
 
 
+def test_a_renamed_field_is_no_longer_sent(dev, visit):
+    operator = visit(dev.url)
+    operator.choose_tool("ship")
+    operator.type(operator.panel.get_by_role("textbox", name="Item"), "pitch")
+    operator.type(operator.panel.get_by_role("textbox", name="Note"), "soon")
+
+    with dev.saved("harbour/contracts.py", "note: str", "remark: str"):
+        operator.type(operator.panel.get_by_role("textbox", name="Remark"), "now\n")
+
+        expect(operator.last_call).to_contain_text("Shipped 1 of pitch")
+
+
 def test_a_double_click_calls_once_and_enter_calls_too(dev, visit):
     operator = visit(dev.url)
     operator.choose_tool("ship")

@@ -1,10 +1,11 @@
 // The calls that this page has made, and the tasks that the server has, whoever began them.
 
-import { messageOf, post, type Json } from "../backend";
+import { messageOf, pause, post, type Json } from "../backend";
 import { catalog } from "../catalog.svelte";
 import { link } from "../settings.svelte";
 import { Call, type Source } from "./call.svelte";
 import { inSession } from "./session";
+import { hasEnded } from "./task.svelte";
 
 /** A task as MCP describes it, with what the project's store adds. */
 export interface TaskRow extends Json {
@@ -23,13 +24,15 @@ class Calls {
   /** Why the server's tasks could not be listed. */
   listingFault = $state<string>();
   #listed = $state.raw<TaskRow[]>([]);
-  #timer?: ReturnType<typeof setTimeout>;
+  #isListing = false;
+  #isListStale = false;
 
   /** Newest first. One that this page follows is as it was last polled. */
   readonly tasks = $derived.by(() => {
     const rows = new Map(this.#listed.map((row) => [row.taskId, row]));
     for (const call of this.made.toReversed()) {
-      if (call.task?.state.status) rows.set(call.task.id, rowOf(call));
+      const status = call.task?.state.status;
+      if (status && (call.isRunning || hasEnded(status))) rows.set(call.task!.id, rowOf(call));
     }
     const created = (row: TaskRow) => Date.parse(row.createdAt) || 0;
     return [...rows.values()].sort((one, other) => created(other) - created(one));
@@ -61,16 +64,21 @@ class Calls {
   }
 
   /** Read the server's tasks again, once for a whole burst of changes. */
-  listSoon = (): void => {
-    this.#timer ??= setTimeout(async () => {
+  listSoon = async (): Promise<void> => {
+    this.#isListStale = true;
+    if (this.#isListing) return;
+    this.#isListing = true;
+    while (this.#isListStale) {
+      await pause(LIST_AFTER_MS);
+      this.#isListStale = false;
       try {
         this.#listed = await listTasks();
         this.listingFault = undefined;
       } catch (error) {
         this.listingFault = messageOf(error);
       }
-      this.#timer = undefined;
-    }, LIST_AFTER_MS);
+    }
+    this.#isListing = false;
   };
 }
 
