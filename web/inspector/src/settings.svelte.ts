@@ -38,12 +38,6 @@ export const filters = kept("filters", {
   RPC: filter(),
 });
 
-/** Go to one of the two logs, and show only this trace there. */
-export function showTrace(tab: "Events" | "RPC", trace: string): void {
-  filters[tab] = { query: trace, chosen: {} };
-  place.tab = tab;
-}
-
 /** How the server stands. The backend's `ServerStatus` describes the fields. */
 export interface ServerStatus {
   is_up: boolean;
