@@ -110,6 +110,7 @@ def test_edits_are_sent_as_typed_or_refused_by_name(host, tmp_path):
         change("Fee", "19.90", currency="EUR", maximum=100),
         change("Due", "2027-02-01"),
         change("Letter", "Dear Ann,\r\n\r\nIt is paid."),
+        change("Terms", "Payable within sixty days of delivery. " * 3, editable=False),
     ]
     app = host.run("propose_with_edits", {"title": "Terms", "changes": changes})
     expect(app.get_by_role("textbox", name="Letter")).to_have_value("Dear Ann,\n\nIt is paid.")
@@ -146,7 +147,7 @@ def test_edits_are_sent_as_typed_or_refused_by_name(host, tmp_path):
 
     letter = "Dear Ann,\r\n\r\nIt is paid.\r\nBo"
     values = {"offset": -35, "crew": 1000, "fee": "20.10", "due": "2027-02-28", "letter": letter}
-    assert on_the_server(host)["values"] == values
+    assert on_the_server(host)["values"] == values | {"terms": changes[-1]["proposed"]}
     assert host.flaws(tmp_path / "edited") == []
 
 

@@ -88,8 +88,12 @@ class Person:
                 [("Left out", member.default), ("Default", member.default)]
                 + [("Null", None)] * 2 * (member.shape == "nullable")
             )
+            menu = self.app.get_by_label(f"Send for {label}")
+            for choice in ("Value", sends):
+                menu.select_option(label=choice)
             self.type(control, kind, kind.type_something())
-            self.app.get_by_label(f"Send for {label}").select_option(label=sends)
+            expect(menu.locator(":checked")).to_have_text("Value")
+            menu.select_option(label=sends)
             return lambda: value
         return self.enter(control, label, kind)
 

@@ -18,14 +18,17 @@
 
   let { label, current, proposed, format, note, children }: Props = $props();
 
+  const LONG = 40;
   const changed = $derived(JSON.stringify(current) !== JSON.stringify(proposed));
   const shared = $derived(formatFor([current, proposed], { ...format, exact: true }, label));
-  const written = (value: unknown) => formatValue(value, shared);
+  const written = (value: unknown) => (value === "" ? "(empty)" : formatValue(value, shared));
+  // Side by side, long text would stand in two narrow strips.
+  const isLong = $derived([current, proposed].some((value) => written(value).length > LONG));
 </script>
 
 <div class="diff" role="group" aria-label={label}>
   <p class="dy-label">{label}</p>
-  <div class="values">
+  <div class={["values", { long: isLong }]}>
     <p class="current">
       <span class="dy-unseen">Current:</span>
       <span class="text">{written(current)}</span>
@@ -72,7 +75,16 @@
   .arrow {
     translate: 0 2px;
   }
-  .text {
+  .long {
+    grid-template-columns: minmax(0, 1fr);
+    gap: var(--dy-space-1);
+  }
+  .long .arrow {
+    justify-self: start;
+    rotate: 90deg;
+  }
+  .text,
+  .dy-note {
     white-space: pre-wrap;
   }
   .proposed {

@@ -70,12 +70,12 @@
 </script>
 
 {#if control === "choice"}
-  <select class="dy-control" {...shared} onchange={choose} {@attach reportsProblem}>
-    <option value="" selected={chosen < 0}>
+  <select class="dy-control" {...shared} value={chosen} onchange={choose} {@attach reportsProblem}>
+    <option value={-1}>
       {(chosen < 0 && text) || placeholder || "Choose…"}
     </option>
     {#each choices as choice, index}
-      <option value={index} selected={index === chosen}>{choice.label}</option>
+      <option value={index}>{choice.label}</option>
     {/each}
   </select>
 {:else if control === "checkbox"}

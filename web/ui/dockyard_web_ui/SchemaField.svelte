@@ -41,8 +41,12 @@
 
 {#snippet menu(name: string, options: string[], at: number, pick: (at: number) => void)}
   {#if options.length > 1}
-    <select aria-label={name} onchange={({ currentTarget }) => pick(currentTarget.selectedIndex)}>
-      {#each options as option, index}<option selected={index === at}>{option}</option>{/each}
+    <select
+      aria-label={name}
+      value={at}
+      onchange={({ currentTarget }) => pick(currentTarget.selectedIndex)}
+    >
+      {#each options as option, index}<option value={index}>{option}</option>{/each}
     </select>
   {/if}
 {/snippet}

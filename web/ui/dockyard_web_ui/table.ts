@@ -30,7 +30,7 @@ export function cellValue<Row>(row: Row, column: Column<Row>): unknown {
 
 /** A column's format, as fine as its values need. */
 export function formatOfColumn<Row>(rows: readonly Row[], column: Column<Row>): Format {
-  const values = rows.map((row) => cellValue(row, column));
+  const values = column.cell ? [] : rows.map((row) => cellValue(row, column));
   return formatFor(values, column.format, column.label);
 }
 
