@@ -162,6 +162,17 @@ def test_a_table_tells_its_values_apart_and_gives_a_note_room(host, tmp_path):
         assert app.get_by_role("cell", name="Left with").bounding_box()["width"] > 170
 
 
+def test_a_long_number_keeps_every_digit(host):
+    columns = [{"key": "a", "label": "Bytes", "type": "number"}]
+    table = {"title": "Sizes", "columns": columns, "rows": [{"a": 1234567890123456789}]}
+    result = host.ask("tools/call", {"name": "create_table", "arguments": table})
+
+    app = host.open("create_table", {})
+    host.send_result(result)
+
+    expect(app.get_by_role("cell")).to_have_text("1,234,567,890,123,456,789")
+
+
 def test_a_search_finds_values_as_shown_and_as_stored(host):
     app = host.run("create_table", ORDERS)
 
