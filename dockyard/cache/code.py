@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Iterator
 from functools import cache
+from importlib.util import find_spec
 
 import dockyard
 from dockyard.cache.facts import Facts, digest_text, observe
@@ -23,7 +24,7 @@ def is_standard(path: str) -> bool:
 
 
 def loaded_code(but: set[str]) -> Facts:
-    """The files of all imported modules but the named ones."""
+    """A fact for the file of each imported module, except for the named ones."""
     modules = [module for name, module in list(sys.modules.items()) if name not in but]
     paths = [getattr(module, "__dict__", {}).get("__file__") for module in modules]
     subjects = [f"signature:{path}" for path in paths if path and not is_standard(path)]
@@ -31,7 +32,7 @@ def loaded_code(but: set[str]) -> Facts:
 
 
 def toolchain() -> str:
-    """Changes with Python, with the installed packages' versions, and with Dockyard's code."""
+    """A digest of Python, the installed packages' versions and Dockyard's own code."""
     # The first entry depends on how the command was started, and no child inherits it.
     search_path = sys.path if sys.flags.safe_path else sys.path[1:]
     packages = [observe(f"listing:{folder}") for folder in search_path if is_installed(folder)]
@@ -40,15 +41,16 @@ def toolchain() -> str:
 
 @cache
 def _own_code() -> list[str | None]:
-    """As it was at the start: a process that lives through an upgrade still runs the old code."""
+    """The signatures of Dockyard's files.
+
+    They are taken once, since a process that lives through an upgrade still runs the old code.
+    """
     # Installing it again writes every file, but in a checkout any one may change.
     files = [dockyard.__file__] if is_installed(dockyard.__file__) else _checked_out_files()
     return [observe(f"signature:{path}") for path in files]
 
 
 def _checked_out_files() -> Iterator[str]:
-    from importlib.util import find_spec
-
     specs = filter(None, map(find_spec, _OWN_PACKAGES))
     pending = [folder for spec in specs for folder in spec.submodule_search_locations or ()]
     for folder in pending:

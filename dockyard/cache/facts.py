@@ -21,7 +21,7 @@ def digest(content: bytes) -> str:
 
 
 def short_digest(content: bytes) -> str:
-    """128 bits, for fingerprints of which a run keeps thousands."""
+    """A digest of 128 bits, for fingerprints of which a run keeps thousands."""
     return sha256(content).hexdigest()[:32]
 
 
@@ -44,7 +44,7 @@ def _content(path: str) -> str:
 
 
 def _signature(path: str) -> str:
-    """Stands in for the content of installed and very large files."""
+    """A file's size, times and inode, in place of the content of an installed or huge one."""
     status = _stat(path)
     return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {status.st_ino}"
 

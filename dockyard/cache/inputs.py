@@ -11,7 +11,10 @@ from dockyard.cache.ledger import Ledger
 
 
 class Inputs:
-    """Paths are relative to `root`, or absolute. Each file is read once a run."""
+    """Reads a project's files, each once a run, and records a fact for all that it reads.
+
+    Paths are relative to `root`, or absolute.
+    """
 
     def __init__(self, root: Path) -> None:
         self.root = root
@@ -84,7 +87,7 @@ class Inputs:
         return fingerprint
 
     def adopt(self, facts: Facts) -> None:
-        """Depend on what was observed elsewhere."""
+        """Make the run depend on facts that were observed elsewhere, as in a child process."""
         for subject, seen in facts.items():
             if self._observed.setdefault(subject, seen) != seen:
                 # It changed during the run, whose steps may have seen either.
@@ -92,7 +95,7 @@ class Inputs:
         self.facts |= facts
 
     def still_hold(self, facts: Facts) -> bool:
-        """If they do, the run now depends on them."""
+        """Whether facts are still true. If they are, the run now depends on them."""
         observed, observe = self._observed, self.ledger.observe
         for subject, seen in facts.items():
             if subject not in observed:
@@ -104,7 +107,7 @@ class Inputs:
 
     @contextmanager
     def recording(self, *, keep: bool = True) -> Iterator[Facts]:
-        """The facts of one step."""
+        """Collect the facts of one step. With `keep`, the whole run depends on them too."""
         whole, self.facts = self.facts, {}
         try:
             yield self.facts

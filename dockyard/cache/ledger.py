@@ -43,7 +43,10 @@ class Ledger:
         return fingerprint
 
     def _has_settled(self, changed: int) -> bool:
-        """A second change in the same tick of the file system's clock would leave no trace."""
+        """Whether a file changed long enough ago for its status to be trusted.
+
+        A second change in the same tick of the file system's clock would leave no trace.
+        """
         tick = _SECOND // 50 if changed % _SECOND else 2 * _SECOND
         # On Windows, `st_ctime` is when the file was created.
         return changed + tick < self._started and sys.platform != "win32"

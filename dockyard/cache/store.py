@@ -17,7 +17,7 @@ _SEAL_BYTES = 32
 
 
 class Cache:
-    """Values are plain data: what `marshal` can write."""
+    """Keeps values between runs. A value is plain data: what `marshal` can write."""
 
     def __init__(self, inputs: Inputs, *, enabled: bool) -> None:
         self._inputs = inputs
@@ -37,16 +37,16 @@ class Cache:
         return value if holds else None
 
     def holds(self, name: str) -> bool:
-        """Whether there is such an entry, on which the run does not come to depend."""
+        """Whether a valid entry has this name. The run does not come to depend on it."""
         with self._inputs.recording(keep=False):
             return self.get(name) is not None
 
     def put(self, name: str, key: object, value: Any, facts: Facts, *shared: str) -> None:
-        """Each of `shared` comes from `share`."""
+        """Keep a value for as long as `facts` hold, and those that `share` named `shared`."""
         self._save(name, key, (value, facts, shared))
 
     def share(self, facts: Facts) -> str:
-        """Store, once, facts that many entries depend on."""
+        """Store facts that many entries depend on, once, and return their name."""
         name = digest_text(sorted(facts.items()))
         if not self._shared.get(name):
             self._save(name, None, facts)
@@ -69,7 +69,7 @@ class Cache:
         return f"{self._folder}/{digest_text(name)[:32]}"
 
     def _seal(self, key: object, body: bytes | memoryview) -> bytes:
-        """Fails for another key or toolchain, and for a write that was cut short or overlapped."""
+        """A checksum that fails for another key or toolchain, or after an incomplete write."""
         seal = sha256(ascii([self._setting, key]).encode())
         seal.update(body)
         return seal.digest()

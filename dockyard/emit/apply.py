@@ -30,6 +30,7 @@ _STAGED = re.compile(r"^staging (.+)$", re.MULTILINE)
 @contextmanager
 def exclusively(root: Path) -> Iterator[bool]:
     """Wait for any other run that writes to this project, and tell whether there was one."""
+    # Slow to load, and `validate` takes no lock.
     from filelock import FileLock, Timeout
 
     lock = FileLock(state_folder(root) / "writing.lock", is_singleton=True)
@@ -83,6 +84,7 @@ def _stubbed_modules(wanted: list[tuple["Need", "Module"]]) -> dict[str, bytes]:
     if not wanted:
         return {}
 
+    # libcst is very slow to load.
     from dockyard.resolve.handlers.stubs import with_stubs
 
     return with_stubs(wanted)

@@ -22,6 +22,8 @@ State = Literal["missing", "stale", "edited", "orphaned", "orphaned-and-edited"]
 
 @dataclass
 class Comparison:
+    """How the plan differs from the disk."""
+
     states: dict[str, State] = field(default_factory=dict)
     """Each file that is not as it should be."""
     obstacles: list[Diagnostic] = field(default_factory=list)
@@ -36,7 +38,7 @@ class Comparison:
 
 
 def read_records(inputs: Inputs) -> Records:
-    """The lock and the journal. The files that they list are looked at now, while there is time."""
+    """Read the lock and the journal, and take the digest of each file that they list."""
     recorded = read_lock(inputs.read(LOCK_FILE))
     for path, intended in read_lock(inputs.read(JOURNAL)).items():
         if _untouchable_because(path, inputs) or (content := inputs.read(path)) is None:
@@ -86,7 +88,10 @@ def _untouchable_because(path: str, inputs: Inputs) -> str | None:
 def _judge_leftover(
     path: str, entries: list[LockEntry], inputs: Inputs, comparison: Comparison
 ) -> list[LockEntry]:
-    """Returns the entries to keep, so that a file which may not be deleted is reported again."""
+    """Judge a file that no generator makes any more, and return its lock entries to keep.
+
+    They are kept for a file that may not be deleted, so that it is reported again.
+    """
     if reason := _untouchable_because(path, inputs):
         message = f"the lock lists `{path}`, but {reason}"
         comparison.unsafe_entries.append(report("drift/lock", message, LOCK_FILE))
@@ -99,7 +104,7 @@ def _judge_leftover(
 
 
 def _spare_aliases(new_paths: set[str], inputs: Inputs, comparison: Comparison) -> None:
-    """Through a link, a file that seems to be orphaned may be a planned one by another name."""
+    """Keep each file that seems orphaned but, through a link, is a planned one."""
     linked = {os.path.realpath(inputs.root / path) for path in new_paths if inputs.exists(path)}
     for path in [*comparison.states] if linked else ():
         if comparison.states[path] == "orphaned" and str(inputs.root / path) in linked:
@@ -138,7 +143,7 @@ def _judge_planned(
 
 
 def _is_in_a_new_folder(path: str, inputs: Inputs) -> bool:
-    """Spares a first run thousands of questions about files whose folder is yet to be made."""
+    """Whether one of a path's folders is yet to be made, so that the file needs no look."""
     parts = path.split("/")
     for depth in range(1, len(parts)):
         if not inputs.exists(folder := "/".join(parts[:depth])):

@@ -62,6 +62,7 @@ class Driver:
         return self._kept is None
 
     def generate(self, catalog: Catalog) -> Generated:
+        """All the generator's output for the project. Its failure becomes a diagnostic."""
         selected, manifest = self.selected, catalog.manifest
         entry = manifest.at(*selected.path)
         try:
@@ -112,6 +113,7 @@ class Driver:
         return self._save(kept, facts)
 
     def _start_anew(self, catalog: Catalog) -> _Kept:
+        """Ask for everything."""
         response, facts = self._ask(request_for(self.selected, catalog))
         outputs = outputs_of(response)
         if unknown := outputs.keys() - catalog.fingerprints.keys():
@@ -153,7 +155,7 @@ class Driver:
         return kept
 
     def _not_on_disk(self, results: Results) -> Iterator[Unit]:
-        """The cache holds only the hash of a whole file, so one that was changed is made again."""
+        """The units with a whole file that is missing or changed. The cache holds only its hash."""
         inputs, prefix = self._run.inputs, self.selected.prefix
         for unit, result in results.by_unit.items():
             for path, section, hashed in result[3]:
@@ -177,6 +179,7 @@ def request_for(
 
 
 def outputs_of(response: Response) -> dict[Unit, Output]:
+    """A response's output for each unit."""
     outputs = {APP: Output(response.files, response.diagnostics)}
     outputs |= {("tool", name): output for name, output in (response.by_tool or {}).items()}
     outputs |= {("type", name): output for name, output in (response.by_type or {}).items()}

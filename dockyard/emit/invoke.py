@@ -13,6 +13,8 @@ OptionFault = tuple[list[str | int], str]
 
 
 class BadOptions(Exception):
+    """The manifest's `options` do not fit the generator's type for them."""
+
     def __init__(self, faults: list[OptionFault]) -> None:
         self.faults = faults
 
@@ -27,6 +29,7 @@ class GeneratorFailure(Exception):
 
 
 def invoke(generator: Generator, request: Request[dict[str, Any]]) -> Response:
+    """Call a generator, with its options converted to the type in its annotation."""
     hints = [hint for name, hint in get_type_hints(generator).items() if name != "return"]
     declared = get_args(hints[0]) if hints else ()
     if not declared:
@@ -40,6 +43,7 @@ def _typed(options: dict[str, Any], options_type: Any) -> Any:
         with suppress(TypeError, ValueError):
             return options_type()
 
+    # Slow to load.
     from pydantic import TypeAdapter, ValidationError
 
     try:

@@ -27,7 +27,7 @@ class LockEntry(NamedTuple):
 
 
 def content_hash(content: bytes) -> str:
-    """A checkout with CRLF line endings has the same hash."""
+    """The hash that the lock holds, which is the same for LF and CRLF line endings."""
     return digest(content.replace(b"\r\n", b"\n"))
 
 

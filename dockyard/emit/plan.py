@@ -23,6 +23,8 @@ class PlannedFile(NamedTuple):
 
 
 class Plan:
+    """The files that `generate` would leave, and the diagnostics of the generators."""
+
     def __init__(self, catalog: Catalog, generated: Iterable[Generated], inputs: Inputs) -> None:
         self.catalog, self._inputs = catalog, inputs
         self.generated = {each.selected.name: each for each in generated}

@@ -18,6 +18,7 @@ from dockyard.resolve.child.watch import Watch
 
 
 def run_plugin(payload: dict[str, Any], watch: Watch) -> Iterator[dict[str, Any]]:
+    """Call a generator, and yield its response or how it failed."""
     with watch.paused():
         request = pickle.loads(payload["request"])
         scratch = Path(gettempdir())

@@ -16,7 +16,7 @@ _CONTENT = {"files", "diagnostics", "by_tool", "by_type"}
 
 
 def read_response(encoded: bytes, stderr: str = "") -> Response:
-    """Raises `GeneratorFailure`, which quotes `stderr`."""
+    """Parse and check a response. Raises `GeneratorFailure`, which quotes `stderr`."""
     try:
         response: Response = _validator().validate_json(encoded)
     except ValidationError as error:
@@ -33,7 +33,7 @@ def read_response(encoded: bytes, stderr: str = "") -> Response:
 
 @cache
 def _validator() -> SchemaValidator:
-    """Built by hand, since loading pydantic itself would add a third to the time of an edit."""
+    """The validator of a `Response`, built without pydantic, which is slow to load."""
     text, number = core.str_schema(), core.nullable_schema(core.int_schema())
     optional_text = core.nullable_schema(text)
     diagnostic = _dataclass(

@@ -27,7 +27,7 @@ _PLUGIN_JOB = "dockyard.emit.plugin_job:run_plugin"
 
 
 def runner_for(selected: Selected, import_paths: list[str], run: Run, *, soon: bool) -> Ask:
-    """`soon` says that it is likely to be asked, so that its process should start now."""
+    """The function that runs a generator. With `soon`, its process starts loading now."""
     if selected.command:
         return partial(_run_command, selected, run.inputs)
     if selected.is_built_in:
@@ -44,7 +44,7 @@ def runner_for(selected: Selected, import_paths: list[str], run: Run, *, soon: b
 
 
 def run_here(generator: Generator, request: Request[Any]) -> tuple[Response, Facts]:
-    """For Dockyard's own code, which reads nothing of the project and needs no guarding."""
+    """Run a generator in this process, as for a built-in, which reads nothing of the project."""
     return invoke(generator, request), {}
 
 
@@ -95,7 +95,7 @@ def _run_command(
 
 
 def _depend_on(path: str, inputs: Inputs) -> None:
-    """On a file's content, or on there being no such file."""
+    """Record a file's content, or that there is no such file."""
     if inputs.exists(path) and (inputs.root / path).is_file():
         inputs.note(f"file:{inputs.root / path}")
 

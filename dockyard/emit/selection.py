@@ -34,7 +34,7 @@ class Selected(NamedTuple):
 
     @property
     def prefix(self) -> str:
-        """What makes one of its paths a path in the project."""
+        """What goes before one of its paths to make a path in the project."""
         return "" if self.out == "." else f"{self.out}/"
 
 

@@ -11,6 +11,7 @@ from dockyard.cache.store import STATE_FOLDER
 
 
 def write_files(root: Path, writes: Mapping[str, bytes], deletions: Collection[str] = ()) -> None:
+    """Write and delete files, all or none."""
     with staged(root, writes, deletions):
         pass
 
@@ -22,10 +23,10 @@ def staged(
     deletions: Collection[str],
     displaced: Collection[str] = (),
 ) -> Iterator[None]:
-    """Write everything beside its place, which is the step that can run out of room.
+    """Write each file beside its place, and move them all there when the block ends.
 
-    It takes effect when the block ends without an error. The places of the `displaced` are taken
-    until the deletions are done, so they wait in Dockyard's own folder.
+    If the block raises, nothing changes. A `displaced` file's place is taken until the deletions
+    are done, so it waits in Dockyard's own folder.
     """
     staging = _Staging()
     try:
@@ -105,7 +106,7 @@ class _Staging:
 
 
 def _privately(path: str, flags: int) -> int:
-    """Private from the start, since the file that it replaces may be."""
+    """Open a file that only its owner can read, since the file that it replaces may be private."""
     return os.open(path, flags, 0o600)
 
 

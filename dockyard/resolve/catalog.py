@@ -22,6 +22,8 @@ APP: Unit = ("app", "")
 
 
 class Catalog:
+    """The manifest and the linked contracts. A tool or a type is unpacked when it is asked for."""
+
     def __init__(
         self,
         manifest: Manifest,
@@ -95,19 +97,19 @@ class Catalog:
 
     @cached_property
     def settings_fingerprint(self) -> str:
-        """Covers the app's own fields, such as its name and `outputs`, which every excerpt has."""
+        """A digest of the app's own fields, such as its name, which every excerpt has."""
         return digest_text(self._settings)
 
     @cached_property
     def fingerprints(self) -> dict[Unit, str]:
-        """A digest of each unit, in the IR's order. A tool's or a type's omits positions."""
+        """A digest of each unit, in the IR's order. A tool's or type's omits line numbers."""
         types, contracts = self._linked.fingerprints(), self._linked.contracts
         borrowed = [(contract.name, contract.description) for contract in contracts.values()]
         found = {APP: digest_text([self.manifest.digest, self.without_tools, borrowed])}
         for name in self._linked.types:
             found["type", name] = types[name]
-        for name, (_, entry) in self._entries.items():
-            pieces = [self._describe(entry)]
+        for name, (path, entry) in self._entries.items():
+            pieces = [self._describe(entry), self.manifest.value_places[path][0]]
             for use in self._uses[name]:
                 contract = contracts[use]
                 pieces += (contract.name, contract.digest, types[contract.name])
@@ -115,7 +117,7 @@ class Catalog:
         return found
 
     def fingerprint_with_positions(self, unit: Unit) -> str:
-        """For work whose result holds a position. That of `APP` covers the whole IR."""
+        """A unit's fingerprint with its lines and columns. That of `APP` covers the whole IR."""
         kind, name = unit
         if kind == "type":
             return self.fingerprints[unit] + self._linked.types[name].part.digest

@@ -43,7 +43,7 @@ class Results(NamedTuple):
         *,
         uses_positions: bool = False,
     ) -> None:
-        """A result with diagnostics is stale as soon as a line that it may point at has moved."""
+        """Record a unit's result. One with diagnostics goes stale when its lines move."""
         found = [*map(asdict, diagnostics)]
         if found or uses_positions:
             self.by_unit[unit] = self.catalog.fingerprint_with_positions(unit), True, found, value

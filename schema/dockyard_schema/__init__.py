@@ -4,5 +4,5 @@ from pathlib import Path
 
 
 def published_schema(name: str) -> bytes:
-    """`manifest`, `fixture`, `plugin-request`, `plugin-response` or `logbook`."""
+    """One of the schemas: `manifest`, `fixture`, `plugin-request`, `plugin-response`, `logbook`."""
     return Path(__file__).with_name(f"{name}.schema.json").read_bytes()

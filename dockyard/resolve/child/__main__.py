@@ -71,7 +71,7 @@ def _work(job: Job, order: Path) -> NoReturn:
 
 
 def _created(path: str) -> IO[bytes]:
-    """It stays open for as long as the process lives."""
+    """Create a file, which stays open for as long as the process lives."""
     return open(path, "wb")
 
 

@@ -23,6 +23,8 @@ _FIXED_ENVIRONMENT = {
 
 
 class Crash(NamedTuple):
+    """How a child process ended before its job was done."""
+
     how: str
     dump: str
     """The stack that `faulthandler` wrote, if any."""
@@ -34,6 +36,8 @@ class Crash(NamedTuple):
 
 
 class Outcome(NamedTuple):
+    """What came of one job."""
+
     results: list[Any]
     """What the job yielded before it ended."""
     facts: list[Facts] | None
@@ -70,7 +74,7 @@ class Jobs(ExitStack):
             self._waiting = self.enter_context(started(command, None, self.root, _environment()))
 
     def start(self, paths: list[str], payloads: Sequence[Any]) -> None:
-        """They run side by side, with the project's `paths` importable."""
+        """Start one job for each payload, side by side, with the project's `paths` importable."""
         self.warm_up()
         names = [str(index) for index in range(len(payloads))]
         for name, payload in zip(names, payloads, strict=True):
@@ -84,6 +88,7 @@ class Jobs(ExitStack):
             self._running.append((process, share))
 
     def outcomes(self) -> Iterator[Outcome]:
+        """Wait for each job, in the order of their payloads."""
         for process, names in self._running:
             # The child keeps its own time, so that it can say where it was.
             process.popen.wait()
@@ -105,10 +110,10 @@ def _outcome(order: Path, process: Process) -> Outcome:
         while True:
             kind, value = marshal.loads(marshal.load(written))
             if kind == "facts":
-                return Outcome(results, value and [_as_the_parent_sees(f) for f in value], None)
+                return Outcome(results, value and [_with_own_environment(f) for f in value], None)
             results.append(value)
-    dump = _note(f"{order}.trace")
-    status = int(_note(f"{order}.status") or process.popen.returncode)
+    dump = _text_of(f"{order}.trace")
+    status = int(_text_of(f"{order}.status") or process.popen.returncode)
     if status == CANNOT_WRITE and not dump:
         raise OSError(errno.ENOSPC, "there is no room for a temporary file", order.parents[1])
     said = last_words(process.stderr)
@@ -117,12 +122,15 @@ def _outcome(order: Path, process: Process) -> Outcome:
     return Outcome(results, None, Crash(how_it_ended(status), dump, said))
 
 
-def _note(path: str) -> str:
-    """Empty if the child had nothing to say there, or no room."""
+def _text_of(path: str) -> str:
+    """A file's text; empty if the child did not write it."""
     return Path(path).read_text(encoding="ascii") if os.path.exists(path) else ""
 
 
-def _as_the_parent_sees(facts: Facts) -> Facts:
-    """The child's environment is ours with a few fixed changes, so ours is what to compare."""
+def _with_own_environment(facts: Facts) -> Facts:
+    """A child's facts, with this process's environment in place of the child's.
+
+    The child's is ours with a few fixed changes, and a later run compares its own.
+    """
     of_environment = (s for s in facts if s.startswith(("variable:", "environment:")))
     return facts | {subject: observe(subject) for subject in of_environment}

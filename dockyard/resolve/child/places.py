@@ -21,7 +21,7 @@ def project_path(path: str, root: Path) -> str | None:
 
 
 def innermost_in_project(frames: Iterable[tuple[str, int]], root: Path) -> Position | None:
-    """`frames` are files and lines, innermost first."""
+    """The first of `frames`, files and lines from the innermost, that is in the project."""
     for path, line in frames:
         if relative := project_path(path, root):
             return Position(relative, line)
@@ -36,7 +36,7 @@ def where_raised(error: BaseException, root: Path) -> Position | None:
 
 
 def where_it_died(dump: str, root: Path) -> Position | None:
-    """Read `faulthandler`'s dump. The main thread comes last, its innermost frame first."""
+    """The user's innermost line in `faulthandler`'s dump, where the main thread comes last."""
     frames = (
         (_ESCAPE.sub(lambda match: chr(int(match[match.lastindex or 0], 16)), path), int(line))
         for path, line in _FRAME.findall(dump.strip().split("\n\nThread ")[-1])

@@ -31,9 +31,10 @@ _WATCHED = {"open", "os.listdir", "os.scandir", "sqlite3.connect"} | _UNKNOWABLE
 
 
 class Watch:
-    """The user's modules are tracked one by one, so that an edit redoes only what imports it.
+    """Records all that a job reads, as facts for the cache.
 
-    All else that is read counts for the whole job: a value may be read once and used by many.
+    The user's modules are tracked one by one, so that an edit redoes only what imports it. All else
+    counts for the whole job, since a value may be read once and used by many.
     """
 
     def __init__(self, root: Path, trace: IO[bytes]) -> None:
@@ -87,7 +88,7 @@ class Watch:
         return {subject: seen for name in names for subject, seen in self._sources[name].items()}
 
     def shared_facts(self) -> list[Facts] | None:
-        """In two parts, since the code is the same for most jobs."""
+        """What the whole job depends on: the loaded code, and all else. None if that is unknown."""
         with self.paused():
             code = loaded_code(but=set(self._sources))
             if self._has_a_cycle():
@@ -112,7 +113,7 @@ class Watch:
                     self._note(f"type:{os.path.abspath(candidate)}")
 
     def _has_a_cycle(self) -> bool:
-        """A module's own packages do not count, since they are always entered first."""
+        """Whether the user's modules import one another in a circle, their own packages apart."""
         graph = {
             name: {m for m in imported if m in self._sources and not f"{name}.".startswith(f"{m}.")}
             for name, imported in self._imports.items()
@@ -164,7 +165,7 @@ class Watch:
             self.before_write(os.path.abspath(os.fsdecode(path)))
 
     def _load_from_source(self) -> None:
-        """The user's bytecode is not used: it is keyed by size and mtime, which edits can keep."""
+        """Load the user's modules from source, since an edit can keep what bytecode is keyed by."""
         get_cached_code = SourceFileLoader.get_code
 
         def get_code(loader: SourceFileLoader, name: str) -> CodeType | None:
@@ -217,7 +218,7 @@ class Watch:
         builtins.__import__, importlib.import_module = watched_statement, watched_function
 
     def _follow_lookups(self) -> None:
-        """These raise no audit event."""
+        """Record the use of environment variables and of `stat`, which raise no audit event."""
         environ: Any = type(os.environ)
         environ.__getitem__ = _announced(
             environ.__getitem__, lambda _, name: self._note(f"variable:{os.fsdecode(name)}")
@@ -236,9 +237,10 @@ class Watch:
 
 
 def forget_typing_forms() -> None:
-    """`typing` reuses `Literal["a", "b"]` for `Literal["b", "a"]` inside another form.
+    """Clear the caches of `typing`.
 
-    Left alone, the order in one module's schema would depend on which was imported before it.
+    Inside another form it reuses `Literal["a", "b"]` for `Literal["b", "a"]`, so the order in one
+    module's schema would depend on which was imported before it.
     """
     for clear in typing._cleanups:  # type: ignore[attr-defined]
         clear()

@@ -17,7 +17,7 @@ _DEFAULT_MAX_REQUEST_BYTES = 4 * 1024 * 1024
 def app_of(
     manifest: Manifest, package_dir: str, outputs: dict[str, str], html: Mapping[str, str]
 ) -> ir.App:
-    """All but the tools and the types. `html` has the text of each .html App, by its id."""
+    """The app without its tools and types. `html` has the text of each .html App, by its id."""
     data, runtime = manifest.data, manifest.data.get("runtime", {})
     return ir.App(
         name=data["name"],
@@ -91,7 +91,7 @@ def tool_of(
     contracts: Mapping[str, ir.Contract],
     apps: Mapping[str, ir.UiApp],
 ) -> ir.Tool:
-    """`contracts` has its `input` and its `output`, if it has them."""
+    """One tool. `contracts` has its `input` and its `output`, if it has them."""
     given = contracts.get("input")
     return ir.Tool(
         name=tool["name"],

@@ -41,8 +41,9 @@ _NEEDS_NO_MENDING = _NESTS_OR_IS_PLAIN | {"title", "description", "default", "en
 
 
 class Definitions:
-    """`types` holds the result, `root` is its first key, and `diagnostics` says what is wrong.
+    """The named types of one contract.
 
+    `types` holds them, `root` is the contract's own key, and `diagnostics` says what is wrong.
     `finished` are the definitions that earlier contracts got from the same builder.
     """
 
@@ -70,12 +71,14 @@ class Definitions:
                 self._pending += finished[key]["uses"]
             else:
                 self._define(key)
+        if self.has_hand_written_types:
+            self._refuse_empty_loops()
         for schema, where, is_sent_as_it_is in self._defaulted:
             if "default" in schema:
                 self._settle_default(schema, where, is_sent_as_it_is)
 
     def _name_root(self, built: Schema, reference: str) -> str:
-        """A reference that is not a class's own name, such as an alias, names a type of its own."""
+        """The root's key. A reference that is not a class's own name becomes a type of its own."""
         name = reference.rpartition(".")[2]
         origin = self._builder.origins.get(built["$ref"]) if [*built] == ["$ref"] else None
         if origin and origin.label.rpartition(".")[2] == name:
@@ -204,6 +207,18 @@ class Definitions:
             self._builder.origins[HAND_WRITTEN + name] = Origin(name, None)
         return {keyword: value for keyword, value in raw.items() if keyword != "$defs"}
 
+    def _refuse_empty_loops(self) -> None:
+        """Report each definition whose `$ref` leads back to it, and so never to a type."""
+        for key, definition in self.types.items():
+            passed, target = set(), referenced_name(definition["schema"])
+            while target and target not in passed:
+                passed.add(target)
+                target = referenced_name(self.types[target]["schema"])
+            if key in passed:
+                message = f"`{definition['label']}` in `$defs` is defined as itself"
+                self._report("invalid-schema", message, self.types[self.root]["source"])
+                del definition["schema"]["$ref"]
+
     def _follow(self, schema: Schema, where: Place | None) -> None:
         written = schema["$ref"]
         hand_written = f"{HAND_WRITTEN}{referenced_name(schema)}"
@@ -249,7 +264,7 @@ def explain(reason: str) -> str:
 
 
 def _without_booleans(keyword: str, value: bool) -> Schema | bool:
-    """Hosts mishandle boolean schemas, except for the one that closes an object."""
+    """A boolean schema as an object, which hosts handle better, unless it closes an object."""
     if value:
         return {}
     return False if keyword in ("additionalProperties", "unevaluatedProperties") else {"not": {}}

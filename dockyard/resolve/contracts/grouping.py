@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterable, Sequence
 
 
 def group(looks: Sequence[Hashable], uses: Sequence[Sequence[int]]) -> list[list[int]]:
-    """Two are one type if they look alike, and so do all that they use. Groups keep the order."""
+    """Group the indexes of those that look alike and use like types, keeping their order."""
     groups = _by_equality(looks)
     while True:
         numbers = [0] * len(looks)

@@ -31,7 +31,7 @@ class Naming(NamedTuple):
 
 
 def choose_names(types: Sequence[Naming]) -> list[str]:
-    """A type keeps its class's name unless that is taken; then it gains what sets it apart."""
+    """A distinct name for each type: its class's name, with what sets it apart if that is taken."""
     names = [_spell(naming.label) for naming in types]
     if len(set(names) - _RESERVED) == len(names):
         return names

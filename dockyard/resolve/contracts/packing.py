@@ -30,44 +30,46 @@ def pack(
     faults: Mapping[ContractKey, Sequence[Diagnostic]],
     diagnostics: Sequence[Diagnostic],
 ) -> PackedPart:
-    occurrences = [(wanted, key) for wanted, shape in shapes.items() for key in shape["types"]]
+    """A part's contracts as plain data."""
+    occurrences = [(contract, key) for contract, shape in shapes.items() for key in shape["types"]]
     places = {occurrence: place for place, occurrence in enumerate(occurrences)}
     forms = _Forms()
     looks, uses = [], []
-    for wanted, key in occurrences:
-        definition = shapes[wanted]["types"][key]
-        looks.append((wanted[0], key, forms.digest(key, definition["schema"])))
-        uses.append([places[wanted, used] for used in definition["uses"]])
+    for contract, key in occurrences:
+        definition = shapes[contract]["types"][key]
+        looks.append((contract[0], key, forms.digest(key, definition["schema"])))
+        uses.append([places[contract, used] for used in definition["uses"]])
     groups = group(looks, uses)
     numbers = {member: number for number, members in enumerate(groups) for member in members}
 
     types = []
     details: Details = []
     for first, *_ in groups:
-        wanted, key = occurrences[first]
-        shape = shapes[wanted]
+        contract, key = occurrences[first]
+        shape = shapes[contract]
         definition, owner = shape["types"][key], shape["types"][shape["root"]]["label"]
         used = [numbers[place] for place in uses[first]]
         usage, _, form = looks[first]
         fields = {plain_text(name): place for name, place in definition["fields"].items()}
         schema, facts = to_json(definition["schema"]), tuple(definition["facts"])
-        digest = short_digest(schema + ascii([facts, *fields]).encode())
+        files = [place and place[0] for place in (definition["source"], *fields.values())]
+        digest = short_digest(schema + ascii([facts, files, *fields]).encode())
         types.append(tuple(Outline(key, definition["label"], usage, form, used, owner, digest)))
         details.append((schema, definition["source"], fields, facts))
-    published = {wanted: to_json(shape["published"]) for wanted, shape in shapes.items()}
+    published = {contract: to_json(shape["published"]) for contract, shape in shapes.items()}
     contracts = {
-        wanted: (
-            numbers[places[wanted, shape["root"]]],
+        contract: (
+            numbers[places[contract, shape["root"]]],
             (text := shape["published"].get("description")) and plain_text(text),
-            short_digest(published[wanted]),
+            short_digest(published[contract]),
         )
-        for wanted, shape in shapes.items()
+        for contract, shape in shapes.items()
     }
     return {
         "contracts": contracts,
         "types": types,
         "details": marshal.dumps((details, published), _UNSHARED),
-        "faults": {wanted: [*map(asdict, found)] for wanted, found in faults.items() if found},
+        "faults": {contract: [*map(asdict, found)] for contract, found in faults.items() if found},
         "diagnostics": [*map(asdict, diagnostics)],
     }
 
@@ -88,7 +90,7 @@ class _Forms:
 
 
 def _open_form(schema: Schema) -> Schema:
-    """Being closed does not make an input another type than the same output."""
+    """A schema without `additionalProperties: false`, so that an input can equal an output."""
     if schema.get("additionalProperties") is not False:
         return schema
     return {k: value for k, value in schema.items() if k != "additionalProperties"}

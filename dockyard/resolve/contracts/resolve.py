@@ -39,19 +39,19 @@ class Resolution:
             for usage in USAGES:
                 if usage in tool:
                     self._users[dotted(tool[usage]), usage].append(path)
-        wanted: _Parts = defaultdict(list)
+        needed: _Parts = defaultdict(list)
         counts: Counter[str] = Counter()
         for reference, usage in sorted(self._users):
             module, _, name = reference.rpartition(".")
-            wanted[module, counts[module] // _CONTRACTS_PER_PART].append((usage, name))
+            needed[module, counts[module] // _CONTRACTS_PER_PART].append((usage, name))
             counts[module] += 1
 
         with run.inputs.recording() as self._facts:
-            self._answers: dict[Part, PackedPart | None] = {
+            self._parts: dict[Part, PackedPart | None] = {
                 part: run.cache.get(f"part {part}", [names, layout])
-                for part, names in wanted.items()
+                for part, names in needed.items()
             }
-        self._batches = _batches({part: wanted[part] for part in wanted if not self._answers[part]})
+        self._batches = _batches({part: needed[part] for part in needed if not self._parts[part]})
         if self._batches:
             self._seconds = _timeout_seconds()
             settings = {"seconds": self._seconds, "generated": layout.generated_module}
@@ -63,20 +63,20 @@ class Resolution:
         return bool(self._batches)
 
     def finish(self) -> tuple[dict[Part, PackedPart], list[Diagnostic]]:
-        """Each part's answer, and all that is wrong."""
+        """Wait for the child processes, and return the parts and all that is wrong."""
         diagnostics: list[Diagnostic] = []
         with self._run.inputs.recording() as learnt:
             for batch, outcome in zip(self._batches, self._jobs.outcomes(), strict=True):
                 diagnostics += self._take(batch, outcome)
         if not self._run.inputs.is_volatile:
             self._run.cache.put(ALL_CONTRACTS, None, True, self._facts | learnt)
-        answers = {part: answer for part, answer in self._answers.items() if answer}
-        for (module, _), answer in answers.items():
-            diagnostics += (Diagnostic(**found) for found in answer["diagnostics"])
-            for wanted, faults in answer["faults"].items():
+        parts = {part: packed for part, packed in self._parts.items() if packed}
+        for (module, _), packed in parts.items():
+            diagnostics += (Diagnostic(**found) for found in packed["diagnostics"])
+            for contract, faults in packed["faults"].items():
                 for found in faults:
-                    diagnostics += self._placed(Diagnostic(**found), module, wanted)
-        return answers, diagnostics
+                    diagnostics += self._placed(Diagnostic(**found), module, contract)
+        return parts, diagnostics
 
     def _take(self, batch: _Parts, outcome: Outcome) -> Iterator[Diagnostic]:
         inputs, cache = self._run.inputs, self._run.cache
@@ -84,19 +84,19 @@ class Resolution:
             inputs.adopt(facts)
         shared = [cache.share(facts) for facts in outcome.facts or ()]
         sources: Facts
-        for part, (answer, sources) in zip(batch, outcome.results, strict=False):
-            self._answers[part] = answer
+        for part, (packed, sources) in zip(batch, outcome.results, strict=False):
+            self._parts[part] = packed
             inputs.adopt(sources)
-            if shared and len(answer["contracts"]) == len(batch[part]):
-                cache.put(f"part {part}", [batch[part], self._layout], answer, sources, *shared)
+            if shared and len(packed["contracts"]) == len(batch[part]):
+                cache.put(f"part {part}", [batch[part], self._layout], packed, sources, *shared)
             else:
                 inputs.is_volatile = True
         if outcome.crash:
             inputs.is_volatile = True
             module, _ = part = list(batch)[min(len(outcome.results), len(batch) - 1)]
             found = self._explain(outcome.crash, module)
-            for wanted in batch[part]:
-                yield from self._placed(found, module, wanted)
+            for contract in batch[part]:
+                yield from self._placed(found, module, contract)
 
     def _explain(self, crash: Crash, module: str) -> Diagnostic:
         where = where_it_died(crash.dump, self._run.inputs.root)
@@ -108,8 +108,10 @@ class Resolution:
         message = f"Python {crash.how} while importing {subject}"
         return report("contract/import-failed", message, where, crash.stderr or None)
 
-    def _placed(self, found: Diagnostic, module: str, wanted: ContractKey) -> Iterator[Diagnostic]:
-        usage, name = wanted
+    def _placed(
+        self, found: Diagnostic, module: str, contract: ContractKey
+    ) -> Iterator[Diagnostic]:
+        usage, name = contract
         for path in self._users[f"{module}.{name}", usage]:
             tool = self._manifest.data["tools"][path[1]]["name"]
             placed = found if found.path else found.at(self._manifest.at(*path, usage))
@@ -119,13 +121,13 @@ class Resolution:
             yield placed
 
 
-def _batches(wanted: _Parts) -> list[_Parts]:
-    """Neighbours stay together, since they tend to import the same modules."""
-    total = sum(map(len, wanted.values()))
+def _batches(needed: _Parts) -> list[_Parts]:
+    """Share the parts among the cores. Neighbours stay together, since they import alike."""
+    total = sum(map(len, needed.values()))
     count = max(1, min(os.cpu_count() or 1, total // _CONTRACTS_PER_PROCESS))
     batches: defaultdict[int, _Parts] = defaultdict(dict)
     done = 0
-    for part, names in wanted.items():
+    for part, names in needed.items():
         batches[done * count // total][part] = names
         done += len(names)
     return list(batches.values())

@@ -203,7 +203,7 @@ class SchemaBuilder(ScalarBuilder):
         return {"anyOf": super().tagged_union_schema(schema)["oneOf"], TAGS: names}
 
     def _extract_discriminator(self, *arguments: Any) -> None:
-        """OpenAPI's `discriminator` is not published, and finding it would open every arm."""
+        """Do nothing: OpenAPI's `discriminator` is not published, and finding it is slow."""
 
     def _mapping_schema(self, schema: Any) -> Schema:
         built: Schema = {"type": "object"}
@@ -220,7 +220,7 @@ class SchemaBuilder(ScalarBuilder):
     ordered_dict_schema = counter_schema = _mapping_schema
 
     def _keys(self, key: Schema) -> Schema:
-        """JSON keys are strings, whatever the key type. Empty if any string will do."""
+        """The schema of a map's keys, which are strings in JSON. Empty if any string will do."""
         resolved = key
         while resolved.get("$ref") in self.definitions:
             resolved = self.definitions[resolved["$ref"]]

@@ -15,7 +15,7 @@ from dockyard_schema.basics import Schema
 
 
 class ModuleBuilder:
-    """For the contracts of one module and one usage."""
+    """Builds one module's inputs, or its outputs, sharing their types while that is safe."""
 
     def __init__(self, usage: Usage, declarations: Declarations) -> None:
         self._usage, self.declarations = usage, declarations
@@ -41,7 +41,7 @@ class _DependsOnItsUse(Exception):
 
 
 class _SharedBuilder(SchemaBuilder):
-    """Serves many contracts, and gives up at anything but plainly used models and enums."""
+    """A builder for many contracts. It gives up at anything but plainly used models and enums."""
 
     def __init__(self, usage: Usage, declarations: Declarations) -> None:
         super().__init__(usage, declarations)
@@ -69,7 +69,7 @@ class _SharedBuilder(SchemaBuilder):
         return key
 
     def get_schema_from_definitions(self, json_ref: Any) -> Schema | None:
-        """Hooks get a definition this way to change it, which is safe only for its own."""
+        """Let a hook have only its own definition, since hooks change what they get."""
         if not self._open or self.core_to_json_refs.get((self._open[-1], self.mode)) != json_ref:  # type: ignore[arg-type]
             raise _DependsOnItsUse
         return super().get_schema_from_definitions(json_ref)
@@ -81,7 +81,10 @@ class _SharedBuilder(SchemaBuilder):
 
 
 def _identity_of(node: Any) -> Hashable:
-    """A model's node is copied with its parts shared. An enum's is made anew for each use."""
+    """What tells two uses of a type apart.
+
+    Pydantic copies a model's node with its parts shared, and makes an enum's anew for each use.
+    """
     metadata = node.get("metadata", {})
     if node["type"] == "enum":
         hooks = len(metadata.get("pydantic_js_functions", ()))

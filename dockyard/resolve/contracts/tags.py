@@ -1,4 +1,4 @@
-"""Pydantic needs the tag to pick an arm of a tagged union, even where the tag has a default.
+"""Make the tag required in each arm of a tagged union, as pydantic needs it despite a default.
 
 Other contracts may share an arm and use it alone, so nothing here is changed in place.
 """
@@ -50,7 +50,7 @@ def _with_schema(definition: Definition, schema: Schema) -> Definition:
 
 
 def _without_unfit_defaults(schema: Schema, types: dict[str, Definition]) -> Schema:
-    """A default that holds an arm without its tag no longer fits."""
+    """Drop each default that no longer fits, as one that holds an arm without its tag."""
     kept = map_children(schema, lambda child: _without_unfit_defaults(child, types))
     if isinstance(kept.get("default"), dict | list) and not defaults.fits(kept, types):
         del kept["default"]

@@ -36,36 +36,36 @@ _METASCHEMA = Checker({"$ref": "https://json-schema.org/draft/2020-12/schema"})
 
 
 class _WarmUp(BaseModel):
-    """Has pydantic finish loading before the order comes, and before the watch would follow it."""
+    """A first model, so that pydantic has finished loading before the job begins."""
 
     field: int = Field(0)
 
 
 def describe_modules(payload: dict[str, Any], watch: Watch) -> Iterator[tuple[PackedPart, Facts]]:
-    """Yield each part's answer, with the sources that it came from."""
+    """Yield each packed part, with the sources that it came from."""
     declarations = Declarations(watch)
     for name in (payload["generated"], f"{payload['generated']}.registry"):
         sys.modules[name] = _StandIn(name)
     sys.stdout = prints = _PrintCatcher(watch)
-    for (module_name, _), all_wanted in payload["parts"].items():
+    for (module_name, _), contracts in payload["parts"].items():
         watch.allow(payload["seconds"])
         shapes: dict[ContractKey, ContractSchemas] = {}
         faults: dict[ContractKey, Sequence[Diagnostic]] = {}
         try:
             module = _import(module_name, watch)
         except Blocked as failure:
-            faults = dict.fromkeys(all_wanted, failure.diagnostics)
+            faults = dict.fromkeys(contracts, failure.diagnostics)
         else:
-            benches = {usage: ModuleBuilder(usage, declarations) for usage in dict(all_wanted)}
-            for wanted in all_wanted:
+            builders = {usage: ModuleBuilder(usage, declarations) for usage in dict(contracts)}
+            for contract in contracts:
                 watch.allow(payload["seconds"])
                 forget_typing_forms()
                 try:
-                    shapes[wanted], faults[wanted] = _describe(
-                        module, wanted, watch, benches[wanted[0]]
+                    shapes[contract], faults[contract] = _describe(
+                        module, contract, watch, builders[contract[0]]
                     )
                 except Blocked as failure:
-                    faults[wanted] = failure.diagnostics
+                    faults[contract] = failure.diagnostics
         labels = {held["label"] for shape in shapes.values() for held in shape["types"].values()}
         sources = watch.reachable([module_name, *(label.partition("[")[0] for label in labels)])
         printed = [found for name in sorted(sources) for found in prints.by_module.get(name, ())]
@@ -93,15 +93,15 @@ def _import(name: str, watch: Watch) -> ModuleType:
 
 
 def _describe(
-    module: ModuleType, wanted: ContractKey, watch: Watch, bench: ModuleBuilder
+    module: ModuleType, contract: ContractKey, watch: Watch, builder: ModuleBuilder
 ) -> tuple[ContractSchemas, list[Diagnostic]]:
-    """A contract's shape, with any warnings. Raises `Blocked`."""
-    usage, name = wanted
-    declared = bench.declarations.of(module.__name__, name)
+    """A contract's schemas, with any warnings. Raises `Blocked`."""
+    usage, name = contract
+    declared = builder.declarations.of(module.__name__, name)
     source = Position(*declared.source) if declared and declared.source else None
     try:
         python_type = _find_type(module, name)
-        built = bench.define(python_type, f"{module.__name__}.{name}")
+        built = builder.define(python_type, f"{module.__name__}.{name}")
     except Blocked:
         raise
     except (PydanticSchemaGenerationError, PydanticInvalidForJsonSchema) as error:
@@ -136,7 +136,7 @@ def _find_type(module: ModuleType, name: str) -> Any:
 
 
 def _is_type(value: object) -> bool:
-    """Pydantic would take a function or a string too, and make something of it."""
+    """Whether a value is a type. Pydantic would also accept a function or a string."""
     return (
         isinstance(value, type)
         or type(value).__module__ in ("typing", "typing_extensions")
@@ -158,7 +158,7 @@ def _require_validity(schema: Schema, name: str, where: Position | None) -> None
 
 
 def _no_json_form(error: Exception, where: Position | None, watch: Watch) -> Diagnostic:
-    """Pydantic blames the class, so look in it for the field that mentions the type."""
+    """Report a type that JSON cannot carry, at the field that mentions it if one is found."""
     reason = explain(str(error).partition("\n")[0].partition(". Set ")[0])
     culprit = re.search(r"`(\w+)`", reason)
     if culprit and where and (watch.root / where.path).is_file() and where.path.endswith(".py"):

@@ -10,7 +10,7 @@ FORMAT_VERSION = 1
 
 
 def schema_folder(app: App, out: str) -> str | None:
-    """None if the schemas are embedded: outside the package, its wheel would lack them."""
+    """The schemas' folder, from `out`. None if it is outside the package, and so its wheel."""
     schemas = app.outputs.get("jsonschema", "")
     return _relative(schemas, out) if f"{schemas}/".startswith(f"{app.package_dir}/") else None
 

@@ -184,3 +184,12 @@ def test_a_contract_may_come_from_an_archive_or_misstate_its_file(tmp_path):
     contracts = "import sys; sys.path.append('vendor.zip'); import vendor\n__file__ = 'gone.py'\n"
     schema = input_schema(tmp_path, f"{contracts}class In(vendor.Base): pass\n")
     assert schema["properties"]["size"]["description"] == "In metres."
+
+
+def test_a_hand_written_definition_that_is_only_itself_is_refused(tmp_path):
+    loop = {"$ref": "#/$defs/A", "$defs": {"A": {"$ref": "#/$defs/B"}, "B": {"$ref": "#/$defs/A"}}}
+    model = f"class In(BaseModel):\n    size: Annotated[int, WithJsonSchema({loop})] = 1\n"
+    project = harbour(tmp_path, {"find": ("In", None)}, SHARED + model)
+    [found] = project.blockers("generate")
+    assert (found["code"], found["path"]) == ("contract/invalid-schema", "harbour/contracts.py")
+    assert "is defined as itself" in found["message"]
