@@ -10,11 +10,18 @@ from packaging.utils import canonicalize_name
 import dockyard
 import dockyard_schema
 
-_TOOLCHAIN_ONLY = {"build", "click", "filelock", "hatchling", "jinja2", "libcst", "packaging"}
-_TOOLCHAIN_ONLY |= {
+_TOOLCHAIN_ONLY = {
+    "build",
+    "click",
+    "filelock",
+    "hatchling",
+    "jinja2",
+    "libcst",
+    "packaging",
     "pex",
     "pyyaml",
     "ruamel-yaml",
+    "simplejson",
     "tomlkit",
     "tree-sitter",
     "tree-sitter-typescript",
