@@ -115,7 +115,7 @@ def test_edits_are_sent_as_typed_or_refused_by_name(host, tmp_path):
     app = host.run("propose_with_edits", {"title": "Terms", "changes": changes})
     expect(app.get_by_role("textbox", name="Letter")).to_have_value("Dear Ann,\n\nIt is paid.")
     app.get_by_label("Reason").fill("x" * 1001)
-    mistakes = {"Offset": "1,5", "Crew": "0", "Due": "2027-02-31"}
+    mistakes = {"Offset": "1,5", "Crew": "0", "Fee": "100.01", "Due": "2027-02-31"}
     for label, text in mistakes.items():
         retype(app, label, text)
 
@@ -126,6 +126,7 @@ def test_edits_are_sent_as_typed_or_refused_by_name(host, tmp_path):
         [
             "Offset must be a number, written as -1234.5.",
             "Crew must be at least 1.",
+            "Fee must be at most 100.",
             "Due must be a real date, written as 2027-01-31.",
             "Reason must be at most 1000 characters long.",
         ]

@@ -113,17 +113,19 @@ function rulesOf(arm: Schema): Rule[] {
 }
 
 function bounds(arm: Schema): Rule[] {
-  // A question states an exclusive bound twice, for hosts that know only the inclusive kind.
-  const isRestated = (keyword: string) => {
-    const [inclusive, exclusive] = [arm[keyword], arm[keyword.replace(/^m/, "exclusiveM")]];
-    return /^m..imum$/.test(keyword) && numberText(inclusive) === numberText(exclusive);
-  };
   return BOUNDS.flatMap(([keyword, words, holds]) => {
     const limit = numberText(arm[keyword]);
-    if (limit === undefined || isRestated(keyword)) return [];
+    if (limit === undefined || isRestated(arm, keyword)) return [];
     const wants = `${words} ${limit.replace(/\.0$/, "")}`;
     return [{ wants, holds: (value) => holds(numberText(value) ?? value, limit) }];
   });
+}
+
+/** A question states an exclusive bound twice, for hosts that know only the inclusive kind. */
+function isRestated(arm: Schema, keyword: string): boolean {
+  const twin = { minimum: arm.exclusiveMinimum, maximum: arm.exclusiveMaximum }[keyword];
+  const apart = Math.abs(Number(numberText(arm[keyword])) - Number(numberText(twin)));
+  return apart <= (arm.type === "integer" ? 1 : 0);
 }
 
 function textRules(arm: Schema): Rule[] {
