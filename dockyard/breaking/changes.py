@@ -10,7 +10,8 @@ from dockyard.breaking.compatibility import Side, schema_gaps
 from dockyard.breaking.fields import declaration_of, name_field
 from dockyard.breaking.rules import Rule
 from dockyard.breaking.surface import Surface
-from dockyard_schema.ir import App, NamedType, Position, Tool
+from dockyard.resolve.catalog import APP, Catalog
+from dockyard_schema.ir import App, Position, Tool
 
 _Entry = Mapping[str, Any]
 
@@ -22,16 +23,16 @@ _QUERY = re.compile(r"\{[?&]([^}]*)\}")
 _NAMES_NOT_IN_URI = re.compile(r"\{[+#./]?[\w.,*]*\}")
 
 
-def changes(old: Surface, new: Surface, app: App) -> Iterator[Diagnostic]:
+def changes(old: Surface, new: Surface, catalog: Catalog) -> Iterator[Diagnostic]:
     """Each change from `old` to `new` that may break a caller.
 
-    `app` is the project that `new` describes, and gives the findings their positions.
+    `catalog` is the project that `new` describes, and gives the findings their positions.
     """
+    app = catalog.excerpt([APP])
     yield from _auth_changes(old.auth, new.auth)
     yield from _prompt_changes(old, new, app)
     yield from _uri_changes(old, new, app)
 
-    types = {named.name: named for named in app.types}
     tools, entries = {tool.name: tool for tool in app.tools}, new.entries("tools")
     held_by_all = old.auth.get("required_scopes", ())
     for name, before in old.entries("tools").items():
@@ -41,11 +42,11 @@ def changes(old: Surface, new: Surface, app: App) -> Iterator[Diagnostic]:
         for rule, change in _setting_changes(before, entries[name], held_by_all):
             yield rule.report(f"tool `{name}` {change}", tools[name].source)
         for side in ("input", "output"):
-            yield from _contract_changes(before, entries[name], side, tools[name], types)
+            yield from _contract_changes(before, entries[name], side, tools[name], catalog)
 
 
 def _contract_changes(
-    before: _Entry, after: _Entry, side: Side, tool: Tool, types: Mapping[str, NamedType]
+    before: _Entry, after: _Entry, side: Side, tool: Tool, catalog: Catalog
 ) -> Iterator[Diagnostic]:
     old, new = before.get(f"{side}_schema"), after.get(f"{side}_schema")
     # Not `==`, which takes `true` for `1`.
@@ -55,6 +56,7 @@ def _contract_changes(
         yield Rule.OUTPUT_REMOVED.report(f"tool `{tool.name}`: `{side}` was removed", tool.source)
         return
     contract = tool.input if side == "input" else tool.output
+    types = catalog.excerpt([("tool", tool.name)]).types_by_name
     for gap in schema_gaps(old, new, side):
         where = declaration_of(contract.name, gap.path, types) if contract else None
         change = f"tool `{tool.name}`: {name_field(side, gap.path)} {gap.change}"

@@ -19,5 +19,5 @@ def command(ref: str, folder: Path | None, output_format: str) -> None:
     with project_in(folder, output_format) as project:
         baseline = Baseline(project.root, ref)
         planned = pipeline.plan(project)
-        found = in_order(breaking_changes(baseline, planned.catalog.app, planned.content_of))
+        found = in_order(breaking_changes(baseline, planned.catalog, planned.content_of))
         finish(found, output_format, project.shown_root, success="No breaking changes.")

@@ -39,8 +39,9 @@ class Request(Generic[OptionsT_co]):
     out: str
     """The folder that the files go to, relative to the project."""
     app: App
-    """The whole project. If `to_generate.app` is false: the app's own fields, the wanted tools and
-    types, and the types that those reach."""
+    """The whole project, unless `to_generate` is set. Then it has the wanted tools and types, and
+    the types that those reach. If `to_generate.app` is true it also has the prompts, the
+    resources, the Apps and every other tool, whose contracts have empty schemas."""
     to_generate: ToGenerate | None = None
     """Null when everything is wanted, as it always is until a response says `incremental`."""
 

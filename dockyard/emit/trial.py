@@ -1,6 +1,5 @@
 """Run one generator function in this process, for its author's tests."""
 
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -14,7 +13,6 @@ from dockyard.emit.runners import run_here
 from dockyard.emit.selection import Selected
 from dockyard.resolve.catalog import APP, Catalog, Unit
 from dockyard.resolve.run import Run
-from dockyard_schema.ir import Contract, Tool
 
 _OUT = "generated"
 
@@ -41,35 +39,22 @@ def _broken_promises(
     whole = invoke(generator, request_for(selected, catalog))
     broken = []
     for unit, output in outputs_of(whole).items() if whole.incremental else ():
-        if not _gives(generator, _narrowest_request(selected, catalog, unit), unit, output):
-            what = (
-                "its own `files` or `diagnostics` depend on schemas or types"
-                if unit == APP
-                else f"its output for the {unit[0]} `{unit[1]}` depends on more than that {unit[0]}"
-            )
-            message = f"generator `{selected.name}` says that it is incremental, but {what}"
+        if fault := _difference(generator, request_for(selected, catalog, [unit]), unit, output):
+            kind, name = unit
+            what = "its own `files` and `diagnostics`" if unit == APP else f"the {kind} `{name}`"
+            message = f"generator `{selected.name}` is not incremental: asked only for {what}, "
+            message += fault
             broken.append(report("generator/failed", message, catalog.manifest.at()))
     return broken
 
 
-def _narrowest_request(selected: Selected, catalog: Catalog, unit: Unit) -> Request[Any]:
-    request = request_for(selected, catalog, [unit])
-    if unit != APP:
-        return request
-    tools = tuple(map(_without_schemas, request.app.tools))
-    return replace(request, app=replace(request.app, tools=tools, types=()))
-
-
-def _without_schemas(tool: Tool) -> Tool:
-    def emptied(contract: Contract | None) -> Contract | None:
-        return contract and replace(contract, schema={})
-
-    return replace(tool, input=emptied(tool.input), output=emptied(tool.output))
-
-
-def _gives(generator: Generator, request: Request[Any], unit: Unit, expected: Output) -> bool:
+def _difference(
+    generator: Generator, request: Request[Any], unit: Unit, expected: Output
+) -> str | None:
+    """How the output for a unit differs from the expected one; None if it does not."""
     try:
         given = outputs_of(invoke(generator, request)).get(unit, Output())
-    except LookupError:
-        return False
-    return [*given.files, *given.diagnostics] == [*expected.files, *expected.diagnostics]
+    except LookupError as error:
+        return f"it looked for {error}, which that request does not hold"
+    is_same = [*given.files, *given.diagnostics] == [*expected.files, *expected.diagnostics]
+    return None if is_same else "it gave other output"

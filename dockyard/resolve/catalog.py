@@ -1,6 +1,6 @@
 """A resolved project. It builds the IR, whole or in part, and fingerprints each unit of it."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import replace
 from functools import cached_property
 
@@ -52,11 +52,7 @@ class Catalog:
 
     def tool(self, name: str) -> Tool:
         if name not in self._tools:
-            contracts: dict[str, Contract] = {
-                use[1]: self._linked.contract(use) for use in self._uses[name]
-            }
-            path, entry = self._entries[name]
-            self._tools[name] = assemble.tool_of(entry, path, self.manifest, contracts, self._apps)
+            self._tools[name] = self._build_tool(name, self._linked.contract)
         return self._tools[name]
 
     def schema_json(self, tool: str, usage: str) -> bytes:
@@ -78,13 +74,15 @@ class Catalog:
     def excerpt(self, units: Collection[Unit]) -> App:
         """The IR with just these tools and types, and the types that they reach.
 
-        It has no prompts, resources or Apps. With `APP` among the units, it is the whole IR.
+        With `APP` among the units, it also has the prompts, the resources, the Apps and every
+        other tool, whose contracts then have empty schemas.
         """
-        if APP in units:
-            return self.app
-        tools = [name for kind, name in units if kind == "tool"]
-        types = map(self._linked.named_type, self.types_reached_from(units))
-        return replace(self._settings, tools=tuple(map(self.tool, tools)), types=tuple(types))
+        tools = {name: self.tool(name) for kind, name in units if kind == "tool"}
+        types = tuple(map(self._linked.named_type, self.types_reached_from(units)))
+        if APP not in units:
+            return replace(self._settings, tools=tuple(tools.values()), types=types)
+        every_tool = (self._tools_without_schemas | tools).values()
+        return replace(self.without_tools, tools=tuple(every_tool), types=types)
 
     def types_reached_from(self, units: Iterable[Unit]) -> list[str]:
         roots = []
@@ -126,6 +124,16 @@ class Catalog:
             return "".join([self.fingerprints[unit], self.manifest.digest, *parts])
         parts = [contract.part.digest for contract in self._linked.contracts.values()]
         return digest_text([*self.fingerprints.values(), *parts])
+
+    @cached_property
+    def _tools_without_schemas(self) -> dict[str, Tool]:
+        return {name: self._build_tool(name, self._linked.bare_contract) for name in self._entries}
+
+    def _build_tool(self, name: str, contract_for: Callable[[Use], Contract]) -> Tool:
+        (path, entry), uses = self._entries[name], self._uses[name]
+        contracts: dict[str, Contract] = {use[1]: contract_for(use) for use in uses}
+        about = self._linked.contracts[uses[0]].description if "input" in contracts else None
+        return assemble.tool_of(entry, path, self.manifest, contracts, about, self._apps)
 
     def _describe(self, tool: Entry) -> str:
         """All that a tool takes from the manifest."""

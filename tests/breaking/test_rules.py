@@ -142,7 +142,7 @@ def test_each_rule_points_at_its_line(findings):
 def test_the_rules_for_apps_and_tasks(project):
     manifest = "name: harbour\nversion: 1.0.0\ntools:\n  - name: slow\n"
     project.write({"dockyard.app.yaml": manifest, "harbour/__init__.py": ""})
-    app = pipeline.plan(find_project(project.root)).catalog.app
+    catalog = pipeline.plan(find_project(project.root)).catalog
 
     def surface(*pages, **settings):
         apps = [{"id": page, "uri": f"ui://harbour/{page}"} for page in pages]
@@ -150,12 +150,12 @@ def test_the_rules_for_apps_and_tasks(project):
 
     before = surface("map", "list", task_support="optional")
     after = surface("map", task_support="required", visibility=["app"])
-    assert [(found.code, found.line) for found in changes(before, after, app)] == [
+    assert [(found.code, found.line) for found in changes(before, after, catalog)] == [
         ("breaking/app-removed", 1),
         ("breaking/tool-hidden", 4),
         ("breaking/task-required", 4),
     ]
-    assert list(changes(after, before, app)) == list(changes(after, after, app)) == []
+    assert list(changes(after, before, catalog)) == list(changes(after, after, catalog)) == []
 
 
 def test_every_rule_has_a_case():

@@ -227,6 +227,11 @@ def counts_types(request):
     return Response([File("count.txt", str(len(request.app.types)))], incremental=True)
 
 
+def reads_types(request):
+    files = [File(t.name, request.app.resolve(t.input.type).kind) for t in request.app.tools]
+    return Response(files, incremental=True)
+
+
 def names_no_tool(request):
     return Response(by_tool={"fnd": Output()})
 
@@ -234,8 +239,9 @@ def names_no_tool(request):
 @pytest.mark.parametrize(
     ("generator", "said"),
     [
-        (counts_tools, "its output for the tool `find` depends on more than that tool"),
-        (counts_types, "its own `files` or `diagnostics` depend on schemas or types"),
+        (counts_tools, "asked only for the tool `find`, it gave other output"),
+        (counts_types, "asked only for its own `files` and `diagnostics`, it gave other output"),
+        (reads_types, "it looked for 'Find', which that request does not hold"),
         (names_no_tool, "gave `by_tool` for `fnd`, which is not a tool"),
     ],
 )

@@ -89,15 +89,15 @@ def tool_of(
     path: ValuePath,
     manifest: Manifest,
     contracts: Mapping[str, ir.Contract],
+    input_description: str | None,
     apps: Mapping[str, ir.UiApp],
 ) -> ir.Tool:
     """One tool. `contracts` has its `input` and its `output`, if it has them."""
-    given = contracts.get("input")
     return ir.Tool(
         name=tool["name"],
         title=tool.get("title"),
-        description=tool.get("description") or (given.schema.get("description") if given else None),
-        input=given,
+        description=tool.get("description") or input_description,
+        input=contracts.get("input"),
         output=contracts.get("output"),
         handler=manifest.handler_of(tool),
         ui=tool.get("ui"),

@@ -111,6 +111,11 @@ class Linked:
             self._unpacked_contracts[use] = Contract(use[0], name, schema, Reference(name))
         return self._unpacked_contracts[use]
 
+    def bare_contract(self, use: Use) -> Contract:
+        """A contract with its names, but with an empty schema."""
+        name = self.contracts[use].name
+        return Contract(use[0], name, {}, Reference(name))
+
     def named_type(self, name: str) -> NamedType:
         if name not in self._named_types:
             self._named_types[name] = self._unpack(name)
