@@ -106,6 +106,8 @@ class Tuple(Node):
     """How many of the `items` must be there."""
     rest: "Type | None" = None
     """The type of any further items. Null if there may be none."""
+    defaults: tuple[Any, ...] = ()
+    """For each item that is not required, its default as JSON, or null if it has none."""
     kind: Literal["tuple"] = "tuple"
 
 

@@ -107,7 +107,9 @@ class GraphBuilder:
         if schema.get("maxItems") == len(items):
             del constraints["maxItems"]
         required = min(least, len(items))
-        return graph.Tuple(items, required, None if is_closed else rest, constraints=constraints)
+        defaults = tuple(item.get("default") for item in schema.get("prefixItems", ())[required:])
+        further = None if is_closed else rest
+        return graph.Tuple(items, required, further, defaults, constraints=constraints)
 
     def _object(self, schema: Schema) -> graph.Object | graph.Map:
         properties, others = schema.get("properties", {}), schema.get("additionalProperties")

@@ -140,7 +140,8 @@ def test_collections(app):
     fields = {name: field.type for name, field in fields_of(app, "Plain").items()}
     names = graph.List(graph.Scalar("string"), constraints={"uniqueItems": True})
     assert fields["paint"] == graph.Map(graph.Enum((graph.Member("1"), graph.Member("2"))), names)
-    assert app.resolve(fields["at"]) == graph.Tuple((graph.Scalar("number"),) * 2, required=1)
+    point = graph.Tuple((graph.Scalar("number"),) * 2, required=1, defaults=(0,))
+    assert app.resolve(fields["at"]) == point
     assert fields["held"].content == graph.List(graph.Scalar("integer"))
     assert fields["anything"] == graph.Scalar("any")
 
