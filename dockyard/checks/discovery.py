@@ -4,7 +4,6 @@ import re
 
 from dockyard.base.project import MANIFEST
 from dockyard.cache.inputs import Inputs
-from dockyard.checks.markup import with_components
 from dockyard.manifest.model import Manifest
 
 VIEWS_FOLDER = "web/src/apps"
@@ -20,6 +19,9 @@ def undeclared_views(manifest: Manifest, inputs: Inputs) -> list[str]:
     declared = {app["entry"].removeprefix("./") for _, app in manifest.entries("apps")}
     if not (unknown := [view for view in views if view not in declared]):
         return []
+
+    # Only here, so that a project with no App loads no HTML parser.
+    from dockyard.checks.markup import with_components
 
     components = {
         page.path for view in {*views, *declared} for page in with_components(view, inputs)[1:]

@@ -6,7 +6,6 @@ from collections.abc import Collection, Iterator
 from dockyard.base.codes import report
 from dockyard.base.diagnostics import Diagnostic
 from dockyard.cache.inputs import Inputs
-from dockyard.checks.apps import faulty_apps
 from dockyard.checks.contract_tests import untested_tools
 from dockyard.checks.discovery import undeclared_views
 from dockyard.checks.fixtures import faulty_fixtures, missing_fixtures
@@ -35,6 +34,9 @@ def gates(catalog: Catalog, generated: Collection[str], run: Run) -> Iterator[Di
         message = "the manifest does not declare this view"
         yield report("manifest/unused-app", message, view, "Run `dockyard generate`.")
     if app.apps:
+        # Only here, so that a project with no App loads no HTML parser.
+        from dockyard.checks.apps import faulty_apps
+
         yield from faulty_apps(app, manifest, inputs)
     if manifest.quality.get("require_fixtures"):
         yield from missing_fixtures(catalog, inputs)

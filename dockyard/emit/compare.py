@@ -67,6 +67,9 @@ def compare(files: dict[str, PlannedFile], recorded: Records, inputs: Inputs) ->
     known_hashes = {entry.hash for entries in recorded.values() for entry in entries}
     for entry in planned:
         path = entry.path
+        if files[path].content is None and not renamed:
+            # The driver has just found it right on disk.
+            continue
         is_renamed = path.casefold() in renamed and not _is_listed_exactly(path, inputs)
         if is_renamed or (path not in recorded and _is_in_a_new_folder(path, inputs)):
             comparison.states[path] = "missing"

@@ -33,12 +33,17 @@ def _cycles_leaves_first(uses: Mapping[str, Sequence[str]]) -> Iterator[list[str
                 del path[depths[name] :]
                 finished.update(cycle)
                 yield cycle
+        elif name in finished:
+            continue
+        elif finished.issuperset(uses[name]):
+            finished.add(name)
+            yield [name]
         elif name not in depths:
             depths[name] = len(path)
             cycle_starts.append(len(path))
             path.append(name)
             pending.append((name, True))
             pending += [(used, False) for used in uses[name] if used not in finished]
-        elif name not in finished:
+        else:
             while cycle_starts[-1] > depths[name]:
                 cycle_starts.pop()

@@ -3,6 +3,7 @@
 import json
 import marshal
 import re
+import zlib
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import NamedTuple
@@ -43,7 +44,7 @@ class LinkedPart:
 
     @cached_property
     def unpacked(self) -> tuple[Details, dict[ContractKey, bytes]]:
-        details, published = marshal.loads(self._packed)
+        details, published = marshal.loads(zlib.decompress(self._packed))
         return details, published
 
     @cached_property

@@ -1,6 +1,7 @@
 """In the child: pack one part's contracts, with each type in it once."""
 
 import marshal
+import zlib
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
@@ -68,7 +69,7 @@ def pack(
     return {
         "contracts": contracts,
         "types": types,
-        "details": marshal.dumps((details, published), _UNSHARED),
+        "details": zlib.compress(marshal.dumps((details, published), _UNSHARED), level=1),
         "faults": {contract: [*map(asdict, found)] for contract, found in faults.items() if found},
         "diagnostics": [*map(asdict, diagnostics)],
     }

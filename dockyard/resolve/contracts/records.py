@@ -81,7 +81,7 @@ class PackedPart(TypedDict):
     types: list[tuple[Any, ...]]
     """Each `Outline`, as a plain tuple."""
     details: bytes
-    """The types' `Details` and each contract's published schema as JSON, marshalled."""
+    """The types' `Details` and each contract's published schema as JSON, marshalled and zipped."""
     faults: dict[ContractKey, list[dict[str, Any]]]
     """Diagnostics about a contract. One without a place belongs at the reference."""
     diagnostics: list[dict[str, Any]]
