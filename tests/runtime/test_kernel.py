@@ -58,7 +58,10 @@ def samples(era):
         request("server/discover", **options),
         request("no/such-method", **options),
         request("tasks/get", {"taskId": "none"}, **options),
-        request("prompts/list", **options),
+        *[
+            request(f"{name}/list", **options)
+            for name in ("prompts", "resources", "resources/templates")
+        ],
         request("prompts/get", {"name": "plan", "arguments": {"vessel": "Tern"}}, **options),
         request("prompts/get", {"name": "plan", "arguments": {"day": "1"}}, **options),
         request("prompts/get", {"name": "broken"}, **options),

@@ -3,8 +3,9 @@
 import asyncio
 import logging
 import math
+import threading
 from collections.abc import Callable, Coroutine
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, Protocol
@@ -19,12 +20,31 @@ MOST_THREADS = 256
 """How many threads one handler may occupy. Further calls wait their turn."""
 
 _RECHECK_SECONDS = 1
+_POLL_SECONDS = 0.05
 _file_readers = ThreadPoolExecutor(4, thread_name_prefix="dockyard-files")
 
 
 class Owner(Protocol):
     @property
     def is_unwanted(self) -> bool: ...
+
+
+class _Job:
+    def __init__(self, function: Callable[[], Any], owner: Owner) -> None:
+        self.owner = owner
+        self.has_returned = False
+        self._function = function
+        self._start = threading.Lock()
+
+    def run(self) -> Any:
+        try:
+            return self._function() if self._start.acquire(blocking=False) else None
+        finally:
+            self.has_returned = True
+
+    def withdraw(self) -> bool:
+        """Keep it from starting. False if it is too late for that."""
+        return self._start.acquire(blocking=False)
 
 
 class Threads:
@@ -35,36 +55,26 @@ class Threads:
         self._spawn = spawn
         self._turns = asyncio.Semaphore(MOST_THREADS)
         self._no_limit = anyio.CapacityLimiter(math.inf)
-        self._owners: dict[Future[None], Owner] = {}
+        self._jobs: set[_Job] = set()
         self._has_warned = False
 
     async def run(self, function: Callable[[], Any], owner: Owner) -> Any:
         """Raises `Busy` if every thread is taken, and half of them by calls that were given up."""
         await (self._wait_for_a_turn() if self._turns.locked() else self._turns.acquire())
-        returned = Future[None]()
-        self._owners[returned] = owner
-
-        def run_and_report() -> Any:
-            if not returned.set_running_or_notify_cancel():
-                return None
-            try:
-                return function()
-            finally:
-                returned.set_result(None)
-
+        self._jobs.add(job := _Job(function, owner))
         try:
             return await anyio.to_thread.run_sync(
-                run_and_report, abandon_on_cancel=True, limiter=self._no_limit
+                job.run, abandon_on_cancel=True, limiter=self._no_limit
             )
         finally:
-            if returned.done() or returned.cancel():
-                self._release(returned)
+            if job.has_returned or job.withdraw():
+                self._release(job)
             else:
                 # Spawned work is what a shutdown waits for.
-                self._spawn(self._release_later(returned))
+                self._spawn(self._release_later(job))
 
     async def _wait_for_a_turn(self) -> None:
-        while sum(owner.is_unwanted for owner in self._owners.values()) < MOST_THREADS // 2:
+        while sum(job.owner.is_unwanted for job in self._jobs) < MOST_THREADS // 2:
             with suppress(TimeoutError):
                 async with asyncio.timeout(_RECHECK_SECONDS):
                     await self._turns.acquire()
@@ -75,13 +85,14 @@ class Threads:
         self._has_warned = True
         raise Busy(f"`{self._name}` is stuck: {reason}.")
 
-    async def _release_later(self, returned: Future[None]) -> None:
-        await asyncio.wrap_future(returned)
+    async def _release_later(self, job: _Job) -> None:
+        while not job.has_returned:
+            await asyncio.sleep(_POLL_SECONDS)
         self._has_warned = False
-        self._release(returned)
+        self._release(job)
 
-    def _release(self, returned: Future[None]) -> None:
-        del self._owners[returned]
+    def _release(self, job: _Job) -> None:
+        self._jobs.remove(job)
         self._turns.release()
 
 

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Mapping
+from types import NoneType
 from typing import Any
 
 from mcp_types import INVALID_REQUEST, PARSE_ERROR
@@ -82,20 +83,20 @@ def error_frame(request_id: str | int | None, error: Json) -> bytes:
 
 
 def _is_json_rpc(message: Json) -> bool:
+    if message.get("jsonrpc") != "2.0":
+        return False
+    if "method" in message:
+        is_named = type(message["method"]) is str
+        has_params = type(message.get("params")) in (dict, NoneType)
+        return (
+            is_named
+            and has_params
+            and (type(message.get("id")) in (int, str) or not is_request(message))
+        )
     match message:
-        case {"jsonrpc": "2.0", "method": str()}:
-            has_bad_id = is_request(message) and type(message["id"]) not in (int, str)
-            return not has_bad_id and isinstance(message.get("params"), dict | None)
-        case {"method": _}:
-            return False
-        case {"jsonrpc": "2.0", "id": _, "error": error}:
-            return isinstance(error, dict) and (
-                type(error.get("code")),
-                type(error.get("message")),
-            ) == (int, str)
-        case {"jsonrpc": "2.0", "id": _, "result": dict()}:
+        case {"id": _, "error": {"code": int(), "message": str()}}:
             return True
-    return False
+    return "id" in message and "error" not in message and type(message.get("result")) is dict
 
 
 def _is_too_deep(message: Any) -> bool:

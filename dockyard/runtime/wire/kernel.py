@@ -26,7 +26,8 @@ Method = Callable[[Exchange, Mapping[str, Any]], Awaitable[Json]]
 """Is given params that the SDK has validated, with any `requestState` unsealed."""
 
 READY_METHODS = frozenset(
-    {"prompts/get", "resources/read", "tasks/get", "tools/call", "tools/list"}
+    {"prompts/get", "resources/read", "tasks/get", "tools/call"}
+    | {"prompts/list", "resources/list", "resources/templates/list", "tools/list"}
 )
 """Methods whose results are checked and complete, so the SDK need not serialise them again."""
 
