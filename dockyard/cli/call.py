@@ -97,7 +97,7 @@ def command(
     if reply.is_error:
         click.echo(reply.text, err=True)
         sys.exit(1)
-    has_output = app.descriptor.tools[tool].output is not None
+    has_output = app.descriptor.callable_tools[tool].output is not None
     with open(take_stdio().output, "w", encoding="utf-8") as stdout:
         click.echo(_shown(reply, has_output), stdout)
 

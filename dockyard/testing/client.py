@@ -177,7 +177,7 @@ class Client:
             return self._connection.run(lambda caller: caller.ask(method, params))
 
     def _runs_as_task(self, tool: str) -> bool:
-        entry = self._app.descriptor.tools.get(tool)
+        entry = self._app.descriptor.callable_tools.get(tool)
         return self._offer.tasks and entry is not None and entry.task_support != "forbidden"
 
     def _start_call(self, tool: str, arguments: Json, meta: Mapping[str, Any]) -> Task | Json:
@@ -226,12 +226,12 @@ class Client:
         return {tool["name"]: tool.get("outputSchema") for tool in self.list_tools()}
 
     def _typed_output(self, tool: str, data: Any) -> Any:
-        entry = self._app.descriptor.tools[tool]
+        entry = self._app.descriptor.callable_tools[tool]
         if entry.output is None:
             return None
         if is_wrapped(entry, not self._offer.legacy):
             data = data["result"]
-        return typed_output(self._app.loaders.tools[tool]().output, data)
+        return typed_output(self._app.loaders.tools[entry.name]().output, data)
 
 
 def _check_output(tool: str, schema: Json, data: Any) -> None:

@@ -22,7 +22,7 @@ _SAFE_IN_QUOTES = " !#$%&'()*+,/:;<=>?@[]^`{|}"
 
 class OAuth(Authenticator):
     def __init__(self, server: Server) -> None:
-        auth, tools = server.service.descriptor.auth, server.service.descriptor.tools
+        auth, tools = server.service.descriptor.auth, server.service.descriptor.callable_tools
         assert isinstance(auth, Auth)
         self._auth = auth
         self._tools = tools

@@ -22,6 +22,7 @@ class Entry:
     title: str | None = None
     description: str | None = None
     meta: Json = field(default_factory=dict)
+    deprecated: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,6 +46,7 @@ class ToolEntry(Entry):
     annotations: Mapping[str, bool] = field(default_factory=dict)
     scopes: Sequence[str] = ()
     timeout_millis: int | None = None
+    formerly: Sequence[str] = ()
 
     @cached_property
     def input(self) -> Json:
@@ -123,6 +125,11 @@ class Descriptor(Entry):
     ui: UiSettings
     tasks: TaskSettings | None
     """None unless some tool can run as a task."""
+
+    @cached_property
+    def callable_tools(self) -> Mapping[str, ToolEntry]:
+        """Each tool under its name, and under those that it had before. They are not listed."""
+        return {old: tool for tool in self.tools.values() for old in tool.formerly} | {**self.tools}
 
 
 def check_format(found: object, served: int) -> None:

@@ -12,13 +12,14 @@ from dockyard.runtime.core.content import (
     contents_json,
     file_contents,
     messages_json,
+    present,
     sendable,
 )
 from dockyard.runtime.core.descriptor import PromptEntry, ResourceEntry
 from dockyard.runtime.core.errors import InvalidArguments, NotFound, ToolError
 from dockyard.runtime.core.handlers import Bindings, Handler
 from dockyard.runtime.core.logbook.shapes import size_of
-from dockyard.runtime.core.logbook.spans import Span
+from dockyard.runtime.core.logbook.spans import Span, flags_of
 from dockyard.runtime.core.questions import Conversation
 from dockyard.runtime.core.rounds import run_rounds
 from dockyard.runtime.core.service import Service
@@ -47,6 +48,7 @@ class PromptsAndResources:
 
         with Span(self._service.recorder, "prompt.get", entry.name, caller) as span:
             span.start({"prompt": entry.name}, arguments)
+            span.payload |= present(flags=flags_of(entry) or None)
             call = Call(self._service, entry.name, caller, conversation, span)
             messages = await run_rounds(call, attempt)
             span.payload.update(messages=len(messages), bytes=size_of(messages))
@@ -77,6 +79,7 @@ class PromptsAndResources:
         # The variables in a URI are values, so it is recorded by its template.
         with Span(self._service.recorder, "resource.read", entry.uri, caller) as span:
             span.start({"uri": entry.uri, "mime": entry.mime_type}, variables)
+            span.payload |= present(flags=flags_of(entry) or None)
             call = Call(self._service, entry.name, caller, conversation, span)
             return await run_rounds(call, attempt)
 

@@ -23,7 +23,7 @@ from dockyard.runtime.core.descriptor import ToolEntry
 from dockyard.runtime.core.errors import InvalidArguments, InvalidResult, PermissionDenied
 from dockyard.runtime.core.handlers import Bindings, Handler
 from dockyard.runtime.core.logbook.shapes import shape_of, size_of
-from dockyard.runtime.core.logbook.spans import Span
+from dockyard.runtime.core.logbook.spans import Span, flags_of
 from dockyard.runtime.core.questions import Conversation
 from dockyard.runtime.core.rounds import run_rounds
 from dockyard.runtime.core.service import Service
@@ -171,7 +171,7 @@ class Tools:
             payload["task_id"] = task_key
         span = Span(self._service.recorder, "tool.call", entry.name, caller)
         span.start(payload, arguments)
-        span.payload |= {"output_shape": None, "contract_ok": True, "flags": []}
+        span.payload |= {"output_shape": None, "contract_ok": True, "flags": flags_of(entry)}
         return span
 
     def _run(
@@ -201,7 +201,7 @@ def _measure(entry: ToolEntry, result: ToolResult) -> Json:
         shape = shape_of(result.output.data, entry.output, size)
     else:
         size, shape = 0, {"kind": "content", "bytes": beside}
-    flags = []
+    flags = flags_of(entry)
     if size + beside > LARGE_OUTPUT_BYTES:
         flags.append("large_output")
     if result.text and _is_json_container(result.text):

@@ -118,7 +118,7 @@ class Endpoint:
         ):
             raise BadFrame(HEADER_MISMATCH, f"{name} appears more than once.", message["id"])
         client = modern_client(message, request.headers)
-        params, tools = message["params"], self._service.descriptor.tools
+        params, tools = message["params"], self._service.descriptor.callable_tools
         tool, arguments = params.get("name"), params.get("arguments") or {}
         is_call = message["method"] == "tools/call" and isinstance(tool, str) and tool in tools
         if is_call and self._mirrors_arguments(tool) and isinstance(arguments, dict):
@@ -130,7 +130,7 @@ class Endpoint:
         return client
 
     def _has_header_arguments(self, tool: str) -> bool:
-        return bool(inbound.x_mcp_header_map(self._service.descriptor.tools[tool].input))
+        return bool(inbound.x_mcp_header_map(self._service.descriptor.callable_tools[tool].input))
 
     async def _take_message(
         self, request: HttpRequest, message: Json, principal: Principal | None, is_modern: bool

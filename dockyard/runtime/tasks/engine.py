@@ -140,7 +140,7 @@ class Engine:
         task = await self.records.current(key_of(task_id))
         if task is None or task.owner != self.owner_of(principal):
             raise NotFound("There is no such task. It may have been purged after its TTL.")
-        if entry := self._service.descriptor.tools.get(task.tool):
+        if entry := self._service.descriptor.callable_tools.get(task.tool):
             check_scopes(entry, principal)
         return await self._attend_to(task)
 
@@ -201,7 +201,7 @@ class Engine:
 
         if task.claim and await self._upkeep.recover_if_orphaned(task):
             task = await self.records.current(task.key) or task
-        is_stranded = self._runs_own and task.tool not in self._service.descriptor.tools
+        is_stranded = self._runs_own and task.tool not in self._service.descriptor.callable_tools
         if task.is_ready and (is_stranded or task.launch != self._runner.launch):
             key = task.key
             return await self.records.write(lambda t: t.change(key, partial(take_up, t))) or task

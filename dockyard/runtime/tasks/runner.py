@@ -63,7 +63,7 @@ class Runner:
         """The task as this process's. It starts once the transaction has committed."""
         if not task.is_ready or task.launch != self.launch:
             return task
-        if task.tool not in self._service.descriptor.tools:
+        if task.tool not in self._service.descriptor.callable_tools:
             if table.stranded_for(task) < DEPLOY_SECONDS:
                 return task
             logger.error("A task failed, since its tool `%s` is gone", task.tool)
@@ -140,7 +140,7 @@ class Runner:
 
     async def _call(self, task: Task, progress: "_Progress") -> Step:
         """Runs the handler for one round, and gives what that makes of the task."""
-        entry = self._service.descriptor.tools[task.tool]
+        entry = self._service.descriptor.callable_tools[task.tool]
         try:
             request = await eventually(self._records.read, lambda table: table.request(task.key))
             if request is None:

@@ -58,7 +58,7 @@ def final_result(task: Task, descriptor: Descriptor, caller: Exchange) -> Json:
         raise MCPError(INTERNAL_ERROR, task.message or "The task failed.")
     # A finished task keeps its result though a deploy has removed its tool.
     removed = ToolEntry(name=task.tool, folder=Path(), input_schema={})
-    entry, outcome = descriptor.tools.get(task.tool, removed), kept_outcome(task.outcome)
+    entry, outcome = descriptor.callable_tools.get(task.tool, removed), kept_outcome(task.outcome)
     view_id = UUID(task.key, version=4)
     if isinstance(outcome, ToolError):
         return tool_error(entry, outcome, view_id)

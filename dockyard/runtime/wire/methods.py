@@ -56,7 +56,7 @@ class Methods:
         self._descriptor = descriptor = service.descriptor
         self._sealing = sealing
         self._resources_by_uri = {entry.uri: entry for entry in descriptor.resources.values()}
-        self._tool_names = Names("tool", descriptor.tools)
+        self._tool_names = Names("tool", descriptor.callable_tools)
         self._prompt_names = Names("prompt", descriptor.prompts)
         self._resource_names = Names("resource", self._resources_by_uri)
 

@@ -18,6 +18,7 @@ from pydantic_core import from_json, to_json
 from dockyard.runtime.core import errors
 from dockyard.runtime.core.caller import AnswerLater, Caller
 from dockyard.runtime.core.content import Json, present, sendable
+from dockyard.runtime.core.descriptor import Entry
 from dockyard.runtime.core.failures import explain
 from dockyard.runtime.core.logbook.events import Event, Phase
 from dockyard.runtime.core.logbook.ring import Logbook
@@ -54,6 +55,11 @@ Ids = tuple[str | None, str, str, str | None]
 def fingerprint(secret: str) -> str:
     """Stands in for an id that grants access, so that its events can still be grouped."""
     return sha256(secret.encode()).hexdigest()[:16]
+
+
+def flags_of(entry: Entry) -> list[str]:
+    """The flags that every call of this tool, prompt or resource has."""
+    return ["deprecated"] if entry.deprecated else []
 
 
 class Mirror(Protocol):
