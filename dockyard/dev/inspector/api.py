@@ -43,7 +43,7 @@ class Api:
         actions: list[Callable[..., Awaitable[Any]]] = [
             *(self.open, self.request, self.reply, self.close),
             *(self.view, self.verdicts, self.fixtures, self.save),
-            *(self.sources, self.restart),
+            *(self.tasks, self.task, self.sources, self.restart),
         ]
         return [Route("/api/feed", self._feed), *map(_route, actions)]
 
@@ -89,6 +89,12 @@ class Api:
     async def save(self, tool: str, kind: str, content: Json, replace: bool = False) -> str:
         save = self._project().save
         return await asyncio.to_thread(save, tool, kind, content, replace=replace)
+
+    async def tasks(self) -> list[Json]:
+        return await asyncio.to_thread(self._project().tasks)
+
+    async def task(self, task_id: str) -> Json | None:
+        return await asyncio.to_thread(self._project().task, task_id)
 
     async def sources(self, uri: str, html: str) -> Json:
         return await asyncio.to_thread(self._project().sources, uri, html)

@@ -6,7 +6,6 @@ Answers travel on that stream too, since a browser opens only six connections to
 import asyncio
 import json
 from collections.abc import AsyncIterator, Callable, Coroutine
-from contextlib import suppress
 from dataclasses import asdict, replace
 from secrets import token_urlsafe
 from typing import Any
@@ -29,6 +28,8 @@ class Page:
         self._http, self._url, self._onevent = http, url, onevent
         self._outbox: asyncio.Queue[Json | None] = asyncio.Queue()
         self._has_room = asyncio.Event()
+        self._has_left = False
+        self._followed_since = 0
         self._sessions: dict[int, Session] = {}
         self._work: dict[asyncio.Task[None], int | str] = {}
 
@@ -38,8 +39,11 @@ class Page:
 
     def show_status(self, status: ServerStatus) -> None:
         self.tell({"type": "server", "status": asdict(status)})
-        if status.is_up and "logbook" not in self._work.values():
-            self._start("logbook", self._follow_logbook())
+        # A replaced server keeps its stream until its calls have ended. The new one is read too.
+        is_replaced = status.is_own and status.since != self._followed_since
+        if status.is_up and (is_replaced or "logbook" not in self._work.values()):
+            self._followed_since = status.since
+            self._start("logbook", self._follow_logbook(status.since))
 
     async def lines(self) -> AsyncIterator[str]:
         """Each line is a JSON list of messages. Within those, the server's JSON is text."""
@@ -90,13 +94,16 @@ class Page:
         await self._session(number).send(message)
 
     async def close(self, number: int) -> None:
-        self._cancel(number)
-        if session := self._sessions.pop(number, None):
-            await session.close()
+        """Cancels its requests before it hangs up, or the server would take that for a fault."""
+        try:
+            if session := self._sessions.pop(number, None):
+                await session.close()
+        finally:
+            self._cancel(number)
 
     async def leave(self) -> None:
-        for task in self._work:
-            task.cancel()
+        self._has_left = True
+        self._cancel("logbook")
         await asyncio.gather(*map(self.close, [*self._sessions]))
 
     def _session(self, number: int) -> Session:
@@ -115,14 +122,16 @@ class Page:
 
     async def _tell_in_turn(self, message: Json) -> None:
         """A page that reads slowly holds its sources back, so that nothing piles up here."""
-        while self._outbox.qsize() >= _MOST_WAITING:
+        while self._outbox.qsize() >= _MOST_WAITING and not self._has_left:
             self._has_room.clear()
             await self._has_room.wait()
         self.tell(message)
 
-    async def _follow_logbook(self) -> None:
-        with suppress(NoLogbook):
-            async for event in logbook_events(self._http, self._url):
+    async def _follow_logbook(self, since: int) -> None:
+        events = logbook_events(self._http, self._url, lambda: since == self._followed_since)
+        try:
+            async for event in events:
                 self._onevent(event)
                 await self._tell_in_turn({"type": "event", "event": event})
-        self.tell({"type": "no-logbook"})
+        except NoLogbook:
+            self.tell({"type": "no-logbook"})

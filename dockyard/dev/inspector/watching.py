@@ -3,7 +3,7 @@
 import asyncio
 import json
 import time
-from collections.abc import AsyncGenerator, AsyncIterator
+from collections.abc import AsyncGenerator, AsyncIterator, Callable
 from contextlib import suppress
 from urllib.parse import urljoin, urlsplit
 
@@ -50,10 +50,12 @@ async def presence(url: str) -> AsyncIterator[ServerStatus]:
             held[1].close()
 
 
-async def logbook_events(http: httpx2.AsyncClient, url: str) -> AsyncGenerator[Json, None]:
-    """Every event, across restarts of the server. Raises `NoLogbook`."""
+async def logbook_events(
+    http: httpx2.AsyncClient, url: str, reconnects: Callable[[], bool] = lambda: True
+) -> AsyncGenerator[Json, None]:
+    """Every event, across restarts of the server while `reconnects` holds. Raises `NoLogbook`."""
     headers: dict[str, str] = {}
-    while True:
+    while reconnects():
         headers["authorization"] = f"Bearer {find_token(urlsplit(url).port or 80)}"
         with suppress(httpx2.HTTPError, ValueError):
             async with http.stream("GET", urljoin(url, STREAM_PATH), headers=headers) as response:

@@ -16,6 +16,7 @@ from dockyard.base.strict_json import NotJson, parse_json
 from dockyard.checks.fixture_format import format_problems, runs_handler
 from dockyard.checks.fixtures import fixture_faults
 from dockyard.dev.inspector import exact_json
+from dockyard.dev.inspector.tasks import find_task, list_tasks
 from dockyard.emit.paths import unsafe_because
 from dockyard.emit.write import write_files
 from dockyard.resolve.serving import read_manifest
@@ -86,6 +87,12 @@ class Workspace:
         write_files(root, {path: encoded})
         return path
 
+    def tasks(self) -> list[dict[str, Any]]:
+        return list_tasks(self._server_name(), self._store_url)
+
+    def task(self, task_id: str) -> dict[str, Any] | None:
+        return find_task(self._server_name(), self._store_url, task_id)
+
     def sources(self, uri: str, html: str) -> dict[str, Any]:
         """What leads from the page of an App back to the files that it was made from."""
         manifest = read_manifest(self.project)
@@ -107,6 +114,9 @@ class Workspace:
                 if file.stat().st_mtime <= loaded_at:
                     linecache.checkcache(str(file))
                     cause["source"] = linecache.getline(str(file), cause["line"]).strip()
+
+    def _server_name(self) -> str:
+        return str(read_manifest(self.project).data["name"])
 
     def _folders(self) -> dict[str, str]:
         manifest = read_manifest(self.project)

@@ -28,6 +28,7 @@ def dev(tmp_path_factory):
     other = (source / "card.html").read_text(encoding="utf-8").replace("Note", "Other note")
     root = tmp_path_factory.mktemp("dev") / "harbour"
     project = generated_copy(source, root, files={"other.html": other})
-    with Launched(project.root, "dev", "--addr", "127.0.0.1:0") as launched:
+    env = {"DOCKYARD_DRAIN_SECONDS": "3"}
+    with Launched(project.root, "dev", "--addr", "127.0.0.1:0", env=env) as launched:
         launched.project = project
         yield launched

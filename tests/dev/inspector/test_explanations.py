@@ -1,11 +1,13 @@
 """The inspector says what happened: in a handler, in an App, and to the server."""
 
 import re
+import time
 
 import pytest
 from playwright.sync_api import expect
 
 from tests.dev.inspector.harness import Launched
+from tests.runtime.servers import LEGACY, eventually
 from tests.web.node import lend_packages
 
 HANDLERS, MANIFEST = "harbour/handlers.py", "dockyard.app.yaml"
@@ -14,6 +16,32 @@ HANDLERS, MANIFEST = "harbour/handlers.py", "dockyard.app.yaml"
 def place_of(project, path, text):
     number = next(n for n, line in enumerate(project.read(path).splitlines(), 1) if text in line)
     return re.compile(rf"{re.escape(path)}:{number}\s.*{re.escape(text)}", re.DOTALL)
+
+
+def test_a_crash_has_its_exception_file_and_line(dev, visit):
+    operator = visit(dev.url)
+
+    operator.invoke("stock", '{"item": "tar"}')
+    expect(operator.last_call.get_by_role("alert")).to_contain_text("KeyError: 'tar'")
+    expect(operator.last_call).to_contain_text(place_of(dev.project, HANDLERS, "return Stock("))
+
+    operator.invoke("sink")
+    expect(operator.last_call).to_contain_text(place_of(dev.project, HANDLERS, "raise OSError"))
+    expect(operator.app.locator("body")).to_contain_text("failed unexpectedly")
+
+    operator.type(operator.tab("Prompts").get_by_role("textbox", name="Code"), "0\n")
+    expect(operator.panel).to_contain_text("ZeroDivisionError: division by zero")
+
+
+def test_a_result_that_breaks_its_contract_names_the_field(dev, visit):
+    operator = visit(dev.url)
+
+    operator.invoke("stock", '{"count": -3}')
+
+    expect(operator.last_call).to_contain_text(re.compile(r"contract.*count", re.DOTALL))
+    operator.press("In Events")
+    operator.rows.filter(has_text="error").first.get_by_role("button").click()
+    expect(operator.panel).to_contain_text("contract_ok: false")
 
 
 def test_one_call_is_found_in_both_logs_and_each_leads_to_the_other(dev, visit):
@@ -74,6 +102,36 @@ def test_the_header_says_when_old_code_serves_and_when_the_server_is_down(dev, v
 
     expect(operator.header).to_contain_text("Connected")
     expect(operator.preview).not_to_contain_text("signal")
+
+
+def test_a_task_that_fails_is_not_called_cancelled(dev, visit):
+    operator = visit(dev.url)
+    operator.invoke("hoist")
+    expect(operator.last_call).to_contain_text("Hauling")
+
+    with dev.saved(HANDLERS, "Shipped", "Sent off"):
+        expect(operator.app.locator("body")).to_contain_text("The server stopped while")
+        expect(operator.app.locator("body")).not_to_contain_text("cancelled")
+
+
+def test_a_crash_is_explained_while_the_replaced_server_still_works(blank, visit):
+    waits = "    open('begun', 'w')\n    while not os.path.exists('done'): time.sleep(0.1)\n"
+    blank.replace(HANDLERS, "    return", f"{waits}    return")
+    blank.append(HANDLERS, "import os, time\n")
+    env = {"DOCKYARD_DRAIN_SECONDS": "600"}
+    with Launched(blank.root, "dev", "--addr", "127.0.0.1:0", env=env) as dev:
+        operator = visit(dev.url)
+        operator.invoke("greet", '{"name": "Ada"}')
+        eventually((blank.root / "begun").exists)
+        blank.replace(HANDLERS, waits, "    1 / 0\n")
+        dev.said("Reloaded")
+
+        operator.press("Invoke")
+
+        expect(operator.last_call).to_contain_text("ZeroDivisionError")
+        blank.write({"done": ""})
+        operator.tab("Events").get_by_role("searchbox").fill("tool.call end")
+        expect(operator.rows).to_have_count(2)
 
 
 def test_inspect_starts_a_dead_server_again_and_new_code_on_request(blank, visit):
@@ -172,3 +230,24 @@ def test_every_kind_of_resource_can_be_viewed(dev, visit):
     operator.press("harbour://charts{/path*}")
     operator.type(operator.panel.get_by_role("textbox", name="Path"), "north/sea 1/x.svg\n")
     expect(operator.panel.locator("pre")).to_have_text("['north', 'sea 1', 'x.svg']")
+
+
+@pytest.mark.parametrize("version", ["Newest", LEGACY])
+def test_analytics_leaves_out_a_persons_time_and_a_cancelled_question(dev, visit, version):
+    operator = visit(dev.url)
+    operator.speak(version)
+    operator.offer("Tasks", False)
+    operator.invoke("ship")
+    expect(operator.tab("Analytics")).to_contain_text("ship")
+    operator.press("Reset")
+
+    operator.invoke("confirm")
+    expect(operator.question).to_be_visible()
+    operator.press("Cancel")
+    operator.invoke("confirm")
+    operator.question.get_by_role("textbox", name="Words").fill("aye")
+    time.sleep(1.1)
+    operator.press("Answer")
+
+    cells = operator.tab("Analytics").get_by_role("row").filter(has_text="confirm").locator("td")
+    expect(cells).to_have_text(["confirm", "1", "0", *[re.compile(r"^\s*[\d.]+\sms")] * 2])

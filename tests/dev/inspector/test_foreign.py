@@ -15,7 +15,7 @@ from tests.support.projects import dockyard
 HERE = Path(__file__).parent
 HOSTILE = "<img src=x onerror=document.title='taken'><b>bold</b>"
 ACTIONS = ["open", "request", "reply", "close", "view", "verdicts", "fixtures", "save"]
-ACTIONS += ["sources", "restart"]
+ACTIONS += ["tasks", "task", "sources", "restart"]
 
 
 class Foreign(Process):

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.runtime.servers import LEGACY
+from tests.runtime.servers import LEGACY, HttpClient, request
 
 HANDLERS = "harbour/handlers.py"
 A_SAVE = (HANDLERS, "Shipped", "Sent off")
@@ -64,6 +64,23 @@ def test_a_plain_calls_answer_waits_for_a_server_that_is_down(dev, visit):
         expect(operator.question).to_contain_text("Your answer is kept")
 
     expect(operator.last_call).to_contain_text("Heard aye")
+
+
+@pytest.mark.parametrize("version", ["Newest", LEGACY])
+def test_an_answer_is_not_given_again_to_a_new_question_that_looks_the_same(dev, visit, version):
+    operator = visit(dev.url)
+    operator.speak(version)
+    operator.invoke("pay")
+    expect(operator.question.get_by_role("link")).to_have_text("https://pay.example/toll")
+
+    operator.press("Done")
+    expect(operator.question).to_contain_text("Waiting for you")
+    dev.project.write({"paid": ""})
+    operator.press("Done")
+
+    expect(operator.last_call).to_contain_text("Paid")
+    asked = operator.sent("elicitation/create" if version == LEGACY else "tasks/update")
+    expect(asked).to_have_count(2)
 
 
 def test_a_renamed_field_is_no_longer_sent(dev, visit):
@@ -133,3 +150,25 @@ def test_a_save_leaves_an_unchanged_app_and_its_mode_alone(dev, visit):
     with dev.saved("card.html", ">Fail<", ">Break<"):
         expect(operator.app.locator("body")).to_contain_text("Break")
         expect(mode).to_have_value("fullscreen")
+
+
+@pytest.mark.parametrize("version", ["Newest", LEGACY])
+def test_another_clients_task_is_listed_and_opened_by_its_id(dev, visit, version):
+    client = HttpClient(dev.said(r"Serving at (\S+),")[1])
+    task = {"taskId": client.call("haul", capabilities=TASKS)["result"]["taskId"]}
+    operator = visit(dev.url)
+    operator.speak(version)
+    search = operator.tab("Tasks").get_by_role("searchbox")
+    expect(operator.rows.first).to_contain_text(task["taskId"])
+
+    operator.type(search, "no-such-task\n")
+    expect(operator.panel.get_by_role("alert")).to_contain_text("-32602")
+    search.fill(f" {task['taskId']} ")
+    operator.press("Open by id")
+    expect(operator.preview.get_by_role("progressbar")).to_have_attribute("value", "0.4")
+
+    operator.page.reload()
+    operator.press("Cancel task")
+    expect(operator.panel.get_by_label("Task history")).to_contain_text("cancelled")
+    ended = client.ask(request("tasks/get", task, capabilities=TASKS))
+    assert ended["result"]["status"] == "cancelled"

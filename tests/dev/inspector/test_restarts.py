@@ -127,6 +127,7 @@ KINDS = [
     a_reload_of_the_page,
     a_kill_of_the_server,
     a_save_of_the_app,
+    a_kill_of_dev_and_a_new_tab,
     an_outage_during_which_it_is_approved,
 ]
 COUNT = int(os.environ.get("DOCKYARD_TEST_RESTARTS", len(KINDS) // 2))

@@ -177,11 +177,13 @@ def test_a_task_counts_as_one_call(approvals, visit):
     expect(row.get_by_role("cell").nth(1)).to_have_text("1")
 
 
-def test_a_waiting_task_is_followed_across_a_restart(approvals, visit, tmp_path):
+@pytest.mark.parametrize("version", ["Newest", LEGACY])
+def test_an_attached_servers_task_is_followed_across_a_restart(approvals, visit, tmp_path, version):
     store = {"DOCKYARD_STORE_URL": f"sqlite:///{tmp_path}/tasks.db"}
     start = partial(HttpServer, approvals.project.root, "-m", "harbour")
     with start(env=store) as first, Launched(tmp_path, "inspect", "--url", first.url) as inspector:
         operator = visit(inspector.url)
+        operator.speak(version)
         operator.invoke("request_approval", REFUND)
         operator.app.get_by_label("Reason").fill("Checked")
         first.stop()

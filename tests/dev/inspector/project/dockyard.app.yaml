@@ -9,7 +9,9 @@ tools:
     annotations: {read_only: true}
   - {name: ship, description: Ships an order., input: harbour.contracts.Order}
   - {name: confirm, description: Asks., task_support: optional}
+  - {name: pay, description: Sends the user to a page., task_support: optional}
   - {name: haul, description: Works until it is cancelled., task_support: required}
+  - {name: hoist, description: The same with an App., handler: harbour.handlers.haul, task_support: required, ui: card}
   - {name: sink, description: Raises in a task., task_support: required, ui: card}
 prompts:
   - name: review

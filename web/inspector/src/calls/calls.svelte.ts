@@ -89,6 +89,7 @@ export function rowOf({ task, tool, input, trace }: Call): TaskRow {
 }
 
 async function listTasks(): Promise<TaskRow[]> {
+  if (link.about?.project) return post("tasks");
   if (!catalog.lists?.listsTasks) return [];
   return inSession((session) => session.list("tasks/list", "tasks")) as Promise<TaskRow[]>;
 }

@@ -23,8 +23,8 @@ const MOST_CRASHES = 500;
 export const events = new Log<LogEvent>(MOST_EVENTS);
 /** The events that end a tool's call, apart, so that clearing the others leaves Analytics alone. */
 export const endings = new Log<LogEvent>(MOST_EVENTS);
-/** By trace, the errors that the project's own server has explained. */
-export const crashes = new SvelteMap<string, NonNullable<LogEvent["error"]>>();
+/** By trace, the exceptions that the project's own server has explained. */
+export const crashes = new SvelteMap<string, Json>();
 
 /** The spans in which a task's handler is running. */
 const taskRuns = new Set<string>();
@@ -39,7 +39,7 @@ export function addEvent(event: LogEvent): void {
   if (known.has(event.id)) return;
   events.add(event);
   if (event.kind === "tool.call") noteCall(event);
-  if (event.error?.cause) crashes.set(event.trace_id, event.error);
+  if (event.error?.cause?.traceback) crashes.set(event.trace_id, event.error.cause);
   if (crashes.size > MOST_CRASHES) crashes.delete(crashes.keys().next().value!);
 }
 

@@ -6,11 +6,11 @@
 
   let { trace }: { trace: string } = $props();
 
-  const { type, cause } = $derived(crashes.get(trace) ?? { type: "", cause: undefined });
+  const cause = $derived(crashes.get(trace));
 </script>
 
-{#if cause?.traceback}
-  <Banner tone="danger" title="The server raised {type}" message={cause.message}>
+{#if cause}
+  <Banner tone="danger" title="An exception in the server" message={String(cause.message).trim()}>
     {#if cause.file}<Location path={cause.file} line={cause.line} source={cause.source} />{/if}
     <details>
       <summary>Traceback</summary>

@@ -21,6 +21,12 @@ async def confirm(ctx: Context) -> str:
     return f"Heard {(await ctx.ask('reply', Reply, 'What now?')).words}"
 
 
+async def pay(ctx: Context) -> str:
+    await ctx.visit("toll", "https://pay.example/toll", "Pay the toll.", done=Path("paid").exists)
+    Path("paid").unlink()
+    return "Paid"
+
+
 async def haul(ctx: Context) -> str:
     ctx.progress(0.4, "Hauling")
     return await asyncio.Future()
