@@ -122,7 +122,8 @@ class App:
         from dockyard.runtime.wire.server import Server
 
         store = open_store(settings.store_url, self.descriptor.name)
-        service = Service(self.descriptor, settings, store, self.logbook, self.changes)
+        descriptor = settings.applied_to(self.descriptor)
+        service = Service(descriptor, settings, store, self.logbook, self.changes)
         return Server(service, self.loaders, [OpenTelemetry, *self.parts()])
 
     def _run(

@@ -220,6 +220,7 @@ class Auth:
     issuer: str
     resource: str
     required_scopes: tuple[str, ...]
+    audience: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -228,6 +229,7 @@ class Runtime:
     lifespan: str | None
     max_request_bytes: int
     ui: UiSettings
+    arguments: Literal["checked", "lenient"] = "checked"
 
 
 @dataclass(frozen=True)

@@ -84,7 +84,7 @@ def test_without_a_token_the_challenge_leads_to_the_metadata(server, issuer):
         assert response.headers["www-authenticate"] == challenge
     metadata = web.get(METADATA_URL.replace("https://notes.example", server.origin)).json()
     assert (metadata["resource"], metadata["authorization_servers"]) == (RESOURCE, [issuer.url])
-    assert metadata["scopes_supported"] == ["notes:read", "notes:write"]
+    assert metadata["scopes_supported"] == ["notes:read"]
 
 
 def test_under_a_mount_the_challenge_leads_to_metadata_that_is_served(server):
@@ -126,7 +126,8 @@ BAD_TOKENS = {
     "another resource": lambda issuer: issuer.token(aud="https://other.example/mcp"),
     "for another resource": lambda issuer: issuer.token(aud=["https://notes.example"]),
     "another issuer": lambda issuer: issuer.token(iss=issuer.url[:-1]),
-    "lacks one of iss": lambda issuer: issuer.token(aud=None),
+    "has no audience": lambda issuer: issuer.token(aud=None),
+    "lacks one of iss": lambda issuer: issuer.token(iss=None),
     "exp and sub": lambda issuer: issuer.token(exp=None),
     "and sub": lambda issuer: issuer.token(sub=None),
     "empty subject": lambda issuer: issuer.token(sub=""),

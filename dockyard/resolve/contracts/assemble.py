@@ -34,6 +34,7 @@ def app_of(
             lifespan=_reference(runtime.get("lifespan")),
             max_request_bytes=runtime.get("max_request_bytes", _DEFAULT_MAX_REQUEST_BYTES),
             ui=ir.UiSettings(**runtime.get("ui", {})),
+            arguments=runtime.get("arguments", "checked"),
         ),
         auth=_auth(data["auth"]) if isinstance(data.get("auth"), dict) else data.get("auth"),
         tools=(),
@@ -179,7 +180,11 @@ def _icon(icon: Entry) -> ir.Icon:
 
 
 def _auth(auth: Entry) -> ir.Auth:
-    return ir.Auth(auth["issuer"], auth["resource"], tuple(auth.get("required_scopes", ())))
+    named = auth.get("audience", ())
+    audience = (named,) if isinstance(named, str) else tuple(named)
+    return ir.Auth(
+        auth["issuer"], auth["resource"], tuple(auth.get("required_scopes", ())), audience
+    )
 
 
 def _reference(written: str | None) -> str | None:

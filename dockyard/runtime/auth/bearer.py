@@ -26,15 +26,16 @@ class OAuth(Authenticator):
         assert isinstance(auth, Auth)
         self._auth = auth
         self._tools = tools
-        self._verifier = TokenVerifier(auth)
+        of_tools = (scope for tool in tools.values() for scope in tool.scopes)
+        self._verifier = TokenVerifier(auth, of_tools)
         resource = urlsplit(auth.resource)
         self._origin = f"{resource.scheme}://{resource.netloc}"
         self._metadata_path = _WELL_KNOWN + resource.path.removesuffix("/")
-        of_tools = (scope for tool in tools.values() for scope in tool.scopes)
         self._metadata = present(
             resource=auth.resource,
             authorization_servers=[auth.issuer],
-            scopes_supported=_unique([*auth.required_scopes, *of_tools]) or None,
+            # A client asks for all of these at its first login, and for a tool's when challenged.
+            scopes_supported=_unique(auth.required_scopes) or None,
             bearer_methods_supported=["header"],
         )
 

@@ -3,6 +3,7 @@
 import json
 import time
 from collections import OrderedDict
+from collections.abc import Iterable
 from hashlib import sha256
 from typing import NamedTuple
 
@@ -27,9 +28,8 @@ _EXPIRED = "The access token has expired."
 _REASONS = {
     jwt.ExpiredSignatureError: _EXPIRED,
     jwt.ImmatureSignatureError: "The access token is not valid yet.",
-    jwt.InvalidAudienceError: "The access token is for another resource.",
     jwt.InvalidIssuerError: "The access token is from another issuer.",
-    jwt.MissingRequiredClaimError: "The access token lacks one of iss, aud, exp and sub.",
+    jwt.MissingRequiredClaimError: "The access token lacks one of iss, exp and sub.",
 }
 
 
@@ -45,8 +45,9 @@ class _Verified(NamedTuple):
 
 
 class TokenVerifier:
-    def __init__(self, auth: Auth) -> None:
+    def __init__(self, auth: Auth, tool_scopes: Iterable[str] = ()) -> None:
         self._auth = auth
+        self._scopes_with_a_uri = {s for s in (*auth.required_scopes, *tool_scopes) if "://" in s}
         self._keys = IssuerKeys(auth.issuer)
         self._verified: OrderedDict[bytes, _Verified] = OrderedDict()
         """By the token's hash. Checking a signature costs more than all the rest of a call."""
@@ -59,7 +60,7 @@ class TokenVerifier:
             verified = self._verified[digest] = await self._verify_anew(token)
             if len(self._verified) > _MOST_REMEMBERED:
                 self._verified.popitem(last=False)
-        return _principal(json.loads(verified.claims))
+        return _principal(json.loads(verified.claims), self._scopes_with_a_uri)
 
     async def _verify_anew(self, token: str) -> _Verified:
         header = _header_of(token)
@@ -68,8 +69,24 @@ class TokenVerifier:
             raise InvalidToken("The access token is not signed with an allowed algorithm.")
         for key in await self._keys.find(header.get("kid")):
             if _may_sign(key, algorithm) and (claims := self._claims(token, key, algorithm)):
+                self._check_audience(claims)
                 return _Verified(header.get("kid"), key, json.dumps(claims))
         raise InvalidToken("The access token is not signed by a key of the issuer.")
+
+    def _check_audience(self, claims: Json) -> None:
+        # Cognito's ID tokens name the client as their audience.
+        if claims.get("token_use", "access") != "access":
+            raise InvalidToken("This is not an access token.")
+        if (named := claims.get("aud")) is None:
+            if claims.get("client_id") not in self._auth.audience:
+                raise InvalidToken(
+                    "The access token has no audience, and its client is not listed."
+                )
+            return
+        ours = [each.removesuffix("/") for each in self._auth.audience or [self._auth.resource]]
+        theirs = named if isinstance(named, list) else [named]
+        if not any(isinstance(each, str) and each.removesuffix("/") in ours for each in theirs):
+            raise InvalidToken("The access token is for another resource.")
 
     def _claims(self, token: str, key: Json, algorithm: str) -> Json | None:
         """None if `key` did not sign the token."""
@@ -78,10 +95,9 @@ class TokenVerifier:
                 token,
                 jwt.PyJWK(key, algorithm),
                 algorithms=[algorithm],
-                audience=self._auth.resource,
                 issuer=[self._auth.issuer],
                 leeway=_CLOCK_SKEW_SECONDS,
-                options={"require": ["iss", "aud", "exp", "sub"]},
+                options={"require": ["iss", "exp", "sub"], "verify_aud": False},
             )
         except (jwt.InvalidSignatureError, jwt.InvalidKeyError, jwt.PyJWKError):
             return None
@@ -109,16 +125,24 @@ def _may_sign(key: Json, algorithm: str) -> bool:
     )
 
 
-def _principal(claims: Json) -> Principal:
+def _principal(claims: Json, scopes_with_a_uri: set[str]) -> Principal:
     # An issuer's clock may run ahead of this one, but no token outlives its expiry.
     if not float(claims["exp"]) > time.time():
         raise InvalidToken(_EXPIRED)
     if not claims["sub"]:
         raise InvalidToken("The access token has an empty subject.")
-    granted = claims.get("scope", claims.get("scp"))
+    client_id = next(filter(None, map(claims.get, ("client_id", "azp", "cid", "appid"))), None)
+    scopes = _scopes(claims, scopes_with_a_uri)
+    return Principal(claims["sub"], scopes, claims["iss"], client_id and str(client_id), claims)
+
+
+def _scopes(claims: Json, scopes_with_a_uri: set[str]) -> frozenset[str]:
+    # An app's own token has `roles` and no scopes. So may an ID token, but that names no client.
+    roles = claims.get("roles") if claims.keys() & {"azp", "appid"} else None
+    granted = claims.get("scope", claims.get("scp", roles))
     listed = granted.split() if isinstance(granted, str) else granted
     scopes = frozenset(map(str, listed)) if isinstance(listed, list) else frozenset()
-    client_id = claims.get("client_id") or claims.get("azp")
-    return Principal(
-        claims["sub"], scopes, claims["iss"], str(client_id) if client_id else None, claims
-    )
+    if "scope" in claims or isinstance(claims.get("scp"), list):
+        return scopes
+    # In this form, which is Entra ID's, `api://harbour/read` is granted as `read`.
+    return scopes | {scope for scope in scopes_with_a_uri if scope.rpartition("/")[2] in scopes}

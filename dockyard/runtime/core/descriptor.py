@@ -107,6 +107,7 @@ class Auth:
     issuer: str
     resource: str
     required_scopes: Sequence[str] = ()
+    audience: Sequence[str] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -117,6 +118,7 @@ class Descriptor(Entry):
     icons: Sequence[Json] = ()
     transports: Sequence[str] = ("stdio", "http")
     max_request_bytes: int = 4 * 1024 * 1024
+    arguments: Literal["checked", "lenient"] = "checked"
     auth: Auth | Literal["none"] | None
     tools: Mapping[str, ToolEntry]
     prompts: Mapping[str, PromptEntry]

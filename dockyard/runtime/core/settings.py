@@ -1,16 +1,18 @@
 """What differs between deployments. It comes from the environment, never from the manifest."""
 
 import os
+import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from hashlib import sha256
 from ipaddress import ip_address
 from multiprocessing import current_process
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 from urllib.parse import urlsplit
 
 from dockyard.runtime.core.caller import Principal
-from dockyard.runtime.core.descriptor import Descriptor
+from dockyard.runtime.core.content import present
+from dockyard.runtime.core.descriptor import Auth, Descriptor
 from dockyard.runtime.core.errors import CannotServe
 
 TRANSPORTS = ("stdio", "http")
@@ -35,6 +37,8 @@ class Settings:
     trusted_origins: tuple[str, ...] = ()
     store_url: str | None = field(default=None, repr=False)
     state_key: str | None = field(default=None, repr=False)
+    auth: Mapping[str, Any] = field(default_factory=dict)
+    """What replaces the manifest's `issuer`, `resource` or `audience`."""
     logbook_address: Address | None = None
     logbook_token: str | None = field(default=None, repr=False)
     """With one, the MCP port offers Logbook's stream to whoever has it."""
@@ -69,6 +73,11 @@ class Settings:
             trusted_origins=tuple(map(_origin, _items(text("TRUSTED_ORIGINS")))),
             store_url=text("STORE_URL") or None,
             state_key=_state_key(text("STATE_KEY")),
+            auth=present(
+                issuer=_url("DOCKYARD_AUTH_ISSUER", text("AUTH_ISSUER")),
+                resource=_url("DOCKYARD_AUTH_RESOURCE", text("AUTH_RESOURCE")),
+                audience=text("AUTH_AUDIENCE").replace(",", " ").split() or None,
+            ),
             logbook_address=_logbook_address(text("LOGBOOK_ADDR")),
         )
 
@@ -77,6 +86,11 @@ class Settings:
         """Names this start of the server. Workers share it, since they inherit this random key."""
         return sha256(current_process().authkey).hexdigest()[:16]
 
+    def applied_to(self, descriptor: Descriptor) -> Descriptor:
+        if not (self.auth and isinstance(descriptor.auth, Auth)):
+            return descriptor
+        return replace(descriptor, auth=replace(descriptor.auth, **self.auth))
+
     def check_against(self, descriptor: Descriptor) -> None:
         if self.transport == "worker":
             return self._check_worker(descriptor)
@@ -84,6 +98,12 @@ class Settings:
             raise CannotServe(
                 f"The manifest's `runtime.transports` does not list {self.transport}. "
                 f"Add it, or set DOCKYARD_TRANSPORT={descriptor.transports[0]}."
+            )
+        is_open = self.transport == "http" and not isinstance(descriptor.auth, Auth)
+        if self.auth and is_open and not self.stand_in:
+            raise CannotServe(
+                f"DOCKYARD_AUTH_{next(iter(self.auth)).upper()} is set, but the manifest has no "
+                "`auth.issuer`, so no token would be checked. Add `auth`, or unset it."
             )
         if self.workers > 1 and self.transport != "http":
             raise CannotServe("Several workers need the http transport.")
@@ -178,6 +198,12 @@ def _origin(text: str) -> str:
             f"DOCKYARD_TRUSTED_ORIGINS takes origins such as https://app.example, not {text!r}."
         )
     return origin
+
+
+def _url(name: str, text: str) -> str | None:
+    if text and not re.fullmatch(r"https?://[\w.:\[\]-]+(/\S*)?", text):
+        raise CannotServe(f"{name} must be an http or https URL, not {text!r}.")
+    return text or None
 
 
 def _state_key(text: str) -> str | None:

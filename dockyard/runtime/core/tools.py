@@ -49,13 +49,19 @@ class ToolResult:
 class _CheckedTool:
     """A handler between the checks of its two contracts."""
 
-    def __init__(self, entry: ToolEntry, binding: AnyTool) -> None:
+    def __init__(self, entry: ToolEntry, binding: AnyTool, is_lenient: bool) -> None:
         self._name = entry.name
         self._takes_input = isinstance(binding, Tool)
         self._handler = Handler(binding.handler, int(self._takes_input))
         before_task = binding.before_task
         self.before_task = before_task and Handler(before_task, int(self._takes_input))
-        self._reader = ArgumentsReader(getattr(binding, "input", None), entry.input)
+        self._reader = ArgumentsReader(
+            getattr(binding, "input", None), entry.input, is_lenient=is_lenient
+        )
+        # Some hosts add a key of their own, and here it cannot be a misspelt safeguard.
+        self._ignores_arguments = not self._takes_input and entry.annotations.get(
+            "read_only", False
+        )
         self._writer = None if entry.output is None else ResultWriter(binding.output, entry.output)
 
     async def admit(self, arguments: Json, call: Call) -> None:
@@ -82,6 +88,8 @@ class _CheckedTool:
         return InvalidResult(message)
 
     def _read(self, arguments: Json, call: Call) -> tuple[object, ...]:
+        if self._ignores_arguments:
+            return ()
         try:
             request = self._reader.read(arguments, call.caller.source)
         except ContractViolation as violation:
@@ -155,7 +163,9 @@ class Tools:
 
     def _tool(self, entry: ToolEntry) -> _CheckedTool:
         if entry.name not in self._checked:
-            self._checked[entry.name] = _CheckedTool(entry, self._bindings.tools[entry.name])
+            is_lenient = self._service.descriptor.arguments == "lenient"
+            binding = self._bindings.tools[entry.name]
+            self._checked[entry.name] = _CheckedTool(entry, binding, is_lenient)
         return self._checked[entry.name]
 
     def _start(

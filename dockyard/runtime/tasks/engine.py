@@ -6,6 +6,7 @@ import secrets
 import time
 from collections.abc import AsyncGenerator, AsyncIterator
 from contextlib import aclosing, asynccontextmanager, suppress
+from dataclasses import replace
 from functools import partial
 
 from dockyard.runtime.core.caller import Caller, Principal, identity_of
@@ -138,7 +139,7 @@ class Engine:
     async def find(self, task_id: str, principal: Principal | None) -> Task:
         """Another caller's task is exactly as absent as one that never was."""
         task = await self.records.current(key_of(task_id))
-        if task is None or task.owner != self.owner_of(principal):
+        if task is None or task.owner not in map(self.owner_of, _as_stored(principal)):
             raise NotFound("There is no such task. It may have been purged after its TTL.")
         if entry := self._service.descriptor.callable_tools.get(task.tool):
             check_scopes(entry, principal)
@@ -236,3 +237,11 @@ class Engine:
             self._has_room_for_more.clear()
             with suppress(StoreError):
                 await self._upkeep.adopt_ready()
+
+
+def _as_stored(principal: Principal | None) -> list[Principal | None]:
+    """Release 0.1.0 stored no client in an owner, where only `cid` or `appid` named it."""
+    named_by = principal.claims.keys() & {"client_id", "azp", "cid", "appid"} if principal else None
+    if principal and named_by and named_by <= {"cid", "appid"}:
+        return [principal, replace(principal, client_id=None)]
+    return [principal]

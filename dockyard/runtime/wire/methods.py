@@ -3,6 +3,7 @@
 from collections.abc import Awaitable, Callable, Mapping
 from functools import cached_property, partial
 from typing import Any, Protocol
+from urllib.parse import unquote
 
 import mcp_types as types
 from mcp import MCPError, UriTemplate
@@ -56,6 +57,7 @@ class Methods:
         self._descriptor = descriptor = service.descriptor
         self._sealing = sealing
         self._resources_by_uri = {entry.uri: entry for entry in descriptor.resources.values()}
+        self._fixed = {unquote(e.uri): e for e in descriptor.resources.values() if not e.parameters}
         self._tool_names = Names("tool", descriptor.callable_tools)
         self._prompt_names = Names("prompt", descriptor.prompts)
         self._resource_names = Names("resource", self._resources_by_uri)
@@ -182,7 +184,7 @@ class Methods:
 
     def _match(self, uri: str) -> tuple[ResourceEntry, Mapping[str, str | list[str]]]:
         """A fixed URI wins over a template, and an earlier template over a later one."""
-        if (entry := self._resources_by_uri.get(uri)) and not entry.parameters:
+        if entry := self._fixed.get(unquote(uri)):
             return entry, {}
         for template, entry in self._templates:
             if (variables := template.match(uri)) is not None:

@@ -29,6 +29,7 @@ def describe(app: App, out: str) -> dict[str, Any]:
         runtime=_present(
             transports=app.runtime.transports,
             max_request_bytes=app.runtime.max_request_bytes,
+            arguments=None if app.runtime.arguments == "checked" else app.runtime.arguments,
             ui=app.runtime.ui if app.apps else None,
         ),
         auth=_present(**asdict(app.auth)) if is_dataclass(app.auth) else app.auth,

@@ -1,31 +1,32 @@
 """Turn a call's arguments into its input type. The published schema decides what is accepted."""
 
-from contextlib import suppress
-from functools import cache, reduce
-from operator import getitem
+from functools import cache, cached_property
 from typing import Any
 
 from pydantic_core import SchemaValidator, ValidationError, from_json
 
-from dockyard.runtime.core.contracts.core_schema import HOLDERS, rewrite
+from dockyard.runtime.core.contracts.core_schema import HOLDERS, nodes_in, rewrite
 from dockyard.runtime.core.contracts.decoding import with_json_forms
 from dockyard.runtime.core.contracts.defaults import with_marked_defaults
+from dockyard.runtime.core.contracts.repairs import Repairs, value_at
 from dockyard.runtime.core.contracts.rounding import ROUNDED, rounded_numbers, with_exact_numbers
 from dockyard.runtime.core.contracts.violations import ContractViolation, encode
 from dockyard_schema.basics import Schema
 from dockyard_schema.core import Node, core_schema_of
 from dockyard_schema.problems import Problem, ValuePath, format_path
 from dockyard_schema.validation import Checker
-from dockyard_schema.walk import alternatives
 
 # Pydantic takes everyday values, such as `/wiki/Köln`, that these formats strictly forbid.
 _LEFT_TO_PYDANTIC = ("email", "uri")
 _EXTRA_FIELD = {"extra_forbidden", "unexpected_keyword_argument"}
 _FROM_USER_VALIDATORS = {"assertion_error", "value_error"}
+_FROM_STRICTNESS = {"bool_type", "float_type", "int_type", "is_instance_of"}
 
 
 class ArgumentsReader:
-    def __init__(self, python_type: Any, schema: Schema) -> None:
+    def __init__(self, python_type: Any, schema: Schema, *, is_lenient: bool = False) -> None:
+        """`is_lenient` leaves a value of the wrong type or format to pydantic's coercions."""
+        self._is_lenient = is_lenient and python_type is not None
         self._checker = Checker(schema, _LEFT_TO_PYDANTIC)
         self._core_schema: Any = None
         if python_type is not None:
@@ -34,14 +35,16 @@ class ArgumentsReader:
 
     def read(self, arguments: dict[str, Any], source: bytes = b"") -> Any:
         """The validated input, or None for a tool without one. `source` is the request's JSON."""
-        encoded = encode(arguments)
-        if not self._checker.accepts(arguments):
-            encoded = encode(self._repaired(from_json(encoded)))
-        if self._core_schema is None:
-            return None
+        encoded, fits = encode(arguments), self._checker.accepts(arguments)
         if rounded := rounded_numbers(source):
             ROUNDED.set(rounded)
         try:
+            if not fits:
+                encoded, fits = self._repaired(from_json(encoded))
+            if self._core_schema is None:
+                return None
+            if not fits:
+                return self._validator(True, bool(rounded)).validate_json(encoded)
             return self._validate(encoded, bool(rounded))
         except ValidationError as error:
             raise ContractViolation(describe(error)) from None
@@ -67,48 +70,40 @@ class ArgumentsReader:
             schema = rewrite(schema, with_exact_numbers)
         return SchemaValidator(schema, _use_prebuilt=False)
 
-    def _repaired(self, arguments: dict[str, Any]) -> dict[str, Any]:
-        while problems := self._checker.problems(arguments):
-            mendable = {problem.path for problem in problems if _may_be_a_habit(problem)}
-            if not sum(self._repair(arguments, path) for path in mendable):
-                raise ContractViolation(problems)
-        return arguments
+    def _repaired(self, arguments: dict[str, Any]) -> tuple[bytes, bool]:
+        """The mended arguments, and whether they now fit the schema."""
+        problems, scalars_from_text = self._repairs.apply(arguments)
+        if problems and not (self._is_lenient and all(map(self._may_be_coerced, problems))):
+            raise ContractViolation(problems)
+        encoded = encode(arguments)
+        if scalars_from_text and self._has_strict_fields:
+            self._refuse_if_strict(arguments, scalars_from_text)
+        return encoded, not problems
 
-    def _repair(self, arguments: dict[str, Any], path: ValuePath) -> bool:
-        """Undo two habits of hosts: null for an omitted field, and JSON sent inside a string."""
-        parent: Any = reduce(getitem, path[:-1], arguments)  # type: ignore[arg-type]
-        value = parent[path[-1]]
-        if value is None and _is_optional_property(path, self._checker.schema):
-            del parent[path[-1]]
-            return True
-        if isinstance(value, str) and value.lstrip().startswith(("[", "{")):
-            with suppress(ValueError):
-                parent[path[-1]] = from_json(value)
-                return True
-        return False
+    def _may_be_coerced(self, problem: Problem) -> bool:
+        if problem.kind != "constraint":
+            return problem.kind == "type"
+        return any("format" in arm for arm in self._repairs.schemas_at(problem.path))
 
+    def _refuse_if_strict(self, arguments: dict[str, Any], texts: dict[ValuePath, str]) -> None:
+        """Only pydantic knows which fields are strict, so it is shown the text that was sent."""
+        for path, text in texts.items():
+            value_at(arguments, path[:-1])[path[-1]] = text
+        try:
+            self._validator(True, False).validate_json(encode(arguments))
+        except ValidationError as error:
+            sent = [text for text in texts.values() if text.strip() != "null"]
+            if any(f["type"] in _FROM_STRICTNESS and f["input"] in sent for f in error.errors()):
+                raise
 
-def _may_be_a_habit(problem: Problem) -> bool:
-    return bool(problem.path) and problem.kind in ("type", "choice")
+    @cached_property
+    def _repairs(self) -> Repairs:
+        return Repairs(self._checker, self._core_schema)
 
-
-def _is_optional_property(path: ValuePath, root: Schema) -> bool:
-    parents = alternatives(root, root)
-    for step in path[:-1]:
-        members = {id(member): member for parent in parents if (member := _member(parent, step))}
-        parents = [arm for member in members.values() for arm in alternatives(member, root)]
-    return any(
-        path[-1] in parent.get("properties", ()) and path[-1] not in parent.get("required", ())
-        for parent in parents
-    )
-
-
-def _member(parent: Schema, step: str | int) -> Schema | None:
-    if isinstance(step, int):
-        positions = parent.get("prefixItems", ())
-        return positions[step] if step < len(positions) else parent.get("items")
-    member: Schema | None = parent.get("properties", {}).get(step)
-    return member or parent.get("additionalProperties")
+    @cached_property
+    def _has_strict_fields(self) -> bool:
+        nodes = nodes_in(self._core_schema)
+        return any(node.get("strict") or node.get("config", {}).get("strict") for node in nodes)
 
 
 def describe(error: ValidationError) -> list[str]:

@@ -15,6 +15,14 @@ def with_json_forms(node: Node) -> Node:
     kind = node["type"]
     if kind == "bytes":
         return preceded_by(_from_base64, node)
+    if (
+        kind == "enum"
+        and not node.get("sub_type")
+        and all(type(m.value) is int for m in node["members"])
+    ):
+        # As a map's key it arrives as text. Anywhere else, the schema lets no text through.
+        members = {str(member.value): member for member in node["members"]}
+        return preceded_by(lambda key: members.get(key, key) if isinstance(key, str) else key, node)
     if kind in ("literal", "enum"):
         options = node.get("expected") or node.get("members") or ()
         return _decoding(node, [option for option in options if _is_foreign(option, kind)])

@@ -1,0 +1,134 @@
+"""Arguments as hosts really send them: what has one meaning is taken, and nothing else."""
+
+import json
+from datetime import datetime
+from enum import Enum, IntEnum
+from typing import Literal
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from pydantic import (
+    AliasChoices,
+    BaseModel,
+    ConfigDict,
+    Field,
+    StrictInt,
+    TypeAdapter,
+    computed_field,
+)
+
+from dockyard.runtime.core.contracts import ArgumentsReader, ContractViolation
+from dockyard.testing import Client
+from dockyard_schema.walk import walk
+from tests.runtime.servers import StdioServer, generated_copy, request, text_of
+
+
+class Level(Enum):
+    LOW = 1
+
+
+class Rank(IntEnum):
+    TOP = 2
+
+
+class Crew(BaseModel):
+    person: str = Field("", validation_alias=AliasChoices("person", "name"))
+    age: int = 0
+
+    @computed_field
+    def is_adult(self) -> bool:
+        return self.age >= 18
+
+
+class Exact(BaseModel):
+    model_config = ConfigDict(strict=True)
+    count: int = 0
+
+
+class Trip(BaseModel):
+    count: int = 7
+    depth: float | None = 1.5
+    wet: bool = False
+    note: str | None = None
+    side: Literal["port", 2] = "port"
+    crew: list[Crew] = []
+    levels: dict[Level, int] = {}
+    ranks: dict[Rank, int] = {}
+    at: datetime | None = None
+    exact: Exact | None = None
+    serial: StrictInt = 0
+
+
+def read(arguments, is_lenient=False):
+    schema = TypeAdapter(Trip).json_schema()
+    for part in walk(schema):
+        if "properties" in part:
+            part["additionalProperties"] = False
+        part.pop("propertyNames", None)
+    return ArgumentsReader(Trip, schema, is_lenient=is_lenient).read(arguments)
+
+
+@pytest.mark.parametrize("is_lenient", [False, True])
+@pytest.mark.parametrize(
+    ("sent", "meant"),
+    [
+        ({"count": "5", "depth": "-1e3", "wet": "true"}, Trip(count=5, depth=-1000, wet=True)),
+        ({"depth": "null", "note": "null", "side": "2"}, Trip(depth=None, note="null", side=2)),
+        ({"crew": '[{"name": "A", "age": "20"}]'}, Trip(crew=[Crew(person="A", age=20)])),
+        ({"crew": [Crew(age=20).model_dump()]}, Trip(crew=[Crew(age=20)])),
+        ({"levels": {"1": 3}, "ranks": {"2": 4}}, Trip(levels={Level.LOW: 3}, ranks={Rank.TOP: 4})),
+        ({"count": None, "exact": {"count": 1}, "depth": "2"}, Trip(exact=Exact(count=1), depth=2)),
+    ],
+)
+def test_what_has_one_meaning_is_taken(sent, meant, is_lenient):
+    assert read(sent, is_lenient) == meant
+
+
+@pytest.mark.parametrize("is_lenient", [False, True])
+@pytest.mark.parametrize(
+    ("sent", "field"),
+    [
+        *[({"count": text}, "count") for text in ("null", "5.5", "", "five", '"5"')],
+        ({"depth": "1e999"}, "depth"),
+        ({"dryrun": True, "wet": "yes"}, "dryrun"),
+        ({"is_adult": True}, "is_adult"),
+        ({"crew": [{"person": "A", "name": "B"}]}, "name"),
+        ({"exact": {"count": "5"}}, "exact.count"),
+        ({"serial": "5"}, "serial"),
+    ],
+)
+def test_anything_else_is_refused_by_its_name(sent, field, is_lenient):
+    with pytest.raises(ContractViolation, match=f"{field}`"):
+        read(sent, is_lenient)
+
+
+@pytest.mark.parametrize(
+    "sent", [{"wet": "yes"}, {"wet": 1}, {"count": "05"}, {"at": 86400}, {"at": "2027-01-02 09:30"}]
+)
+def test_lenient_adds_pydantics_own_coercions(sent):
+    assert read(sent, is_lenient=True) == Trip.model_validate_json(json.dumps(sent))
+    with pytest.raises(ContractViolation):
+        read(sent)
+
+
+@given(st.integers(), st.none() | st.floats(allow_nan=False, allow_infinity=False), st.booleans())
+def test_a_value_and_its_json_text_mean_the_same(count, depth, wet):
+    sent = {"count": count, "depth": depth, "wet": wet}
+    assert read({name: json.dumps(value) for name, value in sent.items()}) == read(sent)
+
+
+def test_the_manifest_turns_leniency_on_and_names_resources_in_any_script(marina, app, tmp_path):
+    changes = [
+        ("runtime:\n", "runtime:\n  arguments: lenient\n"),
+        ("marina://rules", "marina://règles"),
+        ("Fork a child and terminate it.}", "Fork., annotations: {read_only: true}}"),
+    ]
+    sent = {"text": "a", "times": "02"}
+    with StdioServer(generated_copy(marina, tmp_path / "marina", changes).root) as server:
+        assert text_of(server.call("say", sent)) == "aa"
+        assert "result" in server.ask(request("resources/read", {"uri": "marina://r%C3%A8gles"}))
+        assert not server.call("fork", {"random_string": ""})["result"]["isError"]
+        assert "not a known field" in text_of(server.call("noisy", {"random_string": ""}))
+    with Client(app) as client:
+        assert client.call("say", sent).is_error
