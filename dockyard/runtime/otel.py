@@ -1,16 +1,19 @@
-"""Mirror each call as one OpenTelemetry span, named by MCP's semantic conventions.
+"""Mirror each request, and each run of a task, as one span that follows MCP's semantic conventions.
 
 The SDK's own spans are switched off, since they would double these and they record exception text.
 """
 
+import asyncio
 import logging
 import os
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from functools import partial
 from importlib.metadata import entry_points
 from typing import Any
 
+from mcp.server.context import CallNext, HandlerResult, ServerRequestContext
+from mcp.shared.jsonrpc_dispatcher import handler_exception_to_error_data
+from mcp_types import INTERNAL_ERROR
 from opentelemetry import context, trace
 from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
 
@@ -35,67 +38,113 @@ _tracer = trace.get_tracer("dockyard", __version__)
 
 class OpenTelemetry(Part):
     def __init__(self, server: Server) -> None:
-        self._descriptor, recorder = server.service.descriptor, server.service.recorder
-        recorder.start_mirror = partial(_start_span, recorder.transport)
+        self._server = server
+        self._requests: dict[object, _Span] = {}
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
         """Export as the `OTEL_*` variables say, unless the project has set up a provider itself."""
-        names = _exporter_names()
-        provider = _new_provider(self._descriptor, names) if names and not _has_provider() else None
+        names, service = _exporter_names(), self._server.service
+        needs_one = names and not _has_provider()
+        provider = _new_provider(service.descriptor, names) if needs_one else None
+        if _has_provider():
+            self._server.kernel.sdk.middleware.insert(0, self._trace_request)
+            service.recorder.start_mirror = self._mirror
         try:
             yield
         finally:
             if provider:
                 provider.force_flush(timeout_millis=5000)
 
+    async def _trace_request(
+        self, ctx: ServerRequestContext[Any, Any], call_next: CallNext
+    ) -> HandlerResult:
+        """Only names that the server has reach a span, since a client may send any."""
+        is_known = ctx.method == "initialize" or self._server.kernel.sdk.get_request_handler(
+            ctx.method
+        )
+        caller: Caller = ctx.request  # type: ignore[assignment]
+        span = self._requests[caller] = self._start(ctx.method if is_known else "_OTHER", caller)
+        try:
+            result = await call_next(ctx)
+            if isinstance(result, dict) and result.get("isError"):
+                span.fail("tool_error")
+            return result
+        except asyncio.CancelledError:
+            span.fail("cancelled")
+            raise
+        except Exception as error:
+            code = str(getattr(handler_exception_to_error_data(error), "code", INTERNAL_ERROR))
+            span.fail(code, {"rpc.response.status_code": code})
+            raise
+        finally:
+            self._requests.pop(caller).close()
 
-class OtelSpan:
-    """It is the current span until it ends, so spans that a handler starts are its children."""
+    def _mirror(self, kind: str, name: str, caller: Caller) -> "_Span | None":
+        method, name_attribute = _CONVENTIONS[kind]
+        span = self._requests.get(caller) or self._start(method, caller)
+        if span.method != method:
+            # A subscription reads its resources.
+            return None
+        span.is_request = caller in self._requests
+        operation = "execute_tool" if kind == "tool.call" else None
+        span.otel.set_attributes(
+            present(**{name_attribute: name, "gen_ai.operation.name": operation})
+        )
+        span.otel.update_name(method if method == "resources/read" else f"{method} {name}")
+        # A disabled SDK hands back an empty span, or the parent.
+        if span.otel.get_span_context().is_valid and span.ids[1] != span.ids[2]:
+            return span
+        span.end(None)
+        return None
 
-    def __init__(self, span: trace.Span, parent: trace.SpanContext) -> None:
+    def _start(self, method: str, caller: Caller) -> "_Span":
+        attributes = {
+            "mcp.method.name": method,
+            "mcp.protocol.version": caller.protocol_version,
+            "jsonrpc.request.id": None if caller.request_id is None else str(caller.request_id),
+            "network.transport": _NETWORK_TRANSPORTS.get(self._server.service.settings.transport),
+        }
+        headers = {"traceparent": caller.traceparent, "tracestate": caller.tracestate}
+        carrier = {key: value for key, value in headers.items() if isinstance(value, str)}
+        inherited = TraceContextTextMapPropagator().extract(carrier, context.get_current())
+        started = _tracer.start_span(
+            method, inherited, trace.SpanKind.SERVER, present(**attributes)
+        )
+        return _Span(method, started, trace.get_current_span(inherited).get_span_context())
+
+
+class _Span:
+    """It is the current span until it closes, so spans that a handler starts are its children."""
+
+    def __init__(self, method: str, span: trace.Span, parent: trace.SpanContext) -> None:
         own = span.get_span_context()
         parent_id = trace.format_span_id(parent.span_id) if parent.is_valid else None
         self.ids = trace.format_trace_id(own.trace_id), trace.format_span_id(own.span_id), parent_id
-        self._span = span
+        self.method = method
+        self.otel = span
+        self.is_request = False
+        self._description: str | None = None
         self._token = context.attach(trace.set_span_in_context(span))
 
     def add_event(self, name: str, attributes: Json) -> None:
-        self._span.add_event(name, attributes)
+        self.otel.add_event(name, attributes)
 
     def end(self, error: Json | None) -> None:
-        context.detach(self._token)
+        """The call has ended. A request's span stays open for what the client is then told."""
         if error:
-            self._span.set_attribute("error.type", error["type"])
-            self._span.set_status(trace.StatusCode.ERROR, error["message"])
-        self._span.end()
+            self._description = error["message"]
+            self.fail("tool_error", {"exception.type": error["type"]})
+        if not self.is_request:
+            self.close()
 
+    def fail(self, error_type: str, attributes: Json | None = None) -> None:
+        self.otel.set_attributes({"error.type": error_type} | (attributes or {}))
+        self.otel.set_status(trace.StatusCode.ERROR, self._description)
 
-def _start_span(transport: str, kind: str, name: str, caller: Caller) -> OtelSpan | None:
-    if not _has_provider():
-        return None
-    method, name_attribute = _CONVENTIONS[kind]
-    attributes = {
-        "mcp.method.name": method,
-        "mcp.protocol.version": caller.protocol_version,
-        "jsonrpc.request.id": None if caller.request_id is None else str(caller.request_id),
-        "gen_ai.operation.name": "execute_tool" if kind == "tool.call" else None,
-        "network.transport": _NETWORK_TRANSPORTS.get(transport),
-        name_attribute: name,
-    }
-    headers = {"traceparent": caller.traceparent, "tracestate": caller.tracestate}
-    carrier = {key: value for key, value in headers.items() if isinstance(value, str)}
-    inherited = TraceContextTextMapPropagator().extract(carrier, context.get_current())
-    parent = trace.get_current_span(inherited).get_span_context()
-    span = _tracer.start_span(
-        method if method == "resources/read" else f"{method} {name}",
-        inherited,
-        trace.SpanKind.SERVER,
-        present(**attributes),
-    )
-    # A disabled SDK hands back an empty span, or the parent.
-    own = span.get_span_context()
-    return OtelSpan(span, parent) if own.is_valid and own.span_id != parent.span_id else None
+    def close(self) -> None:
+        context.detach(self._token)
+        self.otel.end()
 
 
 def _new_provider(descriptor: Descriptor, names: list[str]) -> Any:

@@ -206,6 +206,9 @@ def test_opentelemetry_gets_one_span_a_call_under_the_callers_trace(marina, coll
         server.call("traced", meta=TRACE)
         failed = server.call("misbehave", {"how": "raise"})
         server.ask(request("resources/read", {"uri": f"marina://tides/{SECRET}"}, era=era))
+        server.ask(request("tools/list", era=era))
+        server.call(SECRET)
+        server.ask(request(SECRET, era=era))
         with web.stream("GET", server.said(r"Logbook is at (\S+)")[1]) as stream:
             event = next(e for e in events_in(stream.iter_lines()) if e["kind"] == "tool.call")
         server.process.stdin.close()
@@ -215,9 +218,21 @@ def test_opentelemetry_gets_one_span_a_call_under_the_callers_trace(marina, coll
     exports = [ExportTraceServiceRequest.FromString(body) for body in collector.received]
     groups = [group for export in exports for group in export.resource_spans]
     spans = [span for group in groups for scope in group.scope_spans for span in scope.spans]
-    names = ["inside", "resources/read", "tools/call misbehave", "tools/call traced"]
-    assert sorted(span.name for span in spans) == names
-    inside, _, crashed, traced = sorted(spans, key=lambda span: span.name)
+    spans = [span for span in spans if span.name not in ("initialize", "server/discover")]
+    calls = ["tools/call", "tools/call misbehave", "tools/call traced"]
+    assert sorted(s.name for s in spans) == [
+        "_OTHER",
+        "inside",
+        "resources/read",
+        *calls,
+        "tools/list",
+    ]
+    _, inside, _, unknown, crashed, traced, _ = sorted(spans, key=lambda span: span.name)
+    assert (
+        attributes(unknown)["error.type"]
+        == attributes(unknown)["rpc.response.status_code"]
+        == "-32602"
+    )
 
     assert (traced.trace_id.hex(), traced.parent_span_id.hex()) == (TRACE_ID, PARENT_ID)
     assert (traced.kind, traced.span_id.hex()) == (Span.SPAN_KIND_SERVER, event["span_id"])
@@ -226,7 +241,8 @@ def test_opentelemetry_gets_one_span_a_call_under_the_callers_trace(marina, coll
     assert attributes(traced)["mcp.protocol.version"] == era
     assert attributes(groups[0].resource)["service.name"] == "marina"
     assert crashed.status.code == Status.STATUS_CODE_ERROR
-    assert attributes(crashed)["error.type"] == "RuntimeError"
+    assert attributes(crashed)["error.type"] == "tool_error"
+    assert attributes(crashed)["exception.type"] == "RuntimeError"
     assert crashed.trace_id.hex() in text_of(failed)
 
 
