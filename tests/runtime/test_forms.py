@@ -5,11 +5,12 @@ from enum import Enum
 from typing import Annotated, Any, Literal
 
 import pytest
-from mcp_types.methods import serialize_server_result
+from mcp_types.methods import parse_server_request, serialize_server_result
 from pydantic import BaseModel, Field, Secret, SecretBytes, SecretStr, create_model
 
-from dockyard import Declined
+from dockyard import Declined, Unsupported
 from dockyard.runtime.core.forms import Form
+from dockyard.runtime.wire.results import question_for
 from dockyard_schema.patterns import DECIMAL
 from tests.runtime.servers import MODERN, accept
 
@@ -131,3 +132,20 @@ def test_a_secret_is_never_asked_for_in_a_form(annotation):
 def test_what_is_not_flat_is_refused_with_the_reason(annotation, reason):
     with pytest.raises(TypeError, match=f"Cannot ask for Answer: `field` is {reason}"):
         form_of(annotation)
+
+
+def test_a_form_takes_the_shape_of_the_first_version_that_had_forms():
+    def asked(annotation):
+        params = {"message": "", "requestedSchema": form_of(annotation).schema}
+        return question_for("2025-06-18", {"method": "elicitation/create", "params": params})
+
+    params = asked(Titled)["params"]
+    assert parse_server_request("elicitation/create", "2025-06-18", params)
+    field = params["requestedSchema"]["properties"]["field"]
+    assert (field["enum"], field["enumNames"], "oneOf" in field) == (
+        ["s", "m"],
+        ["Sail", "Motor"],
+        False,
+    )
+    with pytest.raises(Unsupported):
+        asked(set[Side])

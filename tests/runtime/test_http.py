@@ -10,9 +10,12 @@ from tests.runtime.servers import (
     MODERN,
     PATIENCE,
     HttpServer,
+    StdioServer,
     call,
     events_in,
     eventually,
+    initialize,
+    notification,
     request,
     text_of,
     web,
@@ -141,3 +144,27 @@ def test_sigterm_refuses_new_calls_finishes_those_in_flight_and_ends_streams(mar
         assert server.process.wait(PATIENCE) == 0
         assert server.stderr.splitlines()[-1] == "the marina has closed"
         assert "Traceback" not in server.stderr
+
+
+def test_a_batch_is_answered_in_the_one_version_that_has_them(marina, http_server):
+    opening = initialize()
+    opening["params"]["protocolVersion"] = "2025-03-26"
+    batch = [
+        call("say", {"text": "a"}, era=LEGACY),
+        notification("initialized"),
+        request("no/such", era=LEGACY),
+    ]
+    session = {"mcp-session-id": http_server.client().post(opening).headers["mcp-session-id"]}
+
+    def post(messages, headers=session):
+        return web.post(http_server.url, json=messages, headers=headers)
+
+    with StdioServer(marina, era=LEGACY) as stdio:
+        assert stdio.ask(batch)["error"]["code"] == -32600
+        stdio.ask(opening)
+        for said, unknown in (stdio.ask(batch), post(batch).json()):
+            assert (text_of(said), unknown["error"]["code"]) == ("a", -32601)
+    assert post(batch[1:2]).status_code == 202
+    for refused in ([], [1], batch * 40):
+        assert post(refused).status_code == 400
+    assert post(batch, http_server.client(LEGACY).headers).status_code == 400

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from functools import cache, lru_cache
+from itertools import filterfalse
 
 from mcp import MCPError
 from mcp.server.streamable_http import check_accept_headers
@@ -21,7 +22,7 @@ from dockyard.runtime.http.request import HttpRequest, Refusal
 from dockyard.runtime.wire.clients import Client, handshake_client, session_client
 from dockyard.runtime.wire.envelopes import has_envelope, is_well_formed, modern_client, rejected
 from dockyard.runtime.wire.exchange import Exchange
-from dockyard.runtime.wire.frames import BadFrame, is_request, parse_frame, too_large
+from dockyard.runtime.wire.frames import BATCH_VERSION, BadFrame, is_request, parse_frame, too_large
 from dockyard.runtime.wire.server import Server
 from dockyard.runtime.wire.streams import Stream
 
@@ -58,11 +59,16 @@ class Endpoint:
         limit = self._service.descriptor.max_request_bytes
         if not await request.read_body(limit):
             raise Refusal(413, str(too_large(limit)))
-        message = parse_frame(request.body)
+        takes_batch = request.headers.get(SESSION_HEADER, "").startswith(BATCH_VERSION)
+        message = parse_frame(request.body, takes_batch=takes_batch)
         if self._authenticator and principal:
-            self._authenticator.authorize(request, principal, message)
+            for each in message if isinstance(message, list) else [message]:
+                self._authenticator.authorize(request, principal, each)
+        if isinstance(message, list):
+            return await self._answer_batch(request, message, principal)
         if not is_request(message):
-            return await self._take_message(request, message, principal, is_modern)
+            await self._take_message(request, message, principal, is_modern)
+            return await request.respond(202, b"")
         self.refuse_if_stopping()
         if is_modern or (SESSION_HEADER not in request.headers and has_envelope(message)):
             client = self._modern_client(request, message)
@@ -79,22 +85,8 @@ class Endpoint:
     async def _answer(
         self, request: HttpRequest, message: Json, client: Client, principal: Principal | None
     ) -> None:
-        takes_json, can_stream = _accepted(request.headers.get("accept", "application/json"))
-        if not takes_json or (message["method"] == "subscriptions/listen" and not can_stream):
-            raise Refusal(406, "Accept must list application/json and text/event-stream.")
-        reply = Reply(request, can_stream)
-        exchange = Exchange(
-            message,
-            request.body,
-            client,
-            self._server.sessions,
-            reply.send,
-            session=client.session_key(principal) if client.nonce else "",
-            principal=principal,
-            headers=request.headers,
-        )
-        if not can_stream:
-            exchange.expect_no_answer("The client takes no stream, so the call ended")
+        reply = _reply_to(request, needs_stream=message["method"] == "subscriptions/listen")
+        exchange = self._exchange(request, message, client, principal, reply)
         self._unwatched[exchange] = reply
         if not self._timer:
             self._timer = asyncio.get_running_loop().call_later(_WATCH_SECONDS, self._watch_all)
@@ -106,6 +98,45 @@ class Endpoint:
         if exchange.method == "initialize" and code is None:
             reply.headers = {SESSION_HEADER: client.session_id}
         await reply.finish(_status(code, message, client), frame)
+
+    async def _answer_batch(
+        self, request: HttpRequest, messages: list[Json], principal: Principal | None
+    ) -> None:
+        client, reply = _client_in_session(request), _reply_to(request, needs_stream=False)
+        for message in filterfalse(is_request, messages):
+            await self._take_message(request, message, principal, is_modern=False)
+        if not (requests := list(filter(is_request, messages))):
+            return await request.respond(202, b"")
+        self.refuse_if_stopping()
+        exchanges = [self._exchange(request, each, client, principal, reply) for each in requests]
+        reply.watch(lambda: list(map(Exchange.lose_connection, exchanges)), streams_at_once=False)
+        try:
+            frame = await self._server.serve_batch(exchanges)
+        finally:
+            reply.close()
+        await reply.finish(200, frame)
+
+    def _exchange(
+        self,
+        request: HttpRequest,
+        message: Json,
+        client: Client,
+        who: Principal | None,
+        reply: Reply,
+    ) -> Exchange:
+        exchange = Exchange(
+            message,
+            request.body,
+            client,
+            self._server.sessions,
+            reply.send,
+            session=client.session_key(who) if client.nonce else "",
+            principal=who,
+            headers=request.headers,
+        )
+        if not reply.can_stream:
+            exchange.expect_no_answer("The client takes no stream, so the call ended")
+        return exchange
 
     def _watch_all(self) -> None:
         for exchange, reply in self._unwatched.items():
@@ -149,7 +180,6 @@ class Endpoint:
             request.headers["mcp-protocol-version"]
         ):
             raise rejected(message, rejection)
-        await request.respond(202, b"")
 
     async def _serve_session_stream(self, request: HttpRequest, who: Principal | None) -> None:
         self.refuse_if_stopping()
@@ -167,6 +197,13 @@ class Endpoint:
         finally:
             reply.close()
         await reply.finish(200, None)
+
+
+def _reply_to(request: HttpRequest, *, needs_stream: bool) -> Reply:
+    takes_json, can_stream = _accepted(request.headers.get("accept", "application/json"))
+    if not takes_json or (needs_stream and not can_stream):
+        raise Refusal(406, "Accept must list application/json and text/event-stream.")
+    return Reply(request, can_stream)
 
 
 def _client_in_session(request: HttpRequest) -> Client:

@@ -17,7 +17,7 @@ class Reply:
     def __init__(self, request: HttpRequest, can_stream: bool) -> None:
         self.headers: Mapping[str, str] | None = None
         self._request = request
-        self._can_stream = can_stream
+        self.can_stream = can_stream
         self._streaming: asyncio.Task[None] | None = None
         self._watching: asyncio.Task[None] | None = None
         self._is_closed = False
@@ -52,7 +52,7 @@ class Reply:
             await self._request.respond(status, frame or b"", self.headers)
 
     async def _stream(self, data: bytes) -> None:
-        if self._is_closed or not self._can_stream:
+        if self._is_closed or not self.can_stream:
             return
         # Several tasks write, and any of them may be cancelled while the stream starts.
         if not self._streaming:

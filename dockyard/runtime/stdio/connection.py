@@ -15,7 +15,14 @@ from dockyard.runtime.stdio.pipes import Read
 from dockyard.runtime.wire.clients import Client, handshake_client
 from dockyard.runtime.wire.envelopes import has_envelope, modern_client
 from dockyard.runtime.wire.exchange import Exchange
-from dockyard.runtime.wire.frames import EDGE_BYTES, BadFrame, is_request, parse_frame, too_large
+from dockyard.runtime.wire.frames import (
+    BATCH_VERSION,
+    EDGE_BYTES,
+    BadFrame,
+    is_request,
+    parse_frame,
+    too_large,
+)
 from dockyard.runtime.wire.server import Server
 from dockyard.runtime.wire.streams import Stream
 
@@ -103,19 +110,28 @@ class _Connection:
     def _receive(self, line: bytes | BadFrame) -> None:
         if isinstance(line, BadFrame):
             raise line
-        message = parse_frame(line)
-        if not is_request(message):
-            return self._start(self._pass_on(message))
-        exchange = Exchange(
-            message,
+        takes_batch = self._client is not None and self._client.version == BATCH_VERSION
+        parsed = parse_frame(line, takes_batch=takes_batch)
+        exchanges = []
+        for message in parsed if isinstance(parsed, list) else [parsed]:
+            if is_request(message):
+                exchanges.append(self._exchange(message, line))
+            else:
+                self._start(self._pass_on(message))
+        if exchanges:
+            is_batch = isinstance(parsed, list)
+            self._start(self._serve_batch(exchanges) if is_batch else self._serve(exchanges[0]))
+
+    def _exchange(self, request: Json, line: bytes) -> Exchange:
+        return Exchange(
+            request,
             line,
-            self._client_of(message),
+            self._client_of(request),
             self._server.sessions,
             self._send,
             session=self._session,
             principal=self._principal,
         )
-        self._start(self._serve(exchange))
 
     def _client_of(self, request: Json) -> Client:
         request_id, params = request["id"], request.get("params") or {}
@@ -143,6 +159,9 @@ class _Connection:
         answer = await self._server.serve(exchange)
         if exchange.cancelled_by != "client":
             self._writer.write(answer.frame + b"\n")
+
+    async def _serve_batch(self, exchanges: list[Exchange]) -> None:
+        self._writer.write(await self._server.serve_batch(exchanges) + b"\n")
 
     async def _pass_on(self, message: Json) -> None:
         with suppress(StoreError):

@@ -18,6 +18,7 @@ from dockyard.runtime.core.errors import Failure
 from dockyard.runtime.core.questions import WAIT_SECONDS, Conversation
 from dockyard.runtime.wire.clients import Client
 from dockyard.runtime.wire.frames import request_frame
+from dockyard.runtime.wire.results import question_for
 from dockyard.runtime.wire.sessions import QUESTION_KEY, Send, Sessions, answer_in
 
 logger = logging.getLogger("dockyard")
@@ -89,6 +90,7 @@ class Exchange:
     async def answer(self, questions: Mapping[str, Json]) -> Mapping[str, Json]:
         if self.is_modern:
             raise AnswerLater
+        questions = {key: question_for(self.protocol_version, questions[key]) for key in questions}
         await self.flush()
         if not self._no_answer:
             self._asking = asking = asyncio.create_task(self._ask_each(questions))

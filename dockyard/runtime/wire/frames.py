@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from types import NoneType
 from typing import Any
 
@@ -11,6 +11,8 @@ from pydantic_core import from_json, to_json
 
 from dockyard.runtime.core.content import Json, present
 
+BATCH_VERSION = "2025-03-26"
+MOST_IN_A_BATCH = 100
 MOST_LEVELS = 128
 EDGE_BYTES = 4096
 """How much of each end of a refused message is searched for its id."""
@@ -40,8 +42,8 @@ def too_large(limit: int, head: bytes = b"", tail: bytes = b"") -> BadFrame:
     return BadFrame(INVALID_REQUEST, message, _find_id(head, tail))
 
 
-def parse_frame(frame: bytes) -> Json:
-    """A JSON-RPC request, notification or response. Raises `BadFrame` for anything else."""
+def parse_frame(frame: bytes, *, takes_batch: bool = False) -> Json | list[Json]:
+    """A JSON-RPC request, notification or response, or a batch. Otherwise raises `BadFrame`."""
     try:
         message = from_json(frame)
     except ValueError as error:
@@ -55,11 +57,17 @@ def parse_frame(frame: bytes) -> Json:
     if is_too_deep:
         reason = f"The message is nested more than {MOST_LEVELS} levels deep."
         raise BadFrame(INVALID_REQUEST, reason, _find_id(frame))
-    if not isinstance(message, dict):
-        raise BadFrame(INVALID_REQUEST, "A message is one JSON object. Batches are not supported.")
-    if not _is_json_rpc(message):
+    messages = message if takes_batch and isinstance(message, list) else [message]
+    if not (0 < len(messages) <= MOST_IN_A_BATCH and all(type(each) is dict for each in messages)):
+        batches = f"Only {BATCH_VERSION} has batches, of up to {MOST_IN_A_BATCH}."
+        raise BadFrame(INVALID_REQUEST, f"A message is one JSON object. {batches}")
+    if not all(map(_is_json_rpc, messages)):
         raise BadFrame(INVALID_REQUEST, "This is not a JSON-RPC 2.0 message.", _find_id(frame))
-    return message
+    return message  # type: ignore[no-any-return]
+
+
+def batch_frame(frames: Iterable[bytes]) -> bytes:
+    return b"[%b]" % b",".join(frames)
 
 
 def is_request(message: Json) -> bool:

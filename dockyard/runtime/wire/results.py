@@ -9,7 +9,7 @@ from mcp_types.version import MODERN_PROTOCOL_VERSIONS, is_version_at_least
 from dockyard.runtime.core.caller import Caller
 from dockyard.runtime.core.content import Json, block_json, present
 from dockyard.runtime.core.descriptor import ToolEntry
-from dockyard.runtime.core.errors import PermissionDenied, ToolError
+from dockyard.runtime.core.errors import PermissionDenied, ToolError, Unsupported
 from dockyard.runtime.core.tools import ToolResult
 from dockyard.runtime.wire.listings import is_wrapped
 
@@ -58,6 +58,22 @@ def block_for(version: str, block: Json) -> Json:
     if block["type"] == "audio":
         return block_json(f"[{block['mimeType']} audio, which MCP {version} cannot carry]")
     return block_json(f"{block['name']}: {block['uri']}")
+
+
+def question_for(version: str, question: Json) -> Json:
+    """Before 2025-11-25 a form has no multiple choice, and titles its choices in `enumNames`."""
+    form = question["params"].get("requestedSchema")
+    if form is None or is_version_at_least(version, "2025-11-25"):
+        return question
+    fields = {name: dict(field) for name, field in form["properties"].items()}
+    for field in fields.values():
+        if field["type"] == "array":
+            raise Unsupported("multiple choice")
+        if titled := field.pop("oneOf", None):
+            field["enum"] = [choice["const"] for choice in titled]
+            field["enumNames"] = [choice["title"] for choice in titled]
+    params = question["params"] | {"requestedSchema": form | {"properties": fields}}
+    return question | {"params": params}
 
 
 def _view_meta(entry: ToolEntry, view_id: UUID | None) -> Json:

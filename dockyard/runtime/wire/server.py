@@ -19,7 +19,7 @@ from dockyard.runtime.core.store_driver import StoreError
 from dockyard.runtime.store import open_store
 from dockyard.runtime.wire.codes import REQUEST_CANCELLED
 from dockyard.runtime.wire.exchange import Exchange
-from dockyard.runtime.wire.frames import error_frame, result_frame
+from dockyard.runtime.wire.frames import batch_frame, error_frame, result_frame
 from dockyard.runtime.wire.kernel import Kernel
 from dockyard.runtime.wire.methods import Methods
 from dockyard.runtime.wire.relay import Relay
@@ -103,6 +103,10 @@ class Server:
             self._one_has_ended.set()
             if stop_listening:
                 stop_listening()
+
+    async def serve_batch(self, exchanges: list[Exchange]) -> bytes:
+        answers = await asyncio.gather(*map(self.serve, exchanges))
+        return batch_frame(answer.frame for answer in answers)
 
     async def drain(self) -> None:
         """Give work in flight its time, cancel what is left, and end every stream."""
