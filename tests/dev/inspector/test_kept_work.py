@@ -3,7 +3,8 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.runtime.servers import LEGACY, HttpClient, request
+from tests.dev.inspector.harness import Launched
+from tests.runtime.servers import LEGACY, HttpClient, Process, request
 
 HANDLERS = "harbour/handlers.py"
 A_SAVE = (HANDLERS, "Shipped", "Sent off")
@@ -81,6 +82,25 @@ def test_an_answer_is_not_given_again_to_a_new_question_that_looks_the_same(dev,
     expect(operator.last_call).to_contain_text("Paid")
     asked = operator.sent("elicitation/create" if version == LEGACY else "tasks/update")
     expect(asked).to_have_count(2)
+
+
+def test_a_half_typed_answer_comes_back_when_a_call_that_a_save_ended_is_repeated(dev, visit):
+    operator = visit(dev.url)
+    words = operator.question.get_by_role("textbox", name="Words")
+    operator.speak(LEGACY)
+    operator.offer("Tasks", False)
+    operator.invoke("confirm")
+    operator.type(words, "nearly")
+
+    with dev.saved(*A_SAVE):
+        operator.press("Call again")
+        expect(words).to_have_value("nearly")
+        operator.press("Answer")
+        expect(operator.last_call).to_contain_text("Heard nearly")
+
+        operator.press("Invoke")
+        expect(words).to_have_value("")
+        operator.press("Cancel")
 
 
 def test_a_renamed_field_is_no_longer_sent(dev, visit):
@@ -172,3 +192,19 @@ def test_another_clients_task_is_listed_and_opened_by_its_id(dev, visit, version
     expect(operator.panel.get_by_label("Task history")).to_contain_text("cancelled")
     ended = client.ask(request("tasks/get", task, capabilities=TASKS))
     assert ended["result"]["status"] == "cancelled"
+
+
+def test_an_attached_servers_tasks_and_events_are_read_too(dev, visit, tmp_path):
+    root, env = dev.project.root, {"DOCKYARD_STORE_URL": f"sqlite:///{tmp_path}/store.db"}
+    run = ("-P", "-m", "dockyard", "run", "--transport", "http")
+    with Process(root, *run, env=env | {"DOCKYARD_HTTP_ADDR": "127.0.0.1:0"}) as server:
+        url = server.said(r"Serving \S+ at (\S+/mcp)")[1]
+        HttpClient(url).call("confirm", capabilities=TASKS)
+        with Launched(root, "inspect", "--url", url, "--dir", ".", env=env) as inspector:
+            operator = visit(inspector.url)
+
+            operator.press("Open it")
+            operator.type(operator.question.get_by_role("textbox", name="Words"), "ahoy\n")
+
+            expect(operator.preview).to_contain_text("Heard ahoy")
+            expect(operator.tab("Events")).to_contain_text("task.progress")

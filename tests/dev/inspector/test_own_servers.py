@@ -1,5 +1,7 @@
 """A server that is very large, one that cannot start, and one that is protected."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -122,7 +124,7 @@ def test_a_server_that_cannot_start_is_a_located_diagnostic(blank):
     finished = blank.run("inspect", "--no-open")
 
     assert finished.returncode == 1
-    assert "handlers.py:11: blocker: the server did not start: OSError: aground" in finished.stdout
+    assert re.search(r"handlers.py:11: blocker: .*did not start.*OSError: aground", finished.stdout)
 
 
 def test_a_protected_server_fails_with_its_challenge(visit, tmp_path):

@@ -64,9 +64,15 @@ def test_only_a_loopback_url_is_taken(given):
 
 @pytest.mark.parametrize(
     ("tool", "kind", "content"),
-    [("../harbour", "happy", {}), ("greet", "../../x", {}), ("greet", "happy", {"other": 1})],
+    [
+        ("../harbour", "happy", {}),
+        ("greet", "../../x", {}),
+        ("greet", "happy", {"other": 1}),
+        ("greet", "error", {"input": {"name": "Ada"}, "output_override": {"message": "Ahoy"}}),
+        ("greet", "error", {"input": {"name": 5}, "error": {"message": "No."}}),
+    ],
 )
-def test_only_a_fixture_of_a_declared_tool_is_saved(blank, tool, kind, content):
+def test_only_a_sound_fixture_of_a_declared_tool_is_saved(blank, tool, kind, content):
     before = blank.files()
 
     with pytest.raises(ValueError, match="fixture"):

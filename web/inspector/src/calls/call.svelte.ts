@@ -94,7 +94,8 @@ export class Call {
       this.failure = messageOf(error);
     }
     this.milliseconds = performance.now() - started - this.questions.waitedMs;
-    this.questions.end({ keepsDrafts: !this.task && !this.result && !this.wasCancelled });
+    const hasSucceeded = this.result !== undefined && !this.result.isError;
+    this.questions.end({ keepsDrafts: !hasSucceeded && !this.task && !this.wasCancelled });
     this.#session.close();
     this.onstatus?.();
     if (link.hasLogbook || !this.#session.version) return;
@@ -102,7 +103,7 @@ export class Call {
       type: this.wasCancelled ? "CancelledError" : "ToolError",
       message: "It failed.",
     };
-    const outcome = this.result && !this.result.isError ? {} : { error };
+    const outcome = hasSucceeded ? {} : { error };
     const fields = { phase: "end", payload: { tool: this.tool.name }, ...outcome };
     emit("tool.call", this.trace, { ...fields, duration_ms: this.milliseconds });
   }
