@@ -39,8 +39,10 @@ class Member:
 
     value: Any
     name: str | None = None
-    """Its name in the Python enum. Null in a `Literal`."""
+    """Its name in the Python enum. Null for a plain value in a `Literal`."""
     description: str | None = None
+    enum: str | None = None
+    """In a `Literal` or a map's keys: the entry of `app.types` that it is a member of, if any."""
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,12 @@ class Enum(Node):
 
     members: tuple[Member, ...]
     kind: Literal["enum"] = "enum"
+
+    @property
+    def of(self) -> str | None:
+        """The named enum that all the members come from, as in `Literal[Colour.RED]`."""
+        enums = {member.enum for member in self.members}
+        return enums.pop() if len(enums) == 1 else None
 
 
 @dataclass(frozen=True)

@@ -43,7 +43,7 @@ class NamedType:
     type: Type
     """What `schema` says, and what only the Python class could tell, as a typed graph."""
     uses: tuple[str, ...]
-    """The named types that it refers to directly."""
+    """The named types that it refers to directly, or takes members from."""
     deprecated: bool
     generic: Generic | None
     """For a type such as `Page[Berth]`, the generic type and its arguments."""

@@ -13,7 +13,7 @@ def app_of(schemas):
     """An app that has nothing but a named type for each of `{name: schema}`."""
     types = []
     for name, schema in schemas.items():
-        node = GraphBuilder(schemas.__getitem__, PythonFacts({}, {}, {})).build(schema, {})
+        node = GraphBuilder(schemas.__getitem__, PythonFacts({}, {}, {}, {})).build(schema, {})
         uses = tuple(filter(None, map(referenced_name, walk(schema))))
         types.append(NamedType(name, name, "both", None, schema, None, {}, node, uses, False, None))
     empty = {field.name: None for field in fields(App) if field.default is MISSING}

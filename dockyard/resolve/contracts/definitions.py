@@ -10,6 +10,7 @@ from pydantic_core import to_jsonable_python
 from dockyard.base.codes import report
 from dockyard.base.diagnostics import Diagnostic
 from dockyard.resolve.contracts import defaults, json_forms
+from dockyard.resolve.contracts.enums import MEMBERS
 from dockyard.resolve.contracts.json_forms import plain_text
 from dockyard.resolve.contracts.records import Definition, Place, PythonFacts
 from dockyard.resolve.contracts.schema_builder import (
@@ -68,7 +69,7 @@ class Definitions:
                 continue
             if key in finished:
                 self.types[key] = finished[key]
-                self._pending += finished[key]["uses"]
+                self._pending += finished[key]["uses"] + finished[key]["enums"]
             else:
                 self._define(key)
         if self.has_hand_written_types:
@@ -96,11 +97,12 @@ class Definitions:
             "label": origin.label,
             "schema": {},
             "uses": [],
+            "enums": [],
             "required_tags": [],
             "size": 0,
             "source": self._source,
             "fields": {},
-            "facts": PythonFacts({}, self._members_of(origin.cls), {}),
+            "facts": PythonFacts({}, self._members_of(origin.cls), {}, {}),
         }
         self.types[key] = self._current
         if key not in self._raw:
@@ -115,7 +117,20 @@ class Definitions:
         schema.clear()
         schema |= ordered
         self._current["schema"] = schema
-        self._current["size"] = len([*walk(schema)])
+        subschemas = [*walk(schema)]
+        self._current["size"] = len(subschemas)
+        for place, subschema in enumerate(subschemas):
+            if MEMBERS in subschema:
+                self._borrow_members(place, subschema.pop(MEMBERS))
+
+    def _borrow_members(self, place: int, noted: list[list[str]]) -> None:
+        keys = dict.fromkeys(key for _, key, _ in noted)
+        declared = {key: self._members_of(self._builder.origins[key].cls) for key in keys}
+        self._current["facts"].borrowed[place] = {
+            value: (*declared[key][own], key) for value, key, own in noted if own in declared[key]
+        }
+        self._current["enums"] += keys
+        self._pending += keys
 
     def _members_of(self, cls: type | None) -> dict[str, tuple[str, str | None]]:
         members = {}

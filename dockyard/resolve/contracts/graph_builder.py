@@ -34,6 +34,9 @@ class GraphBuilder:
 
     def build(self, schema: Schema, field_sources: Mapping[str, Position]) -> graph.Type:
         self._own, self._field_sources = schema, field_sources
+        subschemas = [*walk(schema)] if self._facts.borrowed else []
+        self._members: dict[int, Mapping[str, tuple[Any, ...]]] = {id(schema): self._facts.members}
+        self._members |= {id(subschemas[at]): held for at, held in self._facts.borrowed.items()}
         return self._node(schema)
 
     def _node(self, schema: Schema) -> graph.Type:
@@ -88,8 +91,8 @@ class GraphBuilder:
         return graph.Scalar(kind, schema.get("format"), content, constraints=constraints)
 
     def _enum(self, values: Sequence[Any], schema: Schema) -> graph.Enum:
+        declared = self._members.get(id(schema), {})
         # By their text, since a list is not hashable, and to Python `1` equals `True`.
-        declared = self._facts.members if schema is self._own else {}
         members = {repr(v): graph.Member(v, *declared.get(repr(v), ())) for v in values}
         constraints = _constraints(schema, "enum", "const")
         return graph.Enum(tuple(members.values()), constraints=constraints)
@@ -231,7 +234,7 @@ def _is_untyped(node: graph.Type) -> bool:
 
 def _as_text(keys: Schema) -> Schema:
     """A key's schema does not say that it is a string, since it can be nothing else."""
-    if "$ref" in keys:
+    if "$ref" in keys or options_of(keys):
         return keys
     if arms := keys.get("anyOf"):
         return keys | {"anyOf": [*map(_as_text, arms)]}

@@ -125,16 +125,20 @@ class Linked:
     def _unpack(self, name: str) -> NamedType:
         part, place, usage = self.types[name]
         outline, schema = part.outlines[place], self._schema_of(name)
-        _, source, fields, (python_names, members, tags) = part.unpacked[0][place]
-        if tags:
+        _, source, fields, (python_names, members, tags, borrowed) = part.unpacked[0][place]
+        if tags or borrowed:
             names = {part.outlines[used].key: part.names[used] for used in outline.uses}
             tags = {tuple(sorted(names[key] for key in arms)): tag for arms, tag in tags.items()}
+            borrowed = {
+                at: {value: (*member, names[key]) for value, (*member, key) in held.items()}
+                for at, held in borrowed.items()
+            }
         generic = None
         if "[" in outline.label:
             reached = self.reached_from([name])
             generic = generic_of(outline.label, {self._label_of(n): n for n in reached})
         field_sources = {field: Position(*at) for field, at in fields.items()}
-        builder = GraphBuilder(self._schema_of, PythonFacts(python_names, members, tags))
+        builder = GraphBuilder(self._schema_of, PythonFacts(python_names, members, tags, borrowed))
         return NamedType(
             name=name,
             ref=outline.label,

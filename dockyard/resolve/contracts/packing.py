@@ -39,7 +39,7 @@ def pack(
     for contract, key in occurrences:
         definition = shapes[contract]["types"][key]
         looks.append((contract[0], key, forms.digest(key, definition["schema"])))
-        uses.append([places[contract, used] for used in definition["uses"]])
+        uses.append([places[contract, used] for used in definition["uses"] + definition["enums"]])
     groups = group(looks, uses)
     numbers = {member: number for number, members in enumerate(groups) for member in members}
 

@@ -29,6 +29,9 @@ class PythonFacts(NamedTuple):
     """The name and docstring of each member of an enum, by the `repr` of its JSON value."""
     tags: dict[tuple[str, ...], tuple[str, ...]]
     """The names that a union's discriminator goes by, for the union's arms in sorted order."""
+    borrowed: dict[int, dict[str, tuple[str, str | None, str]]]
+    """The members of other enums that a subschema spells out, by its place in `walk`. As in
+    `members`, with the enum last."""
 
 
 class Definition(TypedDict):
@@ -37,6 +40,8 @@ class Definition(TypedDict):
     label: str
     schema: Schema
     uses: list[str]
+    enums: list[str]
+    """Those whose members it spells out, with no reference."""
     required_tags: list[RequiredTags]
     size: int
     """How many subschemas it has."""

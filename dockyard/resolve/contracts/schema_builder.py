@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
-from enum import Flag
+from enum import Enum, Flag
 from functools import reduce
 from operator import or_
 from typing import Any
@@ -16,6 +16,7 @@ from pydantic_core import MISSING, core_schema
 
 from dockyard.resolve.contracts import json_forms
 from dockyard.resolve.contracts.declarations import Declarations
+from dockyard.resolve.contracts.enums import with_key_members, with_literal_members
 from dockyard.resolve.contracts.records import Usage
 from dockyard.resolve.contracts.scalars import ScalarBuilder
 from dockyard_schema.basics import Schema
@@ -195,6 +196,10 @@ class SchemaBuilder(ScalarBuilder):
             built |= {"minimum": 0, "maximum": reduce(or_, members), "examples": members}
         return built
 
+    def literal_schema(self, schema: Any) -> Schema:
+        built = super().literal_schema(schema)
+        return with_literal_members(built, schema["expected"], self.generate_inner)
+
     def tagged_union_schema(self, schema: Any) -> Schema:
         tag = schema["discriminator"]
         paths = [] if callable(tag) else [tag] if isinstance(tag, str) else tag
@@ -221,8 +226,10 @@ class SchemaBuilder(ScalarBuilder):
 
     def _keys(self, key: Schema) -> Schema:
         """The schema of a map's keys, which are strings in JSON. Empty if any string will do."""
-        resolved = key
+        resolved, enum = key, None
         while resolved.get("$ref") in self.definitions:
+            cls = self.origins[resolved["$ref"]].cls
+            enum = resolved["$ref"] if cls and issubclass(cls, Enum) else None
             resolved = self.definitions[resolved["$ref"]]
         if arms := union_arms(resolved):
             forms = [self._keys(arm) for arm in arms]
@@ -233,7 +240,7 @@ class SchemaBuilder(ScalarBuilder):
             return {keyword: value for keyword, value in key.items() if keyword != "type"}
         if (form := json_forms.key_form(resolved)) is None and self.is_input:
             raise PydanticInvalidForJsonSchema("its keys cannot be written as JSON strings")
-        return form or {}
+        return with_key_members(form or {}, resolved, enum)
 
     def ser_schema(self, schema: Any) -> Schema | None:
         if schema["type"] == "function-plain" and "return_schema" not in schema:

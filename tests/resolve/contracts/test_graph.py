@@ -70,6 +70,33 @@ class Home(BaseModel):
     either: Black | Dog
     named: Annotated[NamedCat | Dog, Field(discriminator="pet_type")]
 
+class Method(enum.StrEnum):
+    CARD = "card"
+    "By card."
+    CASH = "cash"
+    BANK = "bank"
+
+class Level(enum.IntEnum):
+    ONE = 1
+    TWO = 2
+
+class Card(BaseModel):
+    method: Literal[Method.CARD] = Method.CARD
+
+class Other(BaseModel):
+    method: Literal[Method.CASH, Method.BANK]
+
+Top = TypeAliasType("Top", Literal[Level.TWO])
+
+class Borrower(BaseModel):
+    payment: Annotated[Card | Other, Field(discriminator="method")]
+    plain: Literal["card"]
+    mixed: list[Literal[Method.CARD, Level.ONE, "other"] | None]
+    by_level: dict[Level, int]
+    by_priority: dict[Priority, int]
+    by_either: dict[Level | Literal[Method.CASH], int]
+    by_alias: dict[Top, int]
+
 class Sail(BaseModel):
     kind: Literal["sail"] = Field(serialization_alias="type")
 
@@ -97,7 +124,7 @@ NULL = graph.Scalar("null")
 
 @pytest.fixture(scope="module")
 def app(tmp_path_factory):
-    tools = {"a": ("Plain", "Drive"), "b": ("Home", "Generics")}
+    tools = {"a": ("Plain", "Drive"), "b": ("Home", "Generics"), "c": ("Borrower", "Borrower")}
     return pipeline.describe(
         Project(harbour(tmp_path_factory.mktemp("graph"), tools, CONTRACTS).root)
     )
@@ -136,10 +163,41 @@ def test_an_enum_has_its_members_names(app):
     )
 
 
+def members_in(node):
+    enums = (held for held in graph.nodes_in(node) if held.kind == "enum")
+    return [(member.value, member.enum, member.name) for held in enums for member in held.members]
+
+
+@pytest.mark.parametrize("usage", ["Input", "Output"])
+def test_a_literal_and_a_key_keep_their_enum(app, usage):
+    fields = {name: field.type for name, field in fields_of(app, f"Borrower{usage}").items()}
+    levels = [("1", "Level", "ONE"), ("2", "Level", "TWO")]
+    assert {name: members_in(node) for name, node in fields.items()} == {
+        "payment": [],
+        "plain": [("card", None, None)],
+        "mixed": [("card", "Method", "CARD"), (1, "Level", "ONE"), ("other", None, None)],
+        "by_level": levels,
+        "by_priority": [("1", "Priority", "LOW"), ("2", "Priority", "HIGH")],
+        "by_either": [*levels, ("cash", "Method", "CASH")],
+        "by_alias": levels[1:],
+    }
+    assert (fields["by_level"].keys.of, fields["mixed"].item.without_null.of) == ("Level", None)
+    [tag] = app.resolve(fields["payment"].tag.cases[0].type).fields
+    assert tag.type.members == (graph.Member("card", "CARD", "By card.", "Method"),)
+    assert members_in(app.types_by_name["Level"].type) == [(1, None, "ONE"), (2, None, "TWO")]
+    assert len(app.types_by_name["Method"].type.members) == 3
+
+
+def test_a_borrowed_member_leaves_no_trace_in_the_published_schema(app):
+    schema = app.tools_by_name["c"].input.schema
+    assert schema["properties"]["by_level"]["propertyNames"] == {"enum": ["1", "2"]}
+    assert "Method" not in json.dumps(schema)
+
+
 def test_collections(app):
     fields = {name: field.type for name, field in fields_of(app, "Plain").items()}
     names = graph.List(graph.Scalar("string"), constraints={"uniqueItems": True})
-    assert fields["paint"] == graph.Map(graph.Enum((graph.Member("1"), graph.Member("2"))), names)
+    assert fields["paint"].values == names
     point = graph.Tuple((graph.Scalar("number"),) * 2, required=1, defaults=(0,))
     assert app.resolve(fields["at"]) == point
     assert fields["held"].content == graph.List(graph.Scalar("integer"))
@@ -186,7 +244,7 @@ def test_a_generics_arguments_are_references(app):
 def test_uses_names_what_the_graph_refers_to(app):
     for named in app.types:
         referred = {node.name for node in graph.nodes_in(named.type) if isinstance(node, Ref)}
-        assert set(named.uses) == referred
+        assert set(named.uses) == referred | {enum for _, enum, _ in members_in(named.type) if enum}
     reached = app.types_reached_from(["NamedCat"])
     assert [named.name for named in reached] == ["Black", "NamedCat", "White"]
 
