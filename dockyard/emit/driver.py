@@ -15,8 +15,19 @@ from dockyard.resolve.catalog import APP, Catalog, Unit
 from dockyard.resolve.results import Results
 from dockyard.resolve.run import Run
 
-Ask = Callable[[Request[Any]], tuple[Response, Facts | None]]
-"""Runs a generator. The facts are all that it read; None if that cannot be known."""
+
+class Answer(NamedTuple):
+    """What came of running a generator."""
+
+    response: Response
+    facts: Facts | None
+    """All that it read; None if that cannot be known."""
+    using_positions: Collection[Unit] = ()
+    """The units whose output depends on a line or a column."""
+
+
+Ask = Callable[[Request[Any]], Answer]
+"""Runs a generator."""
 
 Piece = tuple[str, int | None, str]
 """A path and a section, with the section's text. For a whole file: None, with its hash."""
@@ -104,17 +115,17 @@ class Driver:
         if not kept.kinds:
             return None
         units = [unit for unit in catalog.fingerprints if unit in stale]
-        response, facts = self._ask(request_for(self.selected, catalog, units))
+        response, facts, placed = self._ask(request_for(self.selected, catalog, units))
         if not response.incremental or not set(_kinds_in(response)) <= set(kept.kinds):
             return None
         outputs = outputs_of(response)
         for unit in units:
-            self._keep(results, unit, outputs.get(unit, Output()))
+            self._keep(results, unit, outputs.get(unit, Output()), uses_positions=unit in placed)
         return self._save(kept, facts)
 
     def _start_anew(self, catalog: Catalog) -> _Kept:
         """Ask for everything."""
-        response, facts = self._ask(request_for(self.selected, catalog))
+        response, facts, placed = self._ask(request_for(self.selected, catalog))
         outputs = outputs_of(response)
         if unknown := outputs.keys() - catalog.fingerprints.keys():
             kind, name = min(unknown)
@@ -124,7 +135,8 @@ class Driver:
         if kinds:
             for unit in catalog.fingerprints:
                 if unit[0] in kinds:
-                    self._keep(results, unit, outputs.get(unit, Output()))
+                    output = outputs.get(unit, Output())
+                    self._keep(results, unit, output, uses_positions=unit in placed)
         else:
             ordered = [outputs[unit] for unit in catalog.fingerprints if unit in outputs]
             files = [file for output in ordered for file in output.files]
@@ -132,9 +144,7 @@ class Driver:
             self._keep(results, APP, Output(files, found), uses_positions=True)
         return self._save(_Kept(catalog.settings_fingerprint, kinds, {}, results.by_unit), facts)
 
-    def _keep(
-        self, results: Results, unit: Unit, output: Output, *, uses_positions: bool = False
-    ) -> None:
+    def _keep(self, results: Results, unit: Unit, output: Output, *, uses_positions: bool) -> None:
         pieces: list[Piece] = []
         for file in output.files:
             if file.section is None:

@@ -1,10 +1,13 @@
 """The job that a child process runs for a custom generator written in Python."""
 
+import io
 import os
 import pickle
 import sys
 from collections.abc import Iterator
+from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from pkgutil import resolve_name
 from tempfile import gettempdir
@@ -13,6 +16,7 @@ from typing import Any
 from pydantic_core import to_json
 
 from dockyard.emit.invoke import BadOptions, invoke
+from dockyard.emit.positions import using_positions
 from dockyard.resolve.child.places import summarize, where_raised
 from dockyard.resolve.child.watch import Watch
 
@@ -35,7 +39,12 @@ def run_plugin(payload: dict[str, Any], watch: Watch) -> Iterator[dict[str, Any]
     watch.allow(payload["seconds"])
     answer: dict[str, Any]
     try:
-        answer = {"response": to_json(invoke(resolve_name(payload["function"]), request))}
+        ask = partial(invoke, resolve_name(payload["function"]))
+        response = ask(request)
+        answer = {"response": to_json(response)}
+        watch.allow(payload["seconds"])
+        with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
+            answer["using_positions"] = using_positions(request, response, ask)
     except BadOptions as error:
         answer = {"bad_options": error.faults}
     except BaseException as error:

@@ -97,7 +97,7 @@ class Response:
     incremental: bool = False
     """A promise that lets Dockyard ask only for what changed. The output for a tool or a type
     depends on that one, the types that it reaches and the app's own fields. `files` and
-    `diagnostics` depend on no schema and no named type. No file holds a line or a column."""
+    `diagnostics` depend on no schema and no named type."""
     reads: Sequence[str] = ()
     """For an incremental command: the files, beyond those that its `command` names, on which its
     output depends. Relative to the project, or absolute."""

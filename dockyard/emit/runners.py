@@ -10,10 +10,10 @@ from typing import Any
 from pydantic_core import to_json
 
 from dockyard.base.process import how_it_ended, last_words, started
-from dockyard.cache.facts import Facts
 from dockyard.cache.inputs import Inputs
-from dockyard.emit.driver import Ask
+from dockyard.emit.driver import Answer, Ask
 from dockyard.emit.invoke import BadOptions, GeneratorFailure, invoke
+from dockyard.emit.positions import using_positions
 from dockyard.emit.protocol import Generator, Request, Response
 from dockyard.emit.responses import read_response
 from dockyard.emit.selection import Selected
@@ -36,21 +36,21 @@ def runner_for(selected: Selected, import_paths: list[str], run: Run, *, soon: b
     for jobs in waiting:
         jobs.warm_up()
 
-    def ask(request: Request[Any]) -> tuple[Response, Facts | None]:
+    def ask(request: Request[Any]) -> Answer:
         with waiting.pop() if waiting else run.jobs(_PLUGIN_JOB) as jobs:
             return _run_in_child(selected, import_paths, jobs, request)
 
     return ask
 
 
-def run_here(generator: Generator, request: Request[Any]) -> tuple[Response, Facts]:
-    """Run a generator in this process, as for a built-in, which reads nothing of the project."""
-    return invoke(generator, request), {}
+def run_here(generator: Generator, request: Request[Any]) -> Answer:
+    """Run a generator in this process. A built-in reads no file, and writes no position in one."""
+    return Answer(invoke(generator, request), {})
 
 
 def _run_in_child(
     selected: Selected, import_paths: list[str], jobs: Jobs, request: Request[Any]
-) -> tuple[Response, Facts | None]:
+) -> Answer:
     payload = {
         "function": selected.function,
         "request": pickle.dumps(request),
@@ -69,13 +69,12 @@ def _run_in_child(
         raise GeneratorFailure(answer["failure"], where=where)
     response = read_response(answer["response"])
     if outcome.facts is None:
-        return response, None
-    return response, {k: v for facts in (*outcome.facts, answer["facts"]) for k, v in facts.items()}
+        return Answer(response, None)
+    read = {k: v for facts in (*outcome.facts, answer["facts"]) for k, v in facts.items()}
+    return Answer(response, read, set(answer["using_positions"]))
 
 
-def _run_command(
-    selected: Selected, inputs: Inputs, request: Request[Any]
-) -> tuple[Response, Facts | None]:
+def _run_command(selected: Selected, inputs: Inputs, request: Request[Any]) -> Answer:
     name, *arguments = selected.command
     program = os.fspath(inputs.root / name) if "/" in name else which(name) or name
     # Before it runs, so that an edit made meanwhile is seen by the next run.
@@ -84,14 +83,15 @@ def _run_command(
         inputs.note(f"signature:{program}")
         for argument in arguments:
             _depend_on(argument, inputs)
-    response = _response_of([program, *arguments], selected, inputs, request)
+    ask = partial(_response_of, [program, *arguments], selected, inputs)
+    response = ask(request)
     if not response.incremental:
         # Nothing tells what another program has read.
-        return response, None
+        return Answer(response, None)
     with inputs.recording(keep=False) as listed:
         for path in response.reads:
             _depend_on(path, inputs)
-    return response, facts | listed
+    return Answer(response, facts | listed, set(using_positions(request, response, ask)))
 
 
 def _depend_on(path: str, inputs: Inputs) -> None:

@@ -95,8 +95,14 @@ class Catalog:
 
     @cached_property
     def settings_fingerprint(self) -> str:
-        """A digest of the app's own fields, such as its name, which every excerpt has."""
-        return digest_text(self._settings)
+        """A digest of the app's own fields, such as its name, but for lines and columns."""
+        extensions = self._settings.extensions
+        unplaced = [(key, held.value, held.source.path) for key, held in extensions.items()]
+        return digest_text([replace(self._settings, extensions={}), unplaced])
+
+    @cached_property
+    def _settings_positions(self) -> str:
+        return digest_text([held.source for held in self._settings.extensions.values()])
 
     @cached_property
     def fingerprints(self) -> dict[Unit, str]:
@@ -118,7 +124,8 @@ class Catalog:
         """A unit's fingerprint with its lines and columns. That of `APP` covers the whole IR."""
         kind, name = unit
         if kind == "type":
-            return self.fingerprints[unit] + self._linked.types[name].part.digest
+            part = self._linked.types[name].part
+            return self.fingerprints[unit] + part.digest + self._settings_positions
         if kind == "tool":
             parts = [self._linked.contracts[use].part.digest for use in self._uses[name]]
             return "".join([self.fingerprints[unit], self.manifest.digest, *parts])

@@ -3,13 +3,17 @@
 import json
 import shutil
 import sys
+from functools import partial
+from pkgutil import resolve_name
 
 import pytest
 
-from dockyard import replay
+from dockyard import pipeline, replay
 from dockyard.base.project import Project
 from dockyard.emit import driver
-from dockyard.plugin import File, Output, Response, run_generator
+from dockyard.emit.invoke import invoke
+from dockyard.emit.positions import using_positions
+from dockyard.plugin import File, Output, Request, Response, run_generator
 from dockyard_generators import BUILT_INS
 from tests.support.programs import REPOSITORY
 from tests.support.projects import ScratchProject, harbour
@@ -145,6 +149,53 @@ def test_a_kept_diagnostic_follows_its_line(listed, generate):
     assert lines() == [9]
     listed.replace("harbour/contracts.py", "class Size", "\n\nclass Size")
     assert lines() == [11]
+
+
+@pytest.mark.parametrize("moved", ["dockyard.app.yaml", "more.yaml"])
+def test_moving_a_custom_option_asks_for_no_tool_or_type(listed, generate, moved):
+    listed.append("dockyard.app.yaml", "x-owner: port\ninclude: [more.yaml]\n")
+    more = "x-book: &book {input: harbour.contracts.Book}\ntools: [{name: more, <<: *book}]\n"
+    listed.write({"more.yaml": more})
+    generate(listed)
+    listed.write({moved: "# A comment.\n" + listed.read(moved)})
+    assert set().union(*generate(listed)[0].values()) == {""}
+    listed.replace("dockyard.app.yaml", "x-owner: port", "x-owner: town")
+    assert generate(listed)[0]["list"] == EVERYTHING
+
+
+def test_a_file_that_holds_a_line_follows_it(listed, generate):
+    listed.append("dockyard.app.yaml", "x-owner: port\n")
+    if "import json" in listed.read("lister.py"):
+        tool, owner = 't["source"]["line"]', "app['extensions']['x-owner']['source']['line']"
+        listed.replace("lister.py", 'str(t["input"]["schema"])', f"str({tool})")
+        own = "named['source']['line']"
+    else:
+        listed.replace("lister.py", "str(t.input.schema)", "str(t.source.line)")
+        own, owner = "named.source.line", "request.app.extensions['x-owner'].source.line"
+    lines = f"{{{own} if fields == ['size'] else {owner} if fields == ['nights'] else 0}}"
+    listed.replace("lister.py", "{fields}", lines)
+    generate(listed)
+    line = int(listed.read("out/find.txt"))
+    for path in ("dockyard.app.yaml", "harbour/contracts.py"):
+        listed.write({path: "# A comment.\n" + listed.read(path)})
+        assert "Size" not in generate(listed)[0]["list"]
+        assert_current(listed)
+    assert int(listed.read("out/find.txt")) == line + 1
+
+
+@pytest.mark.parametrize("name", BUILT_INS)
+def test_no_built_in_writes_a_position(everything, name):
+    ask = partial(invoke, resolve_name(f"dockyard_generators.{name}:generate"))
+    request = Request(options={}, out="out", app=everything)
+    outputs = driver.outputs_of(response := ask(request))
+    assert all(outputs[unit].diagnostics for unit in using_positions(request, response, ask))
+
+
+@pytest.fixture(scope="module")
+def everything(tmp_path_factory):
+    project = ScratchProject(tmp_path_factory.mktemp("everything"))
+    lay_over(project, REPOSITORY / "golden/emits-everything/project")
+    return pipeline.describe(Project(project.root))
 
 
 def test_a_file_that_was_changed_or_deleted_is_made_again(listed, generate):
