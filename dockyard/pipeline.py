@@ -4,15 +4,15 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from dockyard.base.diagnostics import Diagnostic
+from dockyard.base.diagnostics import Diagnostic, has_blocker
 from dockyard.base.project import Project, find_project
 from dockyard.base.templates import preload_jinja
 from dockyard.checks import drift
-from dockyard.checks.agreement import cross_check_disk, cross_check_plan
+from dockyard.checks.agreement import CrossCheck, cross_check_disk
 from dockyard.checks.discovery import with_new_views
 from dockyard.checks.gates import gates, missing_files
 from dockyard.checks.review import reviewed
-from dockyard.emit.apply import apply, exclusively
+from dockyard.emit.apply import applying, exclusively
 from dockyard.emit.compare import Comparison, compare, read_records
 from dockyard.emit.driver import Driver
 from dockyard.emit.plan import Plan
@@ -48,13 +48,19 @@ def generate(run: Run) -> Report:
         recorded = read_records(run.inputs)
         catalog = resolve(run, started)
 
+        cross_check = CrossCheck(catalog, run, is_first=_is_first_run(drivers))
         planned = emit(run, catalog, drivers)
-        disagreements = cross_check_plan(planned, run)
+        disagreements = cross_check.start(planned)
 
         comparison = compare(planned.files, recorded, run.inputs)
-        run.stop_at(*run.findings(), *comparison.obstacles, *disagreements)
+        run.note(*comparison.obstacles)
+        if has_blocker(run.findings()):
+            run.stop_at(*run.findings(), *disagreements())
         warnings = drift.kept_orphans(comparison) + _other_findings(run, planned, comparison)
-        report = apply(planned, comparison, handlers.stubs_wanted, new_manifest, run.inputs)
+        with applying(
+            planned, comparison, handlers.stubs_wanted, new_manifest, run.inputs
+        ) as report:
+            run.stop_at(*disagreements())
     run.note(*map(_eased, warnings))
     return replace(report, diagnostics=run.findings())
 
@@ -71,13 +77,15 @@ def validate(run: Run) -> Report:
         recorded = read_records(run.inputs)
         catalog = resolve(run, started)
 
+        cross_check = CrossCheck(catalog, run, is_first=_is_first_run(drivers))
         planned = emit(run, catalog, drivers)
 
         comparison = compare(planned.files, recorded, run.inputs)
         if comparison.states or comparison.obstacles:
             run.note(*cross_check_disk(planned, run.inputs))
         else:
-            run.note(*cross_check_plan(planned, run))
+            disagreements = cross_check.start(planned)
+            run.note(*disagreements())
     run.note(*comparison.obstacles, *drift.staleness(comparison, planned, run.inputs))
     run.note(*_other_findings(run, planned, comparison))
     return Report(run.findings())
@@ -122,9 +130,13 @@ def load_generators(run: Run, started: Started) -> list[Driver]:
     """Get the generators ready while the contracts are being imported."""
     paths, soon = started.layout.import_paths, started.contracts.has_work
     drivers = [Driver(g, runner_for(g, paths, run, soon=soon), run) for g in started.generators]
-    if soon and any(driver.selected.is_built_in and driver.is_new for driver in drivers):
+    if soon and _is_first_run(drivers):
         preload_jinja()
     return drivers
+
+
+def _is_first_run(drivers: list[Driver]) -> bool:
+    return any(driver.selected.is_built_in and driver.is_new for driver in drivers)
 
 
 def emit(run: Run, catalog: Catalog, drivers: list[Driver]) -> Plan:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 
 from dockyard.base.codes import report
 from dockyard.base.diagnostics import Diagnostic
@@ -20,30 +21,63 @@ _JOB = "dockyard.checks.agreement_job:run_job"
 _TOOLS_PER_PROCESS = 250
 
 
-def cross_check_plan(plan: Plan, run: Run) -> list[Diagnostic]:
-    """How the planned TypeScript and the planned schemas disagree."""
-    catalog, path = plan.catalog, _typescript_path(plan.catalog)
-    if path not in plan.files:
-        return _not_written(catalog)
-    # A tool's pass holds while the tool, both generators and the files' frames stay the same.
-    names = {plan.files[path].generator, "jsonschema"}
-    writers = [each for name, each in plan.generated.items() if name in names]
-    key = [(writer.edition, writer.pieces.get(APP)) for writer in writers]
-    earlier = run.cache.get(_PASSES, key)
-    passes = Results(catalog, earlier or {})
-    unproven = passes.stale(["tool"])
-    if earlier is not None and not unproven:
-        return []
+class CrossCheck:
+    """Checks a plan. Child processes check a large one, while this one goes on to write it."""
 
-    if not _excerpts_agree(plan, path, unproven, run):
-        # Only the whole file gives a finding its true line.
-        whole = _files(plan.content_of(path) or b"", catalog, catalog.tool_names, plan.content_of)
-        if findings := disagreements(whole):
-            return findings
-    for unit in unproven:
-        passes.keep(unit)
-    run.cache.put(_PASSES, key, passes.by_unit, {})
-    return []
+    def __init__(self, catalog: Catalog, run: Run, *, is_first: bool) -> None:
+        """With `is_first`, no tool has passed yet, so a process can start loading now."""
+        self._catalog, self._run = catalog, run
+        self._path = _typescript_path(catalog)
+        self._jobs = run.jobs(_JOB)
+        if is_first and _process_count(len(catalog.tool_names)):
+            self._jobs.warm_up()
+
+    def start(self, plan: Plan) -> Callable[[], list[Diagnostic]]:
+        """Returns a function that waits, and tells how the TypeScript and the schemas disagree."""
+        if self._path not in plan.files:
+            return partial(_not_written, self._catalog)
+        # A tool's pass holds while the tool, both generators and the files' frames stay the same.
+        names = {plan.files[self._path].generator, "jsonschema"}
+        writers = [each for name, each in plan.generated.items() if name in names]
+        key = [(writer.edition, writer.pieces.get(APP)) for writer in writers]
+        earlier = self._run.cache.get(_PASSES, key)
+        passes = Results(self._catalog, earlier or {})
+        unproven = passes.stale(["tool"])
+        if earlier is not None and not unproven:
+            return list
+        excerpts_agree = self._start_excerpts(plan, unproven)
+
+        def finish() -> list[Diagnostic]:
+            # Only the whole file gives a finding its true line.
+            if not excerpts_agree() and (findings := disagreements(self._whole(plan))):
+                return findings
+            for unit in unproven:
+                passes.keep(unit)
+            self._run.cache.put(_PASSES, key, passes.by_unit, {})
+            return []
+
+        return finish
+
+    def _start_excerpts(self, plan: Plan, tools: list[Unit]) -> Callable[[], bool]:
+        """Check just these tools. The function that it returns tells whether that proved them."""
+        path, count = self._path, _process_count(len(tools))
+        is_in_sections = any(_sections(plan, path, [APP]))
+        if not is_in_sections or (not count and len(tools) == len(self._catalog.tool_names)):
+            return lambda: False
+        if not count:
+            return lambda: not disagreements(_excerpt(plan, path, tools))
+        self._jobs.start([], [_excerpt(plan, path, tools[start::count]) for start in range(count)])
+        return lambda: all(outcome.results == [True] for outcome in self._jobs.outcomes())
+
+    def _whole(self, plan: Plan) -> Files:
+        typescript = plan.content_of(self._path) or b""
+        return _files(typescript, self._catalog, self._catalog.tool_names, plan.content_of)
+
+
+def _process_count(tools: int) -> int:
+    """How many child processes are worth starting for so many tools."""
+    cores = os.cpu_count() or 1
+    return min(cores, tools // _TOOLS_PER_PROCESS) if cores > 1 else 0
 
 
 def cross_check_disk(plan: Plan, inputs: Inputs) -> list[Diagnostic]:
@@ -54,22 +88,6 @@ def cross_check_disk(plan: Plan, inputs: Inputs) -> list[Diagnostic]:
     if (typescript := inputs.read(path)) is None:
         return []
     return disagreements(_files(typescript, catalog, catalog.tool_names, inputs.read))
-
-
-def _excerpts_agree(plan: Plan, path: str, tools: list[Unit], run: Run) -> bool:
-    """Check just these tools, shared out among the cores. False if that does not prove them."""
-    is_in_sections = any(_sections(plan, path, [APP]))
-    count = max(1, min(os.cpu_count() or 1, len(tools) // _TOOLS_PER_PROCESS))
-    if not is_in_sections or (count == 1 and len(tools) == len(plan.catalog.tool_names)):
-        return False
-    own, *others = (tools[start::count] for start in range(count))
-    with run.jobs(_JOB) as jobs:
-        if others:
-            jobs.warm_up()
-            jobs.start([], [_excerpt(plan, path, share) for share in others])
-        if disagreements(_excerpt(plan, path, own)):
-            return False
-        return all(outcome.results == [True] for outcome in jobs.outcomes())
 
 
 def _excerpt(plan: Plan, path: str, tools: list[Unit]) -> Files:

@@ -42,14 +42,18 @@ def exclusively(root: Path) -> Iterator[bool]:
         yield has_waited
 
 
-def apply(
+@contextmanager
+def applying(
     plan: Plan,
     comparison: Comparison,
     stubs_wanted: list[tuple["Need", "Module"]],
     manifest: bytes | None,
     inputs: Inputs,
-) -> Report:
-    """Write and delete, all or nothing. `manifest` is its new content, if it is to change."""
+) -> Iterator[Report]:
+    """Write and delete, all or nothing: the files are put in place unless the block raises.
+
+    `manifest` is its new content, if it is to change.
+    """
     root, states = inputs.root, comparison.states
     generated = {path: plan.content_of(path) or b"" for path in states if path in plan.files}
     deletions = [path for path, state in states.items() if state == "orphaned"]
@@ -65,6 +69,8 @@ def apply(
         intended = "".join(f"staging {path}\n" for path in writes)
         write_files(root, {JOURNAL: comparison.journal + intended.encode()})
     with staged(root, writes, deletions, comparison.displaced):
+        stubs = list(dict.fromkeys(need.reference for need, _ in stubs_wanted))
+        yield Report([], sorted(writes), sorted(deletions), stubs)
         for path in edited:
             if Inputs(root).read(path) != inputs.read(path):
                 message = f"`{path}` changed while Dockyard was running, so nothing was written"
@@ -72,8 +78,6 @@ def apply(
     (root / JOURNAL).unlink(missing_ok=True)
     if inputs.read(EDITOR_SCHEMA) != (schema := published_schema("manifest")):
         write_files(root, {EDITOR_SCHEMA: schema})
-    stubs = list(dict.fromkeys(need.reference for need, _ in stubs_wanted))
-    return Report([], sorted(writes), sorted(deletions), stubs)
 
 
 def _is_inside(path: str, inputs: Inputs) -> bool:

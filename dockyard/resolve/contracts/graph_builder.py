@@ -20,6 +20,7 @@ _PLAIN_SCALARS = {kind: graph.Scalar(kind) for kind in _SCALAR_KINDS}
 _ANNOTATIONS = frozenset({"title", "description", "default", "deprecated"})
 _OF_A_PLAIN_SCALAR = _ANNOTATIONS | {"type"}
 _OF_A_PLAIN_REFERENCE = _ANNOTATIONS | {"$ref"}
+_OF_A_PLAIN_UNION = _ANNOTATIONS | {"anyOf"}
 _NOT_CONSTRAINTS = _OF_A_PLAIN_SCALAR | {"examples"}
 _COMBINING = frozenset({"$ref", "not", "enum", "const", "anyOf", "oneOf", "allOf"})
 _OF_COLLECTIONS = {"items", "prefixItems", "properties", "additionalProperties", "propertyNames"}
@@ -45,6 +46,8 @@ class GraphBuilder:
             return _PLAIN_SCALARS[kind]
         if "$ref" in schema and _OF_A_PLAIN_REFERENCE.issuperset(schema):
             return _plain_reference(schema["$ref"])
+        if schema.get("anyOf") and _OF_A_PLAIN_UNION.issuperset(schema):
+            return self._union(union_arms(schema))
         if isinstance(kind, str) and _COMBINING.isdisjoint(schema):
             node = self._of_kind(kind, schema)
         else:

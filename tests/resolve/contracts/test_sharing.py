@@ -129,8 +129,10 @@ def test_the_cross_check_catches_a_faulty_generator_on_every_route(large, monkey
     if route == "after an edit":
         assert replay.generate(Project(large.root)).written
     large.append("harbour/m2.py", "    flag: bool\n")
+    before = large.files()
     for _ in range(2):
         report = replay.generate(Project(large.root))
+        assert large.files() == before
         [found] = [found for found in report.diagnostics if found.severity == "blocker"]
         assert (found.code, report.written) == ("drift/typescript-mismatch", [])
         assert "`t2_29`: `input.flag`" in found.message
