@@ -30,7 +30,7 @@ BLOCKERS = {
     "handler/signature": "A handler's parameters or annotations disagree with the manifest.",
     "handler/broken-import": "A handler module imports something that the project does not have.",
     "handler/syntax": "A handler module cannot be parsed.",
-    "generator/not-found": "No built-in, entry point or program has the generator's name.",
+    "generator/not-found": "A generator's name, or its `module`, leads to nothing that can run.",
     "generator/options": "A generator's options are not what it declares.",
     "generator/failed": "A generator crashed, hung, wrote to disk or gave a malformed response.",
     "generator/path": "A generator's folder or file is not a safe path inside the project.",

@@ -7,7 +7,7 @@ from dockyard.base.codes import report
 from dockyard.base.diagnostics import Diagnostic
 from dockyard.cache.facts import Facts, digest_text
 from dockyard.cache.inputs import Inputs
-from dockyard.emit.invoke import BadOptions, GeneratorFailure
+from dockyard.emit.invoke import BadOptions, GeneratorFailure, NoSuchFunction
 from dockyard.emit.lock import content_hash
 from dockyard.emit.protocol import Output, Request, Response, ToGenerate
 from dockyard.emit.selection import Selected
@@ -88,6 +88,12 @@ class Driver:
                 for steps, fault in error.faults
             ]
             return Generated(selected, {}, {}, faults)
+        except NoSuchFunction as missing:
+            self._run.inputs.is_volatile = True
+            message = f"generator `{selected.name}`: {missing.reason}"
+            where = manifest.at(*selected.path, "module")
+            fault = report("generator/not-found", message, where, missing.hint)
+            return Generated(selected, {}, {}, [fault])
         except GeneratorFailure as failure:
             self._run.inputs.is_volatile = True
             message = f"generator `{selected.name}` {failure}"
@@ -132,16 +138,13 @@ class Driver:
             raise GeneratorFailure(f"gave `by_{kind}` for `{name}`, which is not a {kind}")
         results = Results(catalog, {})
         kinds = _kinds_in(response) if response.incremental else ()
-        if kinds:
-            for unit in catalog.fingerprints:
-                if unit[0] in kinds:
-                    output = outputs.get(unit, Output())
-                    self._keep(results, unit, output, uses_positions=unit in placed)
-        else:
-            ordered = [outputs[unit] for unit in catalog.fingerprints if unit in outputs]
-            files = [file for output in ordered for file in output.files]
-            found = [each for output in ordered for each in output.diagnostics]
-            self._keep(results, APP, Output(files, found), uses_positions=True)
+        if not kinds:
+            # The fingerprint of `APP`, with positions, covers the whole IR.
+            placed = {APP}
+        for unit in catalog.fingerprints:
+            if unit[0] in kinds or unit in outputs:
+                output = outputs.get(unit, Output())
+                self._keep(results, unit, output, uses_positions=unit in placed)
         return self._save(_Kept(catalog.settings_fingerprint, kinds, {}, results.by_unit), facts)
 
     def _keep(self, results: Results, unit: Unit, output: Output, *, uses_positions: bool) -> None:
@@ -194,6 +197,12 @@ def outputs_of(response: Response) -> dict[Unit, Output]:
     outputs |= {("tool", name): output for name, output in (response.by_tool or {}).items()}
     outputs |= {("type", name): output for name, output in (response.by_type or {}).items()}
     return outputs
+
+
+def describe(unit: Unit) -> str:
+    """A unit, as a message names it."""
+    kind, name = unit
+    return "its own `files` and `diagnostics`" if unit == APP else f"the {kind} `{name}`"
 
 
 def _kinds_in(response: Response) -> tuple[str, ...]:

@@ -19,6 +19,13 @@ class BadOptions(Exception):
         self.faults = faults
 
 
+class NoSuchFunction(Exception):
+    """A generator's `module` names no function."""
+
+    def __init__(self, reason: str, hint: str) -> None:
+        self.reason, self.hint = reason, hint
+
+
 class GeneratorFailure(Exception):
     """A generator gave no usable response. The message follows the generator's name."""
 

@@ -1,5 +1,6 @@
 """Read a generator's response from JSON."""
 
+import re
 from dataclasses import MISSING, fields
 from functools import cache
 from typing import Any
@@ -13,6 +14,7 @@ from dockyard.emit.protocol import File, Output, Response
 from dockyard_schema.problems import format_path
 
 _CONTENT = {"files", "diagnostics", "by_tool", "by_type"}
+_LONGEST_QUOTE = 60
 
 
 def read_response(encoded: bytes, stderr: str = "") -> Response:
@@ -22,13 +24,26 @@ def read_response(encoded: bytes, stderr: str = "") -> Response:
     except ValidationError as error:
         fault = error.errors()[0]
         inside = f" at `{format_path(fault['loc'])}`" if fault["loc"] else ""
-        raise GeneratorFailure(
-            f"gave a malformed response{inside}: {fault['msg']}", stderr
-        ) from None
+        what = f"gave a malformed response{inside}: {fault['msg']}"
+        if fault["type"] == "json_invalid":
+            what += _stray_text(encoded, fault["msg"])
+        raise GeneratorFailure(what, stderr) from None
     # Taken for "no files", a misspelt key would delete all that the generator wrote before.
     if not response.files and _CONTENT.isdisjoint(from_json(encoded)):
         raise GeneratorFailure("gave a malformed response: it has no `files`", stderr)
     return response
+
+
+def _stray_text(encoded: bytes, message: str) -> str:
+    """Words that quote the output around the place that the parser's message gives."""
+    if not encoded.strip():
+        return ". It wrote nothing to stdout"
+    place = re.search(r"line (\d+) column (\d+)", message)
+    line, column = map(int, place.groups()) if place else (1, 1)
+    start = max(0, column - _LONGEST_QUOTE // 2)
+    text = encoded.split(b"\n", line)[line - 1][start : start + _LONGEST_QUOTE]
+    quote = text.decode(errors="replace")
+    return f", in {quote!r}. Stdout is for the response alone, so print all else to stderr"
 
 
 @cache

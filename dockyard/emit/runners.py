@@ -2,17 +2,18 @@
 
 import os
 import pickle
+import sys
 from functools import partial
 from pkgutil import resolve_name
 from shutil import which
-from typing import Any
+from typing import IO, Any
 
 from pydantic_core import to_json
 
 from dockyard.base.process import how_it_ended, last_words, started
 from dockyard.cache.inputs import Inputs
 from dockyard.emit.driver import Answer, Ask
-from dockyard.emit.invoke import BadOptions, GeneratorFailure, invoke
+from dockyard.emit.invoke import BadOptions, GeneratorFailure, NoSuchFunction, invoke
 from dockyard.emit.positions import using_positions
 from dockyard.emit.protocol import Generator, Request, Response
 from dockyard.emit.responses import read_response
@@ -61,7 +62,11 @@ def _run_in_child(
     if crash := outcome.crash:
         what = _too_slow(selected) if crash.timed_out else crash.how
         raise GeneratorFailure(what, crash.stderr, where_it_died(crash.dump, jobs.root))
+    with jobs.printed(0).open("rb") as printed:
+        _pass_on(printed, selected)
     [answer] = outcome.results
+    if "no_such_function" in answer:
+        raise NoSuchFunction(*answer["no_such_function"])
     if "bad_options" in answer:
         raise BadOptions(answer["bad_options"])
     if "failure" in answer:
@@ -84,7 +89,7 @@ def _run_command(selected: Selected, inputs: Inputs, request: Request[Any]) -> A
         for argument in arguments:
             _depend_on(argument, inputs)
     ask = partial(_response_of, [program, *arguments], selected, inputs)
-    response = ask(request)
+    response = ask(request, is_first=True)
     if not response.incremental:
         # Nothing tells what another program has read.
         return Answer(response, None)
@@ -101,7 +106,12 @@ def _depend_on(path: str, inputs: Inputs) -> None:
 
 
 def _response_of(
-    command: list[str], selected: Selected, inputs: Inputs, request: Request[Any]
+    command: list[str],
+    selected: Selected,
+    inputs: Inputs,
+    request: Request[Any],
+    *,
+    is_first: bool = False,
 ) -> Response:
     try:
         with started(command, to_json(request), inputs.root) as process:
@@ -113,10 +123,20 @@ def _response_of(
                 what = _too_slow(selected) if process.timed_out else how_it_ended(status)
                 raise GeneratorFailure(what, stderr)
             process.stdout.seek(0)
-            return read_response(process.stdout.read(), stderr)
+            response = read_response(process.stdout.read(), stderr)
+            if is_first:
+                _pass_on(process.stderr, selected)
+            return response
     except (OSError, ValueError) as error:
         reason = getattr(error, "strerror", None) or error
         raise GeneratorFailure(f"could not start `{selected.command[0]}`: {reason}") from None
+
+
+def _pass_on(printed: IO[bytes], selected: Selected) -> None:
+    """Copy what a generator printed to our stderr, with its name before each line."""
+    printed.seek(0)
+    for line in printed:
+        sys.stderr.write(f"{selected.name}: {line.decode(errors='replace').rstrip()}\n")
 
 
 def _too_slow(selected: Selected) -> str:

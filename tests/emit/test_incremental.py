@@ -290,13 +290,16 @@ def names_no_tool(request):
 @pytest.mark.parametrize(
     ("generator", "said"),
     [
-        (counts_tools, "asked only for the tool `find`, it gave other output"),
-        (counts_types, "asked only for its own `files` and `diagnostics`, it gave other output"),
+        (
+            counts_tools,
+            "asked only for the tool `find`, it wrote '1' in `count.txt`, in place of '2' (and",
+        ),
+        (counts_types, "its own `files` and `diagnostics`, it wrote '0' in `count.txt`"),
         (reads_types, "it looked for 'Find', which that request does not hold"),
         (names_no_tool, "gave `by_tool` for `fnd`, which is not a tool"),
     ],
 )
 def test_the_helper_for_tests_reports_a_broken_promise(tmp_path, generator, said):
     harbour(tmp_path, {"find": ("Find", None), "book": ("Book", None)}, CONTRACTS)
-    [found, *_] = run_generator(generator, tmp_path).diagnostics
+    [found] = run_generator(generator, tmp_path).diagnostics
     assert (found.code, said in found.message) == ("generator/failed", True)

@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 from dockyard import plugin
-from dockyard.plugin import Blocked, File, Request, Response, run_generator
+from dockyard.plugin import Blocked, File, Output, Request, Response, run_generator
 from dockyard_schema import published_schema
 from tests.support.programs import REPOSITORY
 
@@ -95,7 +95,9 @@ def test_a_command_gets_no_shell_and_is_never_cached(blank):
             "import sys; sys.exit('Out of ink.')",
             "exited with status 1 Its stderr ends: Out of ink.",
         ),
-        ("print('Hello')", "gave a malformed response: Invalid JSON"),
+        ("print('Hello')", "Invalid JSON: expected value at line 1 column 1, in 'Hello'. Stdout"),
+        ("print('{\"files\": []}'); print('Done')", "in 'Done'"),
+        ("pass", "It wrote nothing to stdout"),
         ("print('{\"protocol\": 2}')", "malformed response at `protocol`"),
         ("print('{}')", "malformed response"),
         ('print(\'{"files": [{"path": "../a", "content": ""}]}\')', "may not write `../a`"),
@@ -115,6 +117,72 @@ def test_a_failing_command_is_named_and_nothing_is_written(blank, program, said)
     assert failure["message"].startswith("generator `names` ")
     assert said in f"{failure['message']} {failure['hint']}"
     assert blank.files() == before
+
+
+@pytest.mark.parametrize("ending", ["return Response(by_tool=each, incremental=True)", "1 / 0"])
+def test_what_a_function_prints_is_shown_once(blank, ending):
+    source = f"""
+        import sys
+        from dockyard.plugin import Output, Response
+
+        def generate(request):
+            each = {{tool.name: Output() for tool in request.tools}}
+            print("tools:", *each)
+            print("no newline", end="", file=sys.stderr)
+            {ending}
+    """
+    blank.write({"talker.py": source})
+    use(blank, module="talker:generate")
+    finished = blank.run("generate")
+    assert finished.stderr.count("names: tools: greet\nnames: no newline\n") == 1
+    assert ("ZeroDivisionError" in finished.stdout + finished.stderr) == (ending == "1 / 0")
+
+
+def test_a_commands_stderr_is_shown(blank):
+    use(blank, command=[sys.executable, "-c", f"{PROGRAM}print('Done', file=sys.stderr)"])
+    assert "names: Done\n" in blank.succeed("generate").stderr
+
+
+@pytest.mark.parametrize(
+    "module", ["tools/names.py", "tools/names.py:generate", "tools.names", "tools.names:Optons"]
+)
+def test_a_module_that_names_no_function_is_shown_the_right_form(blank, module):
+    blank.write({"tools/names.py": FUNCTION})
+    entry = f"generators:\n  - name: names\n    out: out\n    module: {module}\n"
+    blank.append("dockyard.app.yaml", entry)
+    [found] = blank.blockers("generate")
+    assert (found["code"], found["line"]) == (
+        "generator/not-found",
+        len(blank.read("dockyard.app.yaml").splitlines()),
+    )
+    assert "`module: tools.names:generate`" in found["hint"]
+
+
+@pytest.mark.parametrize("incremental", [True, False])
+@pytest.mark.parametrize(
+    ("files", "said"),
+    [
+        (
+            [File("a", ""), File("a", "")],
+            "`generated/a` more than once for the type `GreetInput` and the type `GreetOutput` To join",
+        ),
+        (
+            [File("a", "", 1), File("a", "")],
+            "for the type `GreetOutput` and the type `GreetInput` To join",
+        ),
+        (
+            [File("a", ""), File("A", "")],
+            "`GreetOutput`, which clashes with `generated/a` from `generate` for the type `GreetInput`",
+        ),
+    ],
+)
+def test_a_clash_names_the_types(blank, files, said, incremental):
+    def generate(request):
+        by_type = {"GreetInput": Output(files[:1]), "GreetOutput": Output(files[1:])}
+        return Response(by_type=by_type, incremental=incremental)
+
+    [found] = run_generator(generate, blank.root).diagnostics
+    assert said in f"{found.message} {found.hint}"
 
 
 def test_a_command_that_hangs_is_ended_with_its_children(blank):

@@ -313,17 +313,51 @@ def test_each_bad_route_is_reported_at_its_key(openapi_project):
     assert all(lines[d["line"] - 1][d["column"] - 1 :].startswith("x-http") for d in found)
 
 
+MORE_FOR_RUST = """
+class Level(int, Enum):
+    LOW = 1
+    HIGH = 2
+
+class AtLeast(BaseModel):
+    op: Literal["at_least"]
+    level: Level
+
+class Not(BaseModel):
+    op: Literal["not"]
+    of: "Filter"
+
+Filter = TypeAliasType("Filter", Annotated[AtLeast | Not, Field(discriminator="op")])
+Nest = TypeAliasType("Nest", "list[Nest]")
+
+class Berth(BaseModel):
+    filter: Filter
+    side: Literal["port", "1"]
+    nest: Nest
+"""
+
+
 def test_the_guides_generator_writes_named_enums_and_tagged_unions(project):
     guide = (REPOSITORY / "docs/generators.md").read_text(encoding="utf-8")
     harbour(project, "generators: [{name: rust, module: rust.generate, out: src}]")
+    project.append("harbour/contracts.py", MORE_FOR_RUST)
     project.write({"rust.py": re.findall("```python\n(.*?)```", guide, re.DOTALL)[-1].encode()})
     project.succeed("generate")
     generate = runpy.run_path(project.root / "rust.py")["generate"]
-    assert run_generator(generate, project.root).diagnostics == []
+    warnings = run_generator(generate, project.root).diagnostics
+    assert {found.code for found in warnings} == {"rust/untyped"}
+    untyped = {found.message.split("`")[1] for found in warnings}
+    assert untyped == {"Point", "Tree", "VesselInputMode", "VesselOutputMode"}
     written = " ".join(project.read("src/types.rs").split())
     assert 'pub enum Colour { #[serde(rename = "red")] Red, #[serde(rename = "\\"); */' in written
     assert (
         '#[serde(tag = "kind")] pub enum VesselInputDrive { #[serde(rename = "sail")] '
-        'Sail(SailInput), #[serde(rename = "towed")] Towed(TowedInput), }'
+        'Sail(SailInput), #[serde(rename = "towed")] Towed(Box<TowedInput>), }'
     ) in written
     assert '#[serde(rename = "crew-size")] pub r#crew: Option<i64>,' in written
+    assert "pub r#of: Box<Filter>" in written
+    assert "#[repr(i64)] pub enum Level { Low = 1, High = 2, }" in written
+    assert (
+        'pub enum BerthSide { #[serde(rename = "port")] Port, #[serde(rename = "1")] Variant1, }'
+        in written
+    )
+    assert "pub struct Nest(pub Vec<Box<Nest>>);" in written

@@ -94,6 +94,10 @@ class Jobs(ExitStack):
             process.popen.wait()
             yield from (_outcome(Path(self._scratch, name), process) for name in names)
 
+    def printed(self, index: int) -> Path:
+        """The file that has all that a job wrote to stdout and stderr."""
+        return Path(self._scratch, f"{index}.err")
+
 
 def _environment() -> dict[str, str]:
     environment = os.environ | _FIXED_ENVIRONMENT

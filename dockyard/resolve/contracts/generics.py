@@ -5,7 +5,8 @@ Pydantic keeps the arguments themselves only for a model, but labels every gener
 
 import ast
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 
 from dockyard.resolve.contracts.graph_builder import ANY, STRING
 from dockyard_schema import graph
@@ -23,34 +24,53 @@ _SCALARS = {
 }
 _QUALIFIER = re.compile(r"\w+\.")
 _LOCALS = ".<locals>"
+# The `repr` of a member of an enum: `<Colour.RED: 'red'>`.
+_MEMBER = re.compile(r"""<(\w+)\.(\w+): (?:'[^']*'|"[^"]*"|[^>'"])*>""")
 
 
-def generic_of(label: str, names: Mapping[str, str]) -> graph.Generic | None:
+def generic_of(
+    label: str, names: Mapping[str, str], type_of: Callable[[str], graph.Type]
+) -> graph.Generic | None:
     """`names` has the name of each type that it reaches, by that type's label."""
     origin, bracket, rest = label.partition("[")
     if not bracket:
         return None
+    written = _MEMBER.sub(r"\1.\2", rest.replace(_LOCALS, ""))
     try:
-        arguments = _items(ast.parse(f"_[{rest.replace(_LOCALS, '')}", mode="eval").body)
+        arguments = _items(ast.parse(f"_[{written}", mode="eval").body)
     except SyntaxError:
         return graph.Generic(origin, ())
     # An argument's label is not always qualified by its module.
     by_label = {_unqualified(other): name for other, name in names.items()}
     by_label |= {other.replace(_LOCALS, ""): name for other, name in names.items()}
-    return graph.Generic(origin, tuple(_node(argument, by_label) for argument in arguments))
+    members = {
+        f"{enum}.{member.name}": replace(member, enum=by_label[enum])
+        for enum, _ in _MEMBER.findall(rest)
+        if enum in by_label and isinstance(node := type_of(by_label[enum]), graph.Enum)
+        for member in node.members
+    }
+    return graph.Generic(origin, tuple(_node(each, by_label, members) for each in arguments))
 
 
-def _node(written: ast.expr, names: Mapping[str, str]) -> graph.Type:
+def _node(
+    written: ast.expr, names: Mapping[str, str], members: Mapping[str, graph.Member]
+) -> graph.Type:
     label = ast.unparse(written)
     if name := names.get(label) or names.get(_unqualified(label)):
         return graph.Reference(name)
     if isinstance(written, ast.BinOp):
-        return _union([_node(written.left, names), _node(written.right, names)])
+        return _union([_node(side, names, members) for side in (written.left, written.right)])
     head, items = _unqualified(label.partition("[")[0]), _items(written)
     if head == "Literal":
-        values = [item.value for item in items if isinstance(item, ast.Constant)]
-        return graph.Enum(tuple(map(graph.Member, values))) if len(values) == len(items) else ANY
-    nodes = [_node(item, names) for item in items]
+        try:
+            values = [
+                members.get(ast.unparse(item)) or graph.Member(ast.literal_eval(item))
+                for item in items
+            ]
+        except ValueError:
+            return ANY
+        return graph.Enum(tuple(values))
+    nodes = [_node(item, names, members) for item in items]
     match head.lower(), nodes:
         case "annotated", [annotated, *_]:
             return annotated

@@ -135,8 +135,8 @@ class Linked:
             }
         generic = None
         if "[" in outline.label:
-            reached = self.reached_from([name])
-            generic = generic_of(outline.label, {self._label_of(n): n for n in reached})
+            reached = {self._label_of(other): other for other in self.reached_from([name])}
+            generic = generic_of(outline.label, reached, lambda enum: self.named_type(enum).type)
         field_sources = {field: Position(*at) for field, at in fields.items()}
         builder = GraphBuilder(self._schema_of, PythonFacts(python_names, members, tags, borrowed))
         return NamedType(

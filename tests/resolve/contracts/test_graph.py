@@ -117,6 +117,7 @@ class Generics(BaseModel):
     nested: Page[Page[Sail]]
     mixed: Page[dict[str, Priority | None]]
     pair: Pair[Motor, date]
+    literal: Page[Literal[Method.CARD, -1]]
 """
 Ref = graph.Reference
 NULL = graph.Scalar("null")
@@ -232,9 +233,11 @@ def test_a_generics_arguments_are_references(app):
     }
     page, pair = "harbour.contracts.Page", "harbour.contracts.Pair"
     values = graph.Union((Ref("Priority"), NULL))
+    card = graph.Member("card", "CARD", "By card.", "Method")
     assert generics == {
         "nested": graph.Generic(page, (Ref("PageOfSail"),)),
         "mixed": graph.Generic(page, (graph.Map(graph.Scalar("string"), values),)),
+        "literal": graph.Generic(page, (graph.Enum((card, graph.Member(-1))),)),
         "pair": graph.Generic(pair, (Ref("Motor"), graph.Scalar("string", "date"))),
     }
     assert app.types_by_name["PageOfSail"].generic == graph.Generic(page, (Ref("Sail"),))
