@@ -50,17 +50,17 @@ def generate(run: Run) -> Report:
 
         cross_check = CrossCheck(catalog, run, is_first=_is_first_run(drivers))
         planned = emit(run, catalog, drivers)
-        disagreements = cross_check.start(planned)
+        run.note(*cross_check.start(planned))
 
         comparison = compare(planned.files, recorded, run.inputs)
         run.note(*comparison.obstacles)
         if has_blocker(run.findings()):
-            run.stop_at(*run.findings(), *disagreements())
+            run.stop_at(*run.findings(), *cross_check.finish())
         warnings = drift.kept_orphans(comparison) + _other_findings(run, planned, comparison)
         with applying(
             planned, comparison, handlers.stubs_wanted, new_manifest, run.inputs
         ) as report:
-            run.stop_at(*disagreements())
+            run.stop_at(*cross_check.finish())
     run.note(*map(_eased, warnings))
     return replace(report, diagnostics=run.findings())
 
@@ -84,8 +84,7 @@ def validate(run: Run) -> Report:
         if comparison.states or comparison.obstacles:
             run.note(*cross_check_disk(planned, run.inputs))
         else:
-            disagreements = cross_check.start(planned)
-            run.note(*disagreements())
+            run.note(*cross_check.start(planned), *cross_check.finish())
     run.note(*comparison.obstacles, *drift.staleness(comparison, planned, run.inputs))
     run.note(*_other_findings(run, planned, comparison))
     return Report(run.findings())

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator
-from functools import partial
 
 from dockyard.base.codes import report
 from dockyard.base.diagnostics import Diagnostic
@@ -22,56 +21,66 @@ _TOOLS_PER_PROCESS = 250
 
 
 class CrossCheck:
-    """Checks a plan. Child processes check a large one, while this one goes on to write it."""
+    """Checks a plan. Child processes check a large one, while this process goes on to stage it."""
 
     def __init__(self, catalog: Catalog, run: Run, *, is_first: bool) -> None:
         """With `is_first`, no tool has passed yet, so a process can start loading now."""
         self._catalog, self._run = catalog, run
         self._path = _typescript_path(catalog)
         self._jobs = run.jobs(_JOB)
+        self._conclude: Callable[..., list[Diagnostic]] | None = None
         if is_first and _process_count(len(catalog.tool_names)):
             self._jobs.warm_up()
 
-    def start(self, plan: Plan) -> Callable[[], list[Diagnostic]]:
-        """Returns a function that waits, and tells how the TypeScript and the schemas disagree."""
-        if self._path not in plan.files:
-            return partial(_not_written, self._catalog)
+    def start(self, plan: Plan) -> list[Diagnostic]:
+        """How the TypeScript and the schemas disagree, unless that is left for `finish` to tell."""
+        catalog, path = self._catalog, self._path
+        if path not in plan.files:
+            return _not_written(catalog)
         # A tool's pass holds while the tool, both generators and the files' frames stay the same.
-        names = {plan.files[self._path].generator, "jsonschema"}
+        names = {plan.files[path].generator, "jsonschema"}
         writers = [each for name, each in plan.generated.items() if name in names]
         key = [(writer.edition, writer.pieces.get(APP)) for writer in writers]
         earlier = self._run.cache.get(_PASSES, key)
-        passes = Results(self._catalog, earlier or {})
+        passes = Results(catalog, earlier or {})
         unproven = passes.stale(["tool"])
         if earlier is not None and not unproven:
-            return list
-        excerpts_agree = self._start_excerpts(plan, unproven)
+            return []
 
-        def finish() -> list[Diagnostic]:
-            # Only the whole file gives a finding its true line.
-            if not excerpts_agree() and (findings := disagreements(self._whole(plan))):
-                return findings
+        def conclude(*, excerpts_agree: bool) -> list[Diagnostic]:
+            if not excerpts_agree:
+                # Only the whole file gives a finding its true line.
+                text = plan.content_of(path) or b""
+                whole = _files(text, catalog, catalog.tool_names, plan.content_of)
+                if findings := disagreements(whole):
+                    return findings
             for unit in unproven:
                 passes.keep(unit)
             self._run.cache.put(_PASSES, key, passes.by_unit, {})
             return []
 
-        return finish
-
-    def _start_excerpts(self, plan: Plan, tools: list[Unit]) -> Callable[[], bool]:
-        """Check just these tools. The function that it returns tells whether that proved them."""
-        path, count = self._path, _process_count(len(tools))
         is_in_sections = any(_sections(plan, path, [APP]))
-        if not is_in_sections or (not count and len(tools) == len(self._catalog.tool_names)):
-            return lambda: False
-        if not count:
-            return lambda: not disagreements(_excerpt(plan, path, tools))
-        self._jobs.start([], [_excerpt(plan, path, tools[start::count]) for start in range(count)])
-        return lambda: all(outcome.results == [True] for outcome in self._jobs.outcomes())
+        if is_in_sections and (count := _process_count(len(unproven))):
+            shares = (unproven[first::count] for first in range(count))
+            self._jobs.start([], [_excerpt(plan, path, share) for share in shares])
+            self._conclude = conclude
+            if earlier is not None:
+                return self.finish()
+            # Only a first check overlaps the writing. `dev` takes the undoing of a failed one's
+            # folders for an edit, and would run it again for ever.
+            self._run.cache.put(_PASSES, key, {}, {})
+            return []
+        if is_in_sections and len(unproven) < len(catalog.tool_names):
+            return conclude(excerpts_agree=not disagreements(_excerpt(plan, path, unproven)))
+        return conclude(excerpts_agree=False)
 
-    def _whole(self, plan: Plan) -> Files:
-        typescript = plan.content_of(self._path) or b""
-        return _files(typescript, self._catalog, self._catalog.tool_names, plan.content_of)
+    def finish(self) -> list[Diagnostic]:
+        """Wait for the child processes, if there are any, and return the disagreements."""
+        conclude, self._conclude = self._conclude, None
+        if conclude is None:
+            return []
+        agree = all(outcome.results == [True] for outcome in self._jobs.outcomes())
+        return conclude(excerpts_agree=agree)
 
 
 def _process_count(tools: int) -> int:

@@ -131,11 +131,13 @@ def test_the_cross_check_catches_a_faulty_generator_on_every_route(large, monkey
     large.append("harbour/m2.py", "    flag: bool\n")
     before = large.files()
     for _ in range(2):
+        touched = large.root.stat().st_mtime_ns
         report = replay.generate(Project(large.root))
         assert large.files() == before
         [found] = [found for found in report.diagnostics if found.severity == "blocker"]
         assert (found.code, report.written) == ("drift/typescript-mismatch", [])
         assert "`t2_29`: `input.flag`" in found.message
+    assert large.root.stat().st_mtime_ns == touched
 
 
 def test_an_alias_and_a_description_may_be_members_of_a_string_enum(tmp_path):
