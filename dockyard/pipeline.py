@@ -9,8 +9,10 @@ from dockyard.base.project import Project, find_project
 from dockyard.base.templates import preload_jinja
 from dockyard.checks import drift
 from dockyard.checks.agreement import CrossCheck, cross_check_disk
+from dockyard.checks.apps import unused_apps
 from dockyard.checks.discovery import with_new_views
 from dockyard.checks.gates import gates, missing_files
+from dockyard.checks.leftovers import leftovers
 from dockyard.checks.review import reviewed
 from dockyard.emit.apply import applying, exclusively
 from dockyard.emit.compare import Comparison, compare, read_records
@@ -45,6 +47,7 @@ def generate(run: Run) -> Report:
         drivers = load_generators(run, started)
         handlers = reviewed(manifest, run)
         run.note(*(d if d.code == "handler/syntax" else _eased(d) for d in handlers.diagnostics))
+        run.note(*map(_eased, unused_apps(manifest)))
         recorded = read_records(run.inputs)
         catalog = resolve(run, started)
 
@@ -57,6 +60,7 @@ def generate(run: Run) -> Report:
         if has_blocker(run.findings()):
             run.stop_at(*run.findings(), *cross_check.finish())
         warnings = drift.kept_orphans(comparison) + _other_findings(run, planned, comparison)
+        warnings += drift.undone_edits(comparison, run.inputs)
         with applying(
             planned, comparison, handlers.stubs_wanted, new_manifest, run.inputs
         ) as report:
@@ -73,7 +77,7 @@ def validate(run: Run) -> Report:
         started = start_resolving(run, manifest)
         drivers = load_generators(run, started)
         handlers = reviewed(manifest, run)
-        run.note(*handlers.diagnostics, *handlers.missing)
+        run.note(*handlers.diagnostics, *handlers.missing, *unused_apps(manifest))
         recorded = read_records(run.inputs)
         catalog = resolve(run, started)
 
@@ -178,6 +182,7 @@ def _other_findings(run: Run, planned: Plan, comparison: Comparison) -> list[Dia
     return [
         *comparison.unsafe_entries,
         *drift.stray_schemas(planned, comparison, run.inputs),
+        *leftovers(planned.catalog, comparison, run.inputs),
         *gates(planned.catalog, generated, run),
     ]
 

@@ -25,10 +25,11 @@ BLOCKERS = {
     "contract/no-json-form": "A type, or one of its fields, cannot be carried in JSON.",
     "contract/not-an-object": "An input type is not a JSON object.",
     "contract/invalid-schema": "A schema is not valid, self-contained JSON Schema 2020-12.",
+    "contract/environment": "A schema would hold the value of an environment variable.",
     "handler/missing": "A function that the manifest needs is not defined.",
     "handler/stub": "A handler is still the generated stub.",
     "handler/signature": "A handler's parameters or annotations disagree with the manifest.",
-    "handler/broken-import": "A handler module imports something that the project does not have.",
+    "handler/broken-import": "A handler module imports what is missing, or not installed.",
     "handler/syntax": "A handler module cannot be parsed.",
     "generator/not-found": "A generator's name, or its `module`, leads to nothing that can run.",
     "generator/options": "A generator's options are not what it declares.",
@@ -60,6 +61,8 @@ WARNINGS = {
     "contract/prints": "A contract module writes to stdout when it is imported.",
     "contract/default": "An output field's default does not fit the field's own type.",
     "contract/pattern": "A pattern has no ECMAScript form, so only the server checks it.",
+    "handler/left-over": "A tool has just left the manifest, and its handler or a test is left.",
+    "project/bare-dependency": "The URL of `dockyard` is only in `tool.uv.sources`.",
     "app/domain-on-stdio": "An App has a `domain`, which hosts give only to a server with a URL.",
     "fixtures/no-example": "No value could be made for a field of a generated fixture.",
     "lint/no-description": "A tool, or one of its arguments, has no description.",
@@ -77,7 +80,7 @@ FAILURES = {
     "project/newer": "The lock file was written by a newer Dockyard.",
     "app/no-node": "Building a .svelte App needs Node and npm, and they are not on PATH.",
     "install/config": "A host's file cannot be parsed or safely edited, and was left as it is.",
-    "project/refused": "`new` or `add` cannot do what was asked, and changed nothing.",
+    "project/refused": "A command cannot do what was asked, and changed nothing.",
 }
 
 

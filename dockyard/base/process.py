@@ -55,10 +55,12 @@ def run_program(
 
 
 @contextmanager
-def piped(command: Sequence[str], folder: Path) -> Iterator[tuple[IO[bytes], IO[bytes]]]:
+def piped(
+    command: Sequence[str], folder: Path, environment: Mapping[str, str] | None = None
+) -> Iterator[tuple[IO[bytes], IO[bytes]]]:
     """The input and the output of a program that answers requests until its input ends."""
     with subprocess.Popen(
-        command, cwd=folder, stdin=subprocess.PIPE, stdout=subprocess.PIPE
+        command, cwd=folder, env=environment, stdin=subprocess.PIPE, stdout=subprocess.PIPE
     ) as popen:
         assert popen.stdin and popen.stdout
         yield popen.stdin, popen.stdout

@@ -1,6 +1,5 @@
-"""Find the changes since a git ref that break a server's callers."""
+"""Find the changes since a git ref, or a saved list of tools, that break a server's callers."""
 
-from dockyard.breaking.baseline import Baseline
-from dockyard.breaking.check import breaking_changes
+from dockyard.breaking.check import accept, baseline_for, breaking_changes
 
-__all__ = ["Baseline", "breaking_changes"]
+__all__ = ["accept", "baseline_for", "breaking_changes"]

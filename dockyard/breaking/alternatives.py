@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
+from dockyard.breaking.limits import NUMBER_LIMITS, TEXT_LIMITS
 from dockyard_schema.ir import Schema
 from dockyard_schema.problems import types_of
 from dockyard_schema.validation import Checker
@@ -15,8 +16,14 @@ Subschema = Schema | bool
 _KEYWORDS = {
     "null": (),
     "boolean": (),
-    "number": ("minimum", "exclusiveMinimum", "maximum", "exclusiveMaximum", "multipleOf"),
-    "string": ("minLength", "maxLength", "pattern", "x-pattern", "format", "contentEncoding"),
+    "number": (
+        *("minimum", "exclusiveMinimum", "maximum", "exclusiveMaximum", "multipleOf"),
+        *NUMBER_LIMITS,
+    ),
+    "string": (
+        *("minLength", "maxLength", "pattern", "x-pattern", "format", *TEXT_LIMITS),
+        *("contentEncoding", "contentMediaType", "contentSchema"),
+    ),
     "array": ("prefixItems", "items", "minItems", "maxItems", "uniqueItems"),
     "object": (
         *("properties", "patternProperties", "additionalProperties", "propertyNames"),
@@ -125,9 +132,9 @@ def are_alike(one: Schema, in_one: Schema, other: Schema, in_other: Schema) -> b
     seen: set[str | None] = set()
     while pending:
         left, right = pending.pop()
-        if json_text(bare := _bare(left)) != json_text(_bare(right)):
+        if json_text(plain := bare(left)) != json_text(bare(right)):
             return False
-        for name in {referenced_name(part) for part in walk(bare)} - seen:
+        for name in {referenced_name(part) for part in walk(plain)} - seen:
             seen.add(name)
             if name in in_one:
                 pending.append(({"allOf": [in_one[name]]}, {"allOf": [in_other.get(name)]}))
@@ -143,8 +150,9 @@ def json_text(value: Any) -> str:
     return json.dumps(int(value) if is_whole else value, sort_keys=True, ensure_ascii=False)
 
 
-def _bare(schema: Schema) -> Schema:
-    return map_children({key: schema[key] for key in _MEANINGFUL.intersection(schema)}, _bare)
+def bare(schema: Schema) -> Schema:
+    """A schema without its annotations."""
+    return map_children({key: schema[key] for key in _MEANINGFUL.intersection(schema)}, bare)
 
 
 def _own_alternatives(schema: Schema) -> list[Alternative]:

@@ -2,6 +2,7 @@
 
 import os
 import posixpath
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
@@ -9,6 +10,7 @@ from pathlib import Path, PurePosixPath
 from dockyard.base.diagnostics import CannotRun, Diagnostic
 from dockyard.base.process import piped, run_program
 from dockyard.base.project import MANIFEST
+from dockyard.breaking.accepted import SECTION, counted
 from dockyard.breaking.surface import (
     DESCRIPTOR,
     ReadFile,
@@ -22,12 +24,20 @@ NO_GIT = "breaking/no-git"
 UNKNOWN_REF = "breaking/unknown-ref"
 UNREADABLE = "breaking/unreadable"
 
+# In a hook, these make git take the working directory for the top of the repository.
+_SET_FOR_HOOKS = {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX"}
+
 
 class Baseline:
     """One commit of the repository that holds the project at `root`."""
 
+    identity = ""
+    """What an accepted break is tied to: nothing, since the ref moves on while it is reviewed."""
+
     def __init__(self, root: Path, ref: str) -> None:
         self._root, self.ref = root, ref
+        self._environment = {k: v for k, v in os.environ.items() if k not in _SET_FOR_HOOKS}
+        self._manifest = b""
         top, prefix = (self._git("rev-parse", f"--show-{w}")[:-1] for w in ("toplevel", "prefix"))
         self._top, self._folder = Path(top), PurePosixPath(prefix)
         self._commit = self._resolve(ref)
@@ -40,9 +50,24 @@ class Baseline:
         try:
             with self._reader(blobs) as read:
                 path = self._find_descriptor(name, descriptor_path, blobs, read)
-                return None if path is None else read_surface(path, read)
+                if path is None:
+                    return None
+                manifests = ((up / MANIFEST).as_posix() for up in PurePosixPath(path).parents)
+                self._manifest = next(filter(None, map(read, manifests)), b"")
+                return read_surface(path, read)
         except UnusableSurface as error:
             raise _cannot(UNREADABLE, f"at `{self.ref}`, {error}", error.hint) from None
+
+    def accepted_breaks(self) -> Counter[tuple[str, ...]]:
+        """The entries in the manifest of the project that `surface` found."""
+        # Slow to load, and most projects accept nothing.
+        import yaml
+
+        try:
+            return counted(yaml.load(self._manifest, yaml.BaseLoader).get(SECTION) or ())
+        except (yaml.YAMLError, AttributeError):
+            message = f"at `{self.ref}`, the manifest's `{SECTION}` cannot be read"
+            raise _cannot(UNREADABLE, message) from None
 
     def _resolve(self, ref: str) -> str:
         if not ref or ref.startswith("-"):
@@ -53,7 +78,9 @@ class Baseline:
             if (commit := peeled.strip()).isalnum():
                 return commit
         hint = "Name a branch, tag or commit. One that is only on a remote needs `git fetch` first."
-        if self._git("rev-parse", "--is-shallow-repository").strip() == "true":
+        if ref.lower().endswith(".json"):
+            hint = "Nor is there a file of that name, from the working directory."
+        elif self._git("rev-parse", "--is-shallow-repository").strip() == "true":
             hint = (
                 "This clone is shallow. Fetch that ref, or run `git fetch --unshallow`; "
                 "in GitHub Actions, check out with `fetch-depth: 0`."
@@ -83,7 +110,8 @@ class Baseline:
 
     @contextmanager
     def _reader(self, blobs: Mapping[str, str]) -> Iterator[ReadFile]:
-        with piped(["git", "cat-file", "--batch"], self._root) as (requests, answers):
+        command = ["git", "cat-file", "--batch"]
+        with piped(command, self._root, self._environment) as (requests, answers):
 
             def read(path: str) -> bytes | None:
                 if path not in blobs:
@@ -99,7 +127,9 @@ class Baseline:
 
     def _git(self, *arguments: str, check: bool = True) -> str:
         try:
-            finished = run_program(["git", *arguments], self._root, merges_stderr=False)
+            finished = run_program(
+                ["git", *arguments], self._root, self._environment, merges_stderr=False
+            )
         except OSError as error:
             raise _cannot(NO_GIT, f"cannot run git: {error.strerror}", "Install git.") from None
         if check and finished.status:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from fractions import Fraction
 
 from dockyard.breaking.alternatives import Alternative
+from dockyard.breaking.limits import LIMITS, beyond_limits
 
 _SIZES = (
     ("minLength", "maxLength", "a string of length"),
@@ -16,9 +17,12 @@ _LABELS = {
     "x-pattern": "does not match `{}`",
     "format": "is not a `{}`",
     "contentEncoding": "is not {}",
+    "contentMediaType": "is not `{}`",
 }
 # pydantic declares these for secrets and paths, and every string satisfies them.
 _HINTS = (("format", "password"), ("format", "path"))
+_UNCHECKED = LIMITS | {"x-pattern", "contentMediaType"}
+_CHECKED_FORMATS = {"date", "date-time", "email", "ipv4", "ipv6", "uri", "uuid", "password", "path"}
 
 
 def excess(given: Alternative, allowed: Alternative) -> Iterator[str]:
@@ -33,10 +37,33 @@ def excess(given: Alternative, allowed: Alternative) -> Iterator[str]:
             yield f"{words} over {theirs[most]}"
     for keyword, words in _LABELS.items():
         wanted = theirs.get(keyword)
-        if wanted and wanted != ours.get(keyword) and (keyword, wanted) not in _HINTS:
+        if wanted and not _implies(keyword, ours.get(keyword), wanted):
             yield f"a string that {words.format(wanted)}"
+    yield from beyond_limits(ours, theirs)
     if theirs.get("uniqueItems") and not ours.get("uniqueItems"):
         yield "a list with duplicates"
+
+
+def _implies(keyword: str, given: str | None, wanted: str) -> bool:
+    is_one_version = (keyword, wanted) == ("format", "uuid") and str(given).startswith("uuid")
+    return wanted == given or is_one_version or (keyword, wanted) in _HINTS
+
+
+def has_unchecked_demands(allowed: Alternative, given: Alternative) -> bool:
+    """Whether `allowed` asks more than `given` in a way that only pydantic would check."""
+    return any(
+        wanted != given.keywords.get(keyword)
+        for keyword, wanted in allowed.keywords.items()
+        if keyword in _UNCHECKED or (keyword == "format" and wanted not in _CHECKED_FORMATS)
+    )
+
+
+def text_form(text: Alternative) -> str:
+    """How a string that is sent stands for its value."""
+    keywords = text.keywords
+    if keywords.get("format") == "password":
+        return "a masked secret"
+    return str(keywords.get("contentEncoding") or keywords.get("contentMediaType") or "plain text")
 
 
 def _excess_numbers(given: Alternative, allowed: Alternative) -> Iterator[str]:

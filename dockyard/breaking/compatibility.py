@@ -6,7 +6,7 @@ input the old schema gives and the new allows; for an output it is the reverse.
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Literal
+from typing import Any, Literal
 
 from dockyard.breaking.alternatives import (
     Alternative,
@@ -16,7 +16,7 @@ from dockyard.breaking.alternatives import (
     are_alike,
     json_text,
 )
-from dockyard.breaking.bounds import excess
+from dockyard.breaking.bounds import excess, has_unchecked_demands, text_form
 from dockyard.breaking.claims import Claim, FieldPath, Gap, Tag, Within, open_gaps
 from dockyard.breaking.rules import Rule
 from dockyard_schema.ir import Schema
@@ -86,6 +86,16 @@ class _Proof:
             claim.gaps.append(Gap(rule, f"was {_name_types(old)} and is now {_name_types(new)}"))
             return claim
 
+        if not self._is_input:
+            now, was = (
+                {text_form(each) for each in side if each.kind == "string"}
+                for side in (ours, theirs)
+            )
+            if was and now - was and not _allows_anything(theirs):
+                change = f"was {min(was)} and is now {min(now - was)}"
+                claim.gaps.append(Gap(Rule.OUTPUT_RETYPED, change))
+                return claim
+
         refused: list[str] = []
         for kind in dict.fromkeys(each.kind for each in ours):
             arms, targets = (tuple(a for a in side if a.kind == kind) for side in (ours, theirs))
@@ -109,10 +119,12 @@ class _Proof:
         self, arm: Alternative, targets: _Arms, given: Subschema, allowed: Subschema
     ) -> Iterator[str]:
         plain = [t for t in targets if not (t.keywords or t.conditions or t.is_integer)]
+        is_in_doubt = bool(targets) and all(has_unchecked_demands(t, arm) for t in targets)
         for text, value in (arm.values or {}).items():
             if any(target.values is None or text in target.values for target in plain):
                 continue
-            if not self._allowed.accepts(allowed, value) and self._given.accepts(given, value):
+            is_refused = is_in_doubt or not self._allowed.accepts(allowed, value)
+            if is_refused and self._given.accepts(given, value):
                 yield f"`{text}`"
 
     def _fit_arm(self, claim: Claim, arm: Alternative, siblings: int, targets: _Arms) -> bool:
@@ -170,6 +182,9 @@ class _Proof:
         for condition in allowed.conditions:
             if not any(are_alike(each, ours, condition, theirs) for each in given.conditions):
                 claim.gaps.append(Gap(Rule.UNPROVEN, f"changed in its `{next(iter(condition))}`"))
+        if "contentSchema" in allowed.keywords:
+            inside = given.keywords.get("contentSchema", True), allowed.keywords["contentSchema"]
+            claim.needs.append(((), self._fits(*inside)))
         if given.kind == "array":
             self._examine_items(claim, given.keywords, allowed.keywords)
         elif given.kind == "object":
@@ -191,12 +206,17 @@ class _Proof:
             path = (name,)
             if name in removed:
                 rule = Rule.INPUT_REMOVED if self._is_input else Rule.OUTPUT_REMOVED
+                old = (ours if self._is_input else theirs)[name]
+                if _annotation(old, "deprecated"):
+                    rule = Rule.DEPRECATED_REMOVED
                 claim.gaps.append(Gap(rule, "was removed", path))
                 continue
             if name in uncertain:
                 claim.gaps.append(self._newly_demanded(name, is_declared=name in ours))
             if name in ours and name in theirs:
                 claim.needs.append((path, self._fits(ours[name], theirs[name])))
+                if self._is_input:
+                    claim.gaps += _alias_gaps(ours[name], theirs[name], path)
                 if self._is_input and name not in demanded:
                     claim.gaps += _default_gaps(ours[name], theirs[name], path)
             elif name in ours and allowed.get("additionalProperties") is False:
@@ -245,6 +265,21 @@ class _Proof:
         if "propertyNames" in allowed:
             names = {"type": "string", "allOf": [given.get("propertyNames", True)]}
             claim.needs.append(((Within.KEYS,), self._fits(names, allowed["propertyNames"])))
+
+
+def _allows_anything(alternatives: list[Alternative]) -> bool:
+    return {each.kind for each in alternatives if each.is_whole_kind} == _KIND_WORDS.keys()
+
+
+def _annotation(schema: Subschema, keyword: str) -> Any:
+    return schema.get(keyword) if isinstance(schema, dict) else None
+
+
+def _alias_gaps(old: Subschema, new: Subschema, path: FieldPath) -> Iterator[Gap]:
+    before, after = (_annotation(schema, "x-aliases") for schema in (old, new))
+    for alias in before if isinstance(before, list) else ():
+        if alias not in (after or ()):
+            yield Gap(Rule.INPUT_REMOVED, f"is no longer read from `{alias}`", path)
 
 
 def _default_gaps(old: Subschema, new: Subschema, path: FieldPath) -> Iterator[Gap]:

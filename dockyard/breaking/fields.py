@@ -1,12 +1,12 @@
 """Name a field by its path, and find the line that declares it."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 
-from dockyard.breaking.alternatives import json_text
+from dockyard.breaking.alternatives import bare, json_text
 from dockyard.breaking.claims import FieldPath, Step, Tag, Within
 from dockyard_schema.ir import NamedType, Position, Schema
 from dockyard_schema.problems import options_of
-from dockyard_schema.walk import reference_to, referenced_name, union_arms
+from dockyard_schema.walk import reference_to, referenced_name, union_arms, walk
 
 _Place = tuple[Schema, NamedType | None]
 
@@ -41,6 +41,32 @@ def declaration_of(
             position = next(filter(None, sources), None)
         places = list(_expand(places, types))
     return position
+
+
+def form_at(root: Schema, path: FieldPath) -> str:
+    """What a published schema says of a field, as text that annotations do not change."""
+    definitions = root.get("$defs", {})
+
+    def reached(schemas: list[Schema], inner: Callable[[Schema], Iterable[Schema]]) -> list[Schema]:
+        found = {id(schema): schema for schema in schemas}
+        for schema in (pending := list(schemas)):
+            fresh = {id(each): each for each in inner(schema) if id(each) not in found}
+            found |= fresh
+            pending += fresh.values()
+        return list(found.values())
+
+    def target(schema: Schema) -> list[Schema]:
+        return _schemas([definitions.get(referenced_name(schema))])
+
+    def arms(schema: Schema) -> list[Schema]:
+        return _schemas([*target(schema), *union_arms(schema), *schema.get("allOf", ())])
+
+    places = [root]
+    for step in path:
+        if not isinstance(step, Tag):
+            places = [inner for held in reached(places, arms) for inner in _inside(held, step)]
+    used = reached(places, lambda schema: (each for part in walk(schema) for each in target(part)))
+    return json_text(list(map(bare, used)))
 
 
 def _expand(places: list[_Place], types: Mapping[str, NamedType]) -> Iterator[_Place]:

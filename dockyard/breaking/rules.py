@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import Enum
+from typing import NamedTuple
 
 from dockyard.base.diagnostics import Diagnostic, Severity
 from dockyard_schema.ir import Position
@@ -36,8 +37,11 @@ class Rule(_Rule, Enum):
         "any client it does not suit",
     )
     TOOL_REMOVED = "A tool was removed or renamed.", "every caller"
-    TOOL_HIDDEN = "A tool is no longer visible to the model.", "models that call it"
+    TOOL_HIDDEN = "A tool is no longer visible to the model, or to Apps.", "those that call it"
     TASK_REQUIRED = "A tool's `task_support` became `required`.", "callers that do not use tasks"
+    TASK_REMOVED = "A tool no longer runs as a task.", "callers that ask for a task"
+    TRANSPORT_REMOVED = "A transport is no longer served.", "hosts that connect by it"
+    LIMIT_LOWERED = "`max_request_bytes` is lower.", "callers that send more"
     SCOPE_ADDED = "The server or a tool requires a new scope.", "callers whose tokens lack it"
     AUTH_REQUIRED = (
         "The server requires a token, or one from another issuer or for another resource.",
@@ -50,7 +54,17 @@ class Rule(_Rule, Enum):
     )
     ARGUMENT_REMOVED = "A prompt argument was removed or renamed.", "clients that send it"
     RESOURCE_REMOVED = "A resource's URI is no longer served.", "clients that read it"
+    RESOURCE_RETYPED = "A resource has another media type.", "clients that parse it"
+    URI_REORDERED = (
+        "The variables of a URI template changed places.",
+        "clients that hold a URI, which now means something else",
+    )
     APP_REMOVED = "An App's URI is no longer served.", "hosts that load it"
+    DEPRECATED_REMOVED = (
+        "A tool, prompt, resource or property that was already deprecated was removed.",
+        "clients that still use it",
+        "warning",
+    )
     DEFAULT_CHANGED = (
         "An input property has another default.",
         "callers that leave it out",
@@ -71,13 +85,24 @@ class Rule(_Rule, Enum):
     def code(self) -> str:
         return f"breaking/{self.name.lower().replace('_', '-')}"
 
-    def report(self, change: str, where: Position) -> Diagnostic:
-        is_certain = self.severity == "blocker" and self is not Rule.UNPROVEN
-        return Diagnostic(
-            code=self.code,
-            severity=self.severity,
-            message=f"{change}; this {'breaks' if is_certain else 'may break'} {self.breaks}",
-            path=where.path,
-            line=where.line,
-            column=where.column,
-        )
+
+class Change(NamedTuple):
+    """One change that breaks a rule."""
+
+    rule: Rule
+    name: str
+    """Of the tool, prompt, resource or App; or `server`."""
+    path: str
+    """The field or the setting."""
+    what: str
+    where: Position
+    forms: str = ""
+    """What it was and what it is now, where `what` does not say it all."""
+    hint: str | None = None
+
+    def diagnostic(self) -> Diagnostic:
+        rule = self.rule
+        is_certain = rule.severity == "blocker" and rule is not Rule.UNPROVEN
+        message = f"{self.what}; this {'breaks' if is_certain else 'may break'} {rule.breaks}"
+        found = Diagnostic(code=rule.code, severity=rule.severity, message=message, hint=self.hint)
+        return found.at(self.where)

@@ -30,13 +30,21 @@ _WHAT_IS_READ = {
     "required": ["format", "name"],
     "properties": {
         "format": {"const": _FORMAT},
-        "auth": {"type": ["string", "object"], "properties": {"required_scopes": _WORDS}},
+        "auth": {
+            "type": ["string", "object"],
+            "properties": {"required_scopes": _WORDS, "audience": _WORDS},
+        },
+        "runtime": {
+            "type": "object",
+            "properties": {"transports": _WORDS, "max_request_bytes": {"type": "integer"}},
+        },
         "tools": _entries(
             "name",
             input_schema=_SCHEMA_OR_PATH,
             output_schema=_SCHEMA_OR_PATH,
             visibility=_WORDS,
             scopes=_WORDS,
+            formerly=_WORDS,
             annotations={"type": "object"},
         ),
         "prompts": _entries("name", arguments=_entries("name")),
@@ -57,9 +65,26 @@ class Surface:
     """A descriptor whose tools hold their schemas, not paths to them."""
 
     descriptor: dict[str, Any]
+    has_only_tools: bool = False
+    """Whether it is a saved `tools/list`, which says nothing of the rest."""
 
     def entries(self, section: str, key: str = "name") -> dict[str, dict[str, Any]]:
         return {entry[key]: entry for entry in self.descriptor.get(section, ())}
+
+    def callable_tools(self) -> dict[str, dict[str, Any]]:
+        """Each tool by its name, and by each name that it formerly had."""
+        tools = self.entries("tools")
+        former = {name: tool for tool in tools.values() for name in tool.get("formerly", ())}
+        return former | tools
+
+    @property
+    def states_limits(self) -> bool:
+        """Whether its schemas state the limits that only pydantic enforces."""
+        return bool(self.descriptor.get("states_limits"))
+
+    @property
+    def runtime(self) -> dict[str, Any]:
+        return dict(self.descriptor.get("runtime", {}))
 
     @property
     def auth(self) -> dict[str, Any]:
@@ -82,7 +107,7 @@ def read_surface(descriptor_path: str, read: ReadFile) -> Surface:
             if isinstance(tool.get(key), str):
                 path = posixpath.normpath(posixpath.join(folder, tool[key]))
                 tool[key] = read_object(path, read)
-            if key in tool and not _is_schema(tool[key]):
+            if key in tool and not is_schema(tool[key]):
                 raise UnusableSurface(f"the `{key}` of `{tool['name']}` is not valid JSON Schema")
     return Surface(descriptor)
 
@@ -99,7 +124,7 @@ def read_object(path: str, read: ReadFile) -> dict[str, Any]:
     return parsed
 
 
-def _is_schema(schema: Schema) -> bool:
+def is_schema(schema: Schema) -> bool:
     try:
         dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
         return jsonschema_rs.meta.is_valid(schema | dialect)

@@ -1,6 +1,7 @@
 """Facts about Python code: what a child process has loaded, and Dockyard's own."""
 
 import os
+import re
 import sys
 from collections.abc import Iterator
 from functools import cache
@@ -10,17 +11,22 @@ import dockyard
 from dockyard.cache.facts import Facts, digest_text, observe
 
 _STANDARD_LIBRARY = os.path.dirname(os.__file__) + os.sep
+# Such as lib/python3.13/site-packages, or Lib\site-packages on Windows.
+_PACKAGE_FOLDER = re.compile(
+    r"(?:^|[/\\])(?:lib|(?:python|pypy)[\d.t]*)[/\\](?:site|dist)-packages(?:$|[/\\])",
+    re.IGNORECASE,
+)
 _OWN_PACKAGES = ["dockyard", "dockyard_generators", "dockyard_schema"]
 _OWN_PACKAGES += ["dockyard_web_bridge", "dockyard_web_ui"]
 
 
 def is_installed(path: str) -> bool:
     """Whether a path belongs to Python or to an installed package, and not to the user."""
-    return "site-packages" in path or "dist-packages" in path or is_standard(path)
+    return bool(_PACKAGE_FOLDER.search(path)) or is_standard(path)
 
 
 def is_standard(path: str) -> bool:
-    return (path + os.sep).startswith(_STANDARD_LIBRARY) and "site-packages" not in path
+    return (path + os.sep).startswith(_STANDARD_LIBRARY) and not _PACKAGE_FOLDER.search(path)
 
 
 def loaded_code(but: set[str]) -> Facts:

@@ -18,16 +18,19 @@ _NEEDS_NO_FETCH = re.compile(r"$|#|%23|[a-z][a-z0-9+.-]*:", re.IGNORECASE)
 _DEFAULT_PORTS = {"http": "80", "ws": "80", "https": "443", "wss": "443"}
 
 
-def faulty_apps(app: App, manifest: Manifest, inputs: Inputs) -> Iterator[Diagnostic]:
+def unused_apps(manifest: Manifest) -> Iterator[Diagnostic]:
     used = {tool.get("ui") for _, tool in manifest.entries("tools")}
+    for path, app in manifest.entries("apps"):
+        if app["id"] not in used:
+            message = f"no tool uses the app `{app['id']}`"
+            hint = f"Run `dockyard add tool NAME --ui {app['id']}`, on a new tool or an old one."
+            yield report("manifest/unused-app", message, manifest.at(*path), hint)
+
+
+def faulty_apps(app: App, manifest: Manifest, inputs: Inputs) -> Iterator[Diagnostic]:
     kit = f"{app.outputs.get('svelte')}/"
     required = [state for state in _STATES if manifest.quality.get(f"require_{state}_state")]
     for index, ui_app in enumerate(app.apps):
-        if ui_app.id not in used:
-            hint = f"Run `dockyard add tool NAME --ui {ui_app.id}`, on a new tool or an old one."
-            yield report(
-                "manifest/unused-app", f"no tool uses the app `{ui_app.id}`", ui_app.source, hint
-            )
         if ui_app.domain and "stdio" in app.runtime.transports:
             message = "hosts give a `domain` only to a server with a URL, not to one on stdio"
             hint = "Remove it, or set `runtime.transports: [http]`."

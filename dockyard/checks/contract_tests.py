@@ -31,7 +31,7 @@ def untested_tools(app: App, manifest: Manifest, inputs: Inputs) -> Iterator[Dia
     names = (tool["name"] for _, tool in manifest.entries("tools"))
     if untested := [name for name in names if name not in called]:
         message = f"no test calls {', '.join(f'`{name}`' for name in untested)}"
-        hint = f"`dockyard add tool {untested[0]}` writes one."
+        hint = "`dockyard add missing` writes a test for each."
         where = manifest.at_key("quality", "require_contract_tests")
         yield report("contract-tests/missing", message, where, hint)
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dockyard.base.codes import report
 from dockyard.base.diagnostics import Diagnostic
 from dockyard.cache.inputs import Inputs
+from dockyard.emit.apply import copy_of
 from dockyard.emit.compare import Comparison, State
 from dockyard.emit.paths import LOCK_FILE
 from dockyard.emit.plan import Plan
@@ -48,6 +49,15 @@ def kept_orphans(comparison: Comparison) -> list[Diagnostic]:
     """Files that are no longer produced, and that `generate` keeps since they were edited."""
     states = comparison.states.items()
     return [_finding(path, state, path) for path, state in states if state == "orphaned-and-edited"]
+
+
+def undone_edits(comparison: Comparison, inputs: Inputs) -> Iterator[Diagnostic]:
+    """Files that were edited, and that `generate` writes anew."""
+    for path, state in comparison.states.items():
+        if state == "edited":
+            message = f"`{path}` had been changed by hand or by a merge, and was generated anew"
+            hint = f"That version is saved as {copy_of(path, inputs)}."
+            yield report("drift/edited", message, path, hint)
 
 
 def _finding(path: str, state: State, where: Position | str) -> Diagnostic:

@@ -7,6 +7,7 @@ from dockyard.base.codes import report
 from dockyard.base.diagnostics import Diagnostic
 from dockyard.cache.inputs import Inputs
 from dockyard.checks.contract_tests import untested_tools
+from dockyard.checks.dependency import bare_dependency
 from dockyard.checks.discovery import undeclared_views
 from dockyard.checks.fixtures import faulty_fixtures, missing_fixtures
 from dockyard.checks.lint import lint
@@ -29,6 +30,7 @@ def gates(catalog: Catalog, generated: Collection[str], run: Run) -> Iterator[Di
     """
     app, manifest, inputs = catalog.without_tools, catalog.manifest, run.inputs
     yield from lint(catalog, run.cache)
+    yield from bare_dependency(inputs)
     yield from faulty_fixtures(catalog, generated, run)
     for view in undeclared_views(manifest, inputs):
         message = "the manifest does not declare this view"

@@ -73,7 +73,17 @@ def _broken_imports(
 ) -> Iterator[Diagnostic]:
     for name, statement in module.top_level.items():
         source = module.bindings[name]
-        if not isinstance(source, str) or not module.is_in_package(source) or source in contracts:
+        if not isinstance(source, str) or source in contracts:
+            continue
+        if not module.is_in_package(source):
+            package = source.partition(".")[0]
+            is_unknowable = os.path.isabs(module.path) or b"sys.path" in module.source
+            if package and not (is_unknowable or modules.can_import(package)):
+                message = (
+                    f"`{package}` is not installed, so no handler in this module can be loaded"
+                )
+                hint = "Add it to the project's dependencies, and install them."
+                yield report("handler/broken-import", message, module.at(statement), hint)
             continue
         is_generated = f"{source}.".startswith(f"{generated}.")
         if not (is_generated or os.path.isabs(module.path) or modules.exists(source)):

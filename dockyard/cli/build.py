@@ -49,7 +49,7 @@ def command(
         else:
             raise Blocked(*found)
         build_ui(project)
-        contents = gather(project, pipeline.describe(project))
+        contents = gather(project, pipeline.describe(project), with_local_packages=kind == "pex")
         for path in contents.left_out:
             click.echo(f"left out {path}, which may be private")
         destination = output or project.shown_root / "dist"

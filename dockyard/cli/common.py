@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -36,7 +37,11 @@ format_option = click.option(
     help="How to print diagnostics.",
 )
 cache_option = click.option("--no-cache", is_flag=True, help="Neither read nor write the cache.")
+all_warnings_option = click.option(
+    "--all-warnings", is_flag=True, help="Print every warning, however many have one code."
+)
 
+_MOST_WARNINGS_OF_A_CODE = 5
 _MOST_PATHS_LISTED = 12
 
 
@@ -73,9 +78,16 @@ def finish(
     *,
     success: str = "",
     strict: bool = False,
+    all_warnings: bool = True,
 ) -> NoReturn:
     """Print the diagnostics and a last line, and exit with 1 if there are findings."""
-    click.echo(PRINTERS[output_format](diagnostics, shown_root), nl=False)
+    is_whole = all_warnings or output_format != "text"
+    shown, left_out = (diagnostics, Counter[str]()) if is_whole else _folded(diagnostics)
+    click.echo(PRINTERS[output_format](shown, shown_root), nl=False)
+    for code, number in left_out.items():
+        click.echo(
+            f"... and {counted(number, 'more warning')} [{code}]; --all-warnings shows them."
+        )
     has_failed = has_blocker(diagnostics) or (strict and bool(diagnostics))
     blockers = sum(found.severity == "blocker" for found in diagnostics)
     counts = {"blocker": blockers, "warning": len(diagnostics) - blockers}
@@ -84,6 +96,20 @@ def finish(
     if summary and output_format == "text":
         click.echo(summary)
     sys.exit(int(has_failed))
+
+
+def _folded(diagnostics: Sequence[Diagnostic]) -> tuple[list[Diagnostic], Counter[str]]:
+    """The diagnostics with only the first few warnings of each code, and a count of the rest."""
+    shown, seen, left_out = [], Counter[str](), Counter[str]()
+    for found in diagnostics:
+        seen[found.code] += found.severity == "warning"
+        # Each of these says where an edit was saved.
+        is_needed = found.severity == "blocker" or found.code == "drift/edited"
+        if is_needed or seen[found.code] <= _MOST_WARNINGS_OF_A_CODE:
+            shown.append(found)
+        else:
+            left_out[found.code] += 1
+    return shown, left_out
 
 
 def describe_changes(done: Report) -> str:
@@ -120,7 +146,7 @@ def _hand_over(project: Project) -> None:
 
     A project's own environment has its dependencies, and the Dockyard that it chose.
     """
-    environment = project.root / ".venv"
+    environment = _environment_of(project.root)
     scripts = environment / ("Scripts" if os.name == "nt" else "bin")
     holds_dockyard = any((scripts / name).exists() for name in ("dockyard", "dockyard.exe"))
     is_other = Path(sys.prefix).resolve() != environment.resolve()
@@ -133,6 +159,17 @@ def _hand_over(project: Project) -> None:
 
         sys.exit(subprocess.call(command))
     os.execv(command[0], command)
+
+
+def _environment_of(root: Path) -> Path:
+    """The project's `.venv`, or else that of the uv workspace that it is a member of."""
+    if (root / ".venv").exists() or not any((up / ".venv").exists() for up in root.parents):
+        return root / ".venv"
+
+    # Only here, since a replay need not load TOML.
+    from dockyard.base.workspace import workspace_of
+
+    return workspace_of(root)[0] / ".venv"
 
 
 def printable(text: str) -> str:

@@ -5,6 +5,7 @@ import click
 
 from dockyard import replay
 from dockyard.cli.common import (
+    all_warnings_option,
     cache_option,
     describe_changes,
     dir_option,
@@ -18,8 +19,11 @@ from dockyard.cli.common import (
 @dir_option
 @format_option
 @cache_option
+@all_warnings_option
 @click.option("--print-ir", is_flag=True, help="Print what a generator is given; write nothing.")
-def command(folder: Path | None, output_format: str, no_cache: bool, print_ir: bool) -> None:
+def command(
+    folder: Path | None, output_format: str, no_cache: bool, all_warnings: bool, print_ir: bool
+) -> None:
     """Write the schemas, TypeScript, registration code, stubs and fixtures."""
     gc.disable()
     with project_in(folder, output_format) as project:
@@ -31,4 +35,10 @@ def command(folder: Path | None, output_format: str, no_cache: bool, print_ir: b
             click.echo(json_text(Request(options={}, out=".", app=app)).encode(), nl=False)
             return
         done = replay.generate(project, use_cache=not no_cache)
-        finish(done.diagnostics, output_format, project.shown_root, success=describe_changes(done))
+        finish(
+            done.diagnostics,
+            output_format,
+            project.shown_root,
+            success=describe_changes(done),
+            all_warnings=all_warnings,
+        )

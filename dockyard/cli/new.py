@@ -9,7 +9,7 @@ from dockyard.base.diagnostics import Blocked, CannotRun, Diagnostic
 from dockyard.base.project import Project
 from dockyard.cli.building import build_ui
 from dockyard.cli.common import finish, reporting_failures
-from dockyard.scaffold.new import create_project
+from dockyard.scaffold.new import create_project, workflow_place
 from dockyard.scaffold.origin import running_copy
 
 _FIRST_STEPS = {"blank": """dockyard call greet '{"name": "World"}'"""}
@@ -35,6 +35,9 @@ def command(name: str, template: str, parent: Path, here: bool, no_postgen: bool
         source = running_copy()
         project = create_project(name, folder, template, source, here=here)
     click.echo(f"Created {name} in {project.root}")
+    workflow, subfolder = workflow_place(project.root)
+    if subfolder:
+        click.echo(f"Its workflow is {workflow}, where GitHub looks for it.")
     if source is None or source.startswith(("file:", "git+file:")):
         click.echo("For CI, point `dockyard` in pyproject.toml at a source that CI can reach.")
     with reporting_failures("text", project.shown_root):

@@ -12,9 +12,10 @@ from dockyard.base.project import MANIFEST
 from dockyard.cache.inputs import Inputs
 from dockyard.cache.store import STATE_FOLDER, state_folder
 from dockyard.emit.compare import JOURNAL, Comparison
+from dockyard.emit.lock import content_hash
 from dockyard.emit.paths import LOCK_FILE, unsafe_because
 from dockyard.emit.plan import Plan
-from dockyard.emit.write import remove_temporaries, staged, write_files
+from dockyard.emit.write import remove_temporaries, require_editable, staged, write_files
 from dockyard.resolve.run import Report
 from dockyard_schema import published_schema
 
@@ -58,6 +59,7 @@ def applying(
     generated = {path: plan.content_of(path) or b"" for path in states if path in plan.files}
     deletions = [path for path, state in states.items() if state == "orphaned"]
     edited = _stubbed_modules(stubs_wanted) | ({MANIFEST: manifest} if manifest else {})
+    require_editable(edited, inputs)
     # The lock goes last: until then, the journal vouches for what was written.
     writes = generated | edited
     if (inputs.read(LOCK_FILE) or b"").replace(b"\r\n", b"\n") != comparison.lock:
@@ -68,7 +70,9 @@ def applying(
     if writes:
         intended = "".join(f"staging {path}\n" for path in writes)
         write_files(root, {JOURNAL: comparison.journal + intended.encode()})
-    with staged(root, writes, deletions, comparison.displaced):
+    copies = {path: copy_of(path, inputs) for path, state in states.items() if state == "edited"}
+    saved = {copy: inputs.read(path) or b"" for path, copy in copies.items()}
+    with staged(root, saved | writes, deletions, comparison.displaced):
         stubs = list(dict.fromkeys(need.reference for need, _ in stubs_wanted))
         yield Report([], sorted(writes), sorted(deletions), stubs)
         for path in edited:
@@ -78,6 +82,11 @@ def applying(
     (root / JOURNAL).unlink(missing_ok=True)
     if inputs.read(EDITOR_SCHEMA) != (schema := published_schema("manifest")):
         write_files(root, {EDITOR_SCHEMA: schema})
+
+
+def copy_of(path: str, inputs: Inputs) -> str:
+    """Where a generated file that was edited is saved, before it is generated anew."""
+    return f"{STATE_FOLDER}/edited/{content_hash(inputs.read(path) or b'')[:8]}/{path}"
 
 
 def _is_inside(path: str, inputs: Inputs) -> bool:

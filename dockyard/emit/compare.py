@@ -8,7 +8,14 @@ from dockyard.base.codes import report
 from dockyard.base.diagnostics import Diagnostic
 from dockyard.cache.inputs import Inputs
 from dockyard.cache.store import STATE_FOLDER
-from dockyard.emit.lock import LockEntry, content_hash, read_lock, render_lock
+from dockyard.emit.lock import (
+    LockEntry,
+    content_hash,
+    hash_in_parts,
+    is_known,
+    read_lock,
+    render_lock,
+)
 from dockyard.emit.paths import LOCK_FILE, unsafe_because
 from dockyard.emit.plan import PlannedFile
 
@@ -75,11 +82,19 @@ def compare(files: dict[str, PlannedFile], recorded: Records, inputs: Inputs) ->
             comparison.states[path] = "missing"
         elif inputs.output_digest(path) != entry.hash:
             _judge_planned(entry, path in recorded, known_hashes, inputs, comparison)
-    comparison.lock = render_lock(planned + kept)
+    comparison.lock = render_lock([*(_locked(e, files[e.path], inputs) for e in planned), *kept])
     if comparison.states:
         to_write = (entry for entry in planned if entry.path in comparison.states)
         comparison.journal = (inputs.read(JOURNAL) or b"") + render_lock(to_write)
     return comparison
+
+
+def _locked(entry: LockEntry, file: PlannedFile, inputs: Inputs) -> LockEntry:
+    """The entry as the lock holds it. An App's page is a copy, which has nothing of the tools."""
+    if not file.is_shared or entry.path.endswith(".html"):
+        return entry
+    content = inputs.read(entry.path) if file.content is None else file.content
+    return entry._replace(hash=hash_in_parts(content or b""))
 
 
 def _untouchable_because(path: str, inputs: Inputs) -> str | None:
@@ -99,7 +114,7 @@ def _judge_leftover(
         message = f"the lock lists `{path}`, but {reason}"
         comparison.unsafe_entries.append(report("drift/lock", message, LOCK_FILE))
     elif (content := inputs.read(path)) is not None:
-        if content_hash(content) not in {entry.hash for entry in entries}:
+        if not is_known(content, {entry.hash for entry in entries}):
             comparison.states[path] = "orphaned-and-edited"
             return entries[:1]
         comparison.states[path] = "orphaned"
@@ -133,7 +148,7 @@ def _judge_planned(
     elif found is None and _is_all_orphans(str(obstacle), inputs, comparison):
         comparison.states[path] = "missing"
         comparison.displaced.add(path)
-    elif found in known_hashes:
+    elif content is not None and is_known(content, known_hashes):
         # Listed or not, Dockyard wrote these bytes: the file may have moved with its package.
         comparison.states[path] = "stale"
     elif found is None or not is_listed:

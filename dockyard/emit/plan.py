@@ -23,6 +23,8 @@ class PlannedFile(NamedTuple):
     hash: str
     content: bytes | None
     """None for a file that was not made again, since it is right on disk."""
+    is_shared: bool = False
+    """Whether it belongs to no single tool or type, so that any branch may change a part of it."""
 
 
 class Plan:
@@ -50,25 +52,27 @@ class Plan:
         self.diagnostics += generated.diagnostics
         selected = generated.selected
         sections: defaultdict[str, list[Piece]] = defaultdict(list)
-        for pieces in generated.pieces.values():
+        for unit, pieces in generated.pieces.items():
             for piece in pieces:
                 path, section, hashed = piece
                 if section is None:
-                    self._add(selected, path, hashed, generated.contents.get(path))
+                    self._add(selected, path, hashed, generated.contents.get(path), unit == APP)
                 else:
                     sections[path].append(piece)
         for path, pieces in sections.items():
             content = joined(pieces)
-            self._add(selected, path, content_hash(content), content)
+            self._add(selected, path, content_hash(content), content, True)
 
-    def _add(self, selected: Selected, name: str, hashed: str, content: bytes | None) -> None:
+    def _add(
+        self, selected: Selected, name: str, hashed: str, content: bytes | None, is_shared: bool
+    ) -> None:
         path = selected.prefix + name
         if reason := unsafe_because(name) or self._escape(path, selected.out):
             self._fault(selected, "path", f"may not write `{name}`: {reason}")
         elif clash := self._clash(path, selected.name):
             self._report_clash(selected, path, *clash)
         else:
-            self.files[path] = PlannedFile(selected.name, hashed, content)
+            self.files[path] = PlannedFile(selected.name, hashed, content, is_shared)
 
     def _escape(self, path: str, out: str) -> str | None:
         """Why a path leaves its generator's folder; None if it does not."""

@@ -3,11 +3,33 @@
 import errno
 import os
 import stat
+import sys
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from dockyard.base.codes import report
+from dockyard.base.diagnostics import CannotRun
+from dockyard.cache.inputs import Inputs
 from dockyard.cache.store import STATE_FOLDER
+
+
+def require_editable(paths: Iterable[str], inputs: Inputs) -> None:
+    """Refuse to go on if one of the user's own files cannot be replaced without harm."""
+    for path in paths:
+        status = os.stat(inputs.root / path) if inputs.exists(path) else None
+        if not inputs.stays_inside(path):
+            reason = "a symbolic link leads out of the project"
+        elif status and not (
+            status.st_mode & stat.S_IWUSR and os.access(inputs.root / path, os.W_OK)
+        ):
+            reason = "it is read-only"
+        elif status and status.st_nlink > 1:
+            reason = "it has another hard link, which would keep the old text"
+        else:
+            continue
+        message = f"`{path}` cannot be edited: {reason}"
+        raise CannotRun(report("project/refused", message, path, "Mend that, or edit it by hand."))
 
 
 def write_files(root: Path, writes: Mapping[str, bytes], deletions: Collection[str] = ()) -> None:
@@ -67,23 +89,23 @@ class _Staging:
         """Whether each folder was made by us, and so holds nothing to look out for."""
 
     def add(self, target: str, content: bytes, beside: str | None) -> None:
-        mode = None
+        old = None
         folder, name = os.path.split(beside or target)
         if not self._make_folder(folder):
             if os.path.islink(target):
                 folder, name = os.path.split(target := os.path.realpath(target))
                 self._make_folder(folder)
             with suppress(FileNotFoundError):
-                mode = stat.S_IMODE(os.stat(beside or target).st_mode)
+                old = os.stat(beside or target)
             with suppress(OSError):
                 os.unlink(_temporary(folder, name))
         temporary = _temporary(folder, name)
         self.targets[temporary] = target
         try:
-            with open(temporary, "xb", opener=None if mode is None else _privately) as file:
+            with open(temporary, "xb", opener=None if old is None else _privately) as file:
                 file.write(content)
-            if mode is not None:
-                os.chmod(temporary, mode)
+            if old is not None:
+                _inherit(temporary, old)
         except OSError as error:
             raise OSError(error.errno, error.strerror, target) from None
 
@@ -103,6 +125,14 @@ class _Staging:
                 os.mkdir(folder)
             self._is_new[folder] = is_new
         return self._is_new[folder]
+
+
+def _inherit(path: str, old: os.stat_result) -> None:
+    """Give a file the owner, where that is allowed, and the mode of the one that it replaces."""
+    if sys.platform != "win32":
+        with suppress(OSError):
+            os.chown(path, old.st_uid, old.st_gid)
+    os.chmod(path, stat.S_IMODE(old.st_mode))
 
 
 def _privately(path: str, flags: int) -> int:

@@ -37,6 +37,17 @@ def add_entry(manifest: Manifest, section: str, entry: dict[str, str]) -> Manife
     return edit.applied(edit.splices_for_entry(entry), listed)
 
 
+def add_file(manifest: Manifest, file: str, section: str, entry: dict[str, str]) -> Manifest:
+    """The manifest with one more included file, which holds just `entry`."""
+    text = f"{section}:\n{indent(block_item(entry, _USUAL_GAP), ' ' * _USUAL_GAP)}"
+    sources = manifest.sources | {file: text.encode()}
+    try:
+        return parse_manifest(sources.pop(MANIFEST), sources)
+    except Blocked as blocked:
+        message = f"cannot add to `{section}`: {blocked.diagnostics[0].message}"
+        raise CannotRun(report("project/refused", message, MANIFEST)) from None
+
+
 def add_key(manifest: Manifest, section: str, index: int, key: str, value: str) -> Manifest:
     """The manifest with one more key in an entry of `section`, in whichever file holds it."""
     files = _files_of(manifest, section)

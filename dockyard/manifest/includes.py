@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
 
 from dockyard.base.project import MANIFEST
@@ -38,6 +38,20 @@ def matching_files(pattern: str, inputs: Inputs) -> list[str]:
     if any(map(inputs.is_folder, paths)):
         hint = f"For the files in a folder, write `{posixpath.normpath(pattern)}/*.yaml`."
     raise BadPattern("matches no .yaml or .yml file", hint)
+
+
+def file_for(name: str, patterns: Iterable[str]) -> str | None:
+    """A path with this name that a pattern matches; of several, the one that speaks of tools."""
+    for pattern in sorted(patterns, key=lambda pattern: "tool" not in pattern):
+        folder, file = posixpath.split(posixpath.normpath(pattern))
+        if file == "**":
+            file = "*.yaml"
+        folder = "/".join(step for step in folder.split("/") if step != "**")
+        path = posixpath.join(folder, file.replace("*", name, 1).replace(".y*ml", ".yaml"))
+        path += ".yaml" if file == "*" else ""
+        if file.count("*") and path.endswith(SUFFIXES) and not re.search(r"[*?\[]", path):
+            return path
+    return None
 
 
 def leads_outside(path: str, inputs: Inputs) -> bool:

@@ -16,6 +16,9 @@ class Layout(NamedTuple):
 
 def layout_of(manifest: Manifest, inputs: Inputs) -> Layout:
     folder = manifest.package.replace(".", "/")
-    prefix = "src/" if inputs.exists(f"src/{folder}") else ""
+    # A package that is yet to be made belongs beside its parent.
+    steps = [folder.rsplit("/", depth)[0] for depth in range(folder.count("/") + 1)]
+    places = ((prefix, prefix + step) for step in steps for prefix in ("src/", ""))
+    prefix = next((prefix for prefix, path in places if inputs.exists(path)), "")
     module = manifest.python_folder(prefix + folder).removeprefix(prefix).replace("/", ".")
     return Layout(prefix + folder, ["src", "."] if prefix else ["."], module)

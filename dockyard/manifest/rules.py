@@ -26,6 +26,7 @@ _RESERVED_META = {
     ),
     "Dockyard": re.compile(r"ui|(ui|dockyard)/.*"),
 }
+_BUILT_IN_GENERATORS = {"docs", "fixtures", "jsonschema", "python", "svelte", "typescript"}
 _LARGEST_EXACT_INTEGER = 2**53 - 1
 _LONGEST_PACKAGE_BYTES = 230
 _TAKEN_PACKAGES = {*sys.stdlib_module_names, "dockyard", "mcp", "pydantic", "pytest", "tests"}
@@ -100,6 +101,13 @@ def _uses(manifest: Manifest, section: str, key: str) -> list[tuple[ValuePath, s
 def _unique_names(manifest: Manifest) -> Iterator[Diagnostic]:
     hint = "Tool names must differ by more than case."
     yield from _repeats(manifest, "tool name", _uses(manifest, "tools", "name"), str.lower, hint)
+    current = {name: path for path, name in _uses(manifest, "tools", "name")}
+    former = [
+        ((*path, "formerly", index), name)
+        for path, tool in manifest.entries("tools")
+        for index, name in enumerate(tool.get("formerly", ()))
+    ]
+    yield from _repeats(manifest, "tool name", [*((p, n) for n, p in current.items()), *former])
     for kind in ("prompt", "resource", "generator"):
         yield from _repeats(manifest, f"{kind} name", _uses(manifest, f"{kind}s", "name"))
     yield from _repeats(manifest, "app id", _uses(manifest, "apps", "id"))
@@ -220,8 +228,11 @@ def _generators(manifest: Manifest) -> Iterator[Diagnostic]:
 def _ignored_codes(manifest: Manifest) -> Iterator[Diagnostic]:
     """Check that `quality.ignore` lists only warnings. A plugin's own codes are not checked."""
     own_classes = {code.partition("/")[0] for code in BLOCKERS | WARNINGS}
+    listed = {generator.get("name") for _, generator in manifest.entries("generators")}
+    has_plugins = bool(listed - _BUILT_IN_GENERATORS)
     for index, code in enumerate(manifest.quality.get("ignore", ())):
-        if code and code not in WARNINGS and code.partition("/")[0] in own_classes:
+        may_be_a_plugins = has_plugins and str(code).partition("/")[0] not in own_classes
+        if code and code not in WARNINGS and not may_be_a_plugins:
             reason = "a blocker" if code in BLOCKERS else "not a known code"
             hint = (meant := closest(code, WARNINGS)) and f"Did you mean `{meant}`?"
             message = f"only warnings can be ignored, and `{code}` is {reason}"

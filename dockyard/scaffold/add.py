@@ -2,16 +2,16 @@
 
 import json
 import re
-from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from dataclasses import replace
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, Literal
 
 import dockyard_templates
 from dockyard import pipeline
 from dockyard.base.codes import report
-from dockyard.base.diagnostics import CannotRun
+from dockyard.base.diagnostics import Blocked, CannotRun
 from dockyard.base.project import Project
 from dockyard.base.templates import render_template
 from dockyard.cache.inputs import Inputs
@@ -19,8 +19,9 @@ from dockyard.checks.contract_tests import tested_names
 from dockyard.checks.discovery import VIEWS_FOLDER
 from dockyard.emit.apply import exclusively
 from dockyard.emit.paths import unsafe_because
-from dockyard.emit.write import write_files
-from dockyard.manifest.edit import add_entry, add_key
+from dockyard.emit.write import require_editable, write_files
+from dockyard.manifest.edit import add_entry, add_file, add_key
+from dockyard.manifest.includes import file_for
 from dockyard.manifest.layout import layout_of
 from dockyard.manifest.model import Entry, Manifest
 from dockyard.manifest.names import dotted, python_name
@@ -37,35 +38,76 @@ _TEMPLATES = Path(dockyard_templates.__file__).with_name("additions")
 
 
 def add(project: Project, kind: Kind, name: str, settings: dict[str, str]) -> Report:
-    """Declare an entry, write what it lacks, and generate.
-
-    `settings` are manifest keys. If the project then cannot be generated, all is undone.
-    """
-    with exclusively(project.root), ExitStack() as undo:
+    """Declare an entry, write what it lacks, and generate. `settings` are manifest keys."""
+    with exclusively(project.root):
         inputs = Inputs(project.root)
+        original = read_manifest(inputs)
+        if kind == "tool" and not _find(original, kind, name):
+            manifest = _with_new_tool(original, name, settings, inputs)
+        else:
+            manifest = _declared(original, kind, name, settings)
+        edits = dict(manifest.sources.items() - original.sources.items())
+        _, entry = _find(manifest, kind, name) or (0, {})
+        tools, apps = ([entry] * (kind == each) for each in ("tool", "app"))
+        return _complete(project, manifest, edits, tools, apps)
+
+
+def add_missing(project: Project) -> Report:
+    """Write every model, view, stub and test that the manifest names and the code lacks."""
+    with exclusively(project.root):
+        manifest = read_manifest(Inputs(project.root))
+        tools, apps = (list(manifest.data.get(section, ())) for section in ("tools", "apps"))
+        return _complete(project, manifest, {}, tools, apps)
+
+
+def _complete(
+    project: Project,
+    manifest: Manifest,
+    edits: dict[str, bytes],
+    tools: list[Entry],
+    apps: list[Entry],
+) -> Report:
+    """Make the edits, write what these entries lack, and generate. If that fails, undo it all."""
+    with ExitStack() as undo:
 
         def write(files: dict[str, bytes]) -> list[str]:
+            inputs = Inputs(project.root)
+            require_editable(files, inputs)
             originals = {path: inputs.read(path) for path in files}
             write_files(project.root, files)
             kept = {path: content for path, content in originals.items() if content is not None}
             undo.callback(write_files, project.root, kept, originals.keys() - kept.keys())
             return list(files)
 
-        original = read_manifest(inputs)
-        manifest = _declared(original, kind, name, settings)
-        edits = dict(manifest.sources.items() - original.sources.items())
-        _, entry = _find(manifest, kind, name) or (0, {})
-        if kind == "tool":
-            edits |= _missing_models(entry, manifest, inputs)
-        elif kind == "app":
-            edits |= _missing_view(entry, manifest, inputs)
         written = write(edits)
-        if kind == "tool":
-            written += write(dict(_missing_test(name, Run(project))))
+        for app in apps:
+            written += write(_missing_view(app, manifest, Inputs(project.root)))
+        if tools:
+            written += write(_missing_models(tools, manifest, project))
+            written += write(_missing_tests([tool["name"] for tool in tools], Run(project)))
         done = pipeline.generate(run := Run(project))
         run.cache.flush()
         undo.pop_all()
     return replace(done, written=sorted({*written, *done.written}))
+
+
+def _with_new_tool(
+    manifest: Manifest, name: str, settings: dict[str, str], inputs: Inputs
+) -> Manifest:
+    """Declare a tool. In a project that is split up it gets new files, which merge with any."""
+    module = python_name(name).lower()
+    package_dir = layout_of(manifest, inputs).package_dir
+    folders = [f"{package_dir}/{part}" for part in ("contracts", "handlers")]
+    file = file_for(module, manifest.data.get("include", ()))
+    is_split = all(map(inputs.is_folder, folders)) and not any(
+        inputs.exists(f"{folder}.py") for folder in folders
+    )
+    if not (is_split and file) or inputs.exists(file):
+        return _declared(manifest, "tool", name, settings)
+    stem = f"{manifest.package}.contracts.{module}.{_class_stem(name)}"
+    handler = f"{manifest.package}.handlers.{module}.{python_name(name)}"
+    entry = {"name": name, **settings, "input": f"{stem}Input", "output": f"{stem}Output"}
+    return add_file(manifest, file, "tools", entry | {"handler": handler})
 
 
 def _find(manifest: Manifest, kind: Kind, name: str) -> tuple[int, Entry] | None:
@@ -119,42 +161,65 @@ def _class_stem(name: str) -> str:
     return stem if stem.isidentifier() else f"Tool{stem}"
 
 
-def _missing_models(tool: Entry, manifest: Manifest, inputs: Inputs) -> dict[str, bytes]:
+def _missing_models(tools: list[Entry], manifest: Manifest, project: Project) -> dict[str, bytes]:
+    inputs = Inputs(project.root)
     modules = Modules(layout_of(manifest, inputs).import_paths, inputs)
-    # Without a description in the manifest, the input's docstring is what the model reads.
-    summary = f"{' '.join(_words(tool['name'])).capitalize()}."
+    not_found = cache(partial(_contracts_not_found, project))
     edits: dict[str, ModuleEdit] = {}
-    for usage in filter(tool.__contains__, ("input", "output")):
-        module_name, _, name = dotted(tool[usage]).rpartition(".")
-        module = modules.editable(module_name, manifest.package)
-        if module and name not in module.bindings and not modules.define(dotted(tool[usage])):
-            edit = edits.setdefault(module.path, ModuleEdit(module))
-            base = edit.name_for("pydantic.BaseModel")
-            template = _TEMPLATES / f"{usage}.py.jinja"
-            edit.append(name, render_template(template, name=name, base=base, summary=summary))
+    for tool in tools:
+        # Without a description in the manifest, the input's docstring is what the model reads.
+        summary = f"{' '.join(_words(tool['name'])).capitalize()}."
+        for usage in filter(tool.__contains__, ("input", "output")):
+            reference = dotted(tool[usage])
+            module_name, _, name = reference.rpartition(".")
+            module = modules.editable(module_name, manifest.package)
+            if not module or name in module.bindings:
+                continue
+            # Only importing the module tells what a star import or `__getattr__` supplies.
+            found = modules.define(reference)
+            if not found or (found.node is None and reference in not_found()):
+                edit = edits.setdefault(module.path, ModuleEdit(module))
+                base = edit.name_for("pydantic.BaseModel")
+                template = _TEMPLATES / f"{usage}.py.jinja"
+                edit.append(name, render_template(template, name=name, base=base, summary=summary))
     return {path: edit.result() for path, edit in edits.items()}
 
 
-def _missing_test(name: str, run: Run) -> Iterator[tuple[str, bytes]]:
+def _contracts_not_found(project: Project) -> set[str]:
+    manifest = pipeline.parse(run := Run(project))
+    with suppress(Blocked):
+        pipeline.catalog_of(run, manifest)
+    places = {(d.path, d.line, d.column) for d in run.diagnostics if d.code == "contract/not-found"}
+    return {
+        dotted(tool[usage])
+        for path, tool in manifest.entries("tools")
+        for usage in ("input", "output")
+        if manifest.value_places.get((*path, usage)) in places
+    }
+
+
+def _missing_tests(names: list[str], run: Run) -> dict[str, bytes]:
     manifest = pipeline.parse(run)
-    app = pipeline.catalog_of(run, manifest).excerpt([("tool", name)])
-    if name in tested_names(app.package_dir, run.inputs):
-        return
-    [tool] = app.tools
-    arguments: dict[str, Any] = {}
-    with suppress(NoSample):
-        arguments = Sampler(app).sample(tool.input, "typical") if tool.input else {}
-    function = stem = python_name(name).lower().strip("_") or "tool"
-    while run.inputs.exists(path := f"tests/test_{stem}.py"):
-        stem += "_tool"
-    content = render_template(
-        _TEMPLATES / "test.py.jinja",
-        module=layout_of(manifest, run.inputs).generated_module,
-        function=function,
-        name=name,
-        arguments=[(_literal(key), _literal(value)) for key, value in arguments.items()],
-    )
-    yield path, content.encode()
+    catalog, layout = pipeline.catalog_of(run, manifest), layout_of(manifest, run.inputs)
+    tested = tested_names(layout.package_dir, run.inputs)
+    files: dict[str, bytes] = {}
+    for name in (name for name in names if name not in tested):
+        app = catalog.excerpt([("tool", name)])
+        [tool] = app.tools
+        arguments: dict[str, Any] = {}
+        with suppress(NoSample):
+            arguments = Sampler(app).sample(tool.input, "typical") if tool.input else {}
+        function = stem = python_name(name).lower().strip("_") or "tool"
+        while (path := f"tests/test_{stem}.py") in files or run.inputs.exists(path):
+            stem += "_tool"
+        files[path] = render_template(
+            _TEMPLATES / "test.py.jinja",
+            module=layout.generated_module,
+            function=function,
+            name=name,
+            arguments=[(_literal(key), _literal(value)) for key, value in arguments.items()],
+        ).encode()
+    return files
 
 
 def _literal(value: Any) -> str:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import NoReturn
@@ -21,7 +22,10 @@ _TEMPLATES = Path(dockyard_templates.__file__).with_name("projects")
 _COMMON = "_common"
 _PACKAGE_FOLDER = "PACKAGE"
 # A repository that was just created on a forge has these already.
-_KEPT_IF_PRESENT = {"README.md", ".gitignore", ".gitattributes"}
+_KEPT_IF_PRESENT = {"README.md", ".gitignore", ".gitattributes", ".prettierignore"}
+_WORKFLOW = ".github/workflows/ci.yml"
+# What can stand unquoted in a workflow's commands.
+_PLAIN_PATH = re.compile(r"\w[\w./-]*")
 
 
 def create_project(
@@ -43,7 +47,9 @@ def create_project(
         )
 
     has_ui = (_TEMPLATES / template / "web").exists()
+    workflow, subfolder = workflow_place(folder)
     values = {
+        "subfolder": subfolder,
         "name": name,
         "package": package,
         "title": name.replace("-", " ").replace("_", " ").strip().capitalize(),
@@ -54,12 +60,26 @@ def create_project(
     files = setup_files(name) if has_ui else {}
     for layer in (_COMMON, template):
         files |= _render(_TEMPLATES / layer, package, values)
-    for path in [path for path in files if os.path.lexists(folder / path)]:
+    files[os.path.relpath(workflow, folder.resolve())] = files.pop(_WORKFLOW)
+    for path in [
+        path for path in files if os.path.lexists(os.path.normpath(folder.resolve() / path))
+    ]:
         if path not in _KEPT_IF_PRESENT:
             _refuse(f"`{folder / path}` already exists", "Nothing of yours is overwritten.")
         del files[path]
-    write_files(folder.resolve(), files)
+    write_files(Path(), {os.path.normpath(folder.resolve() / p): c for p, c in files.items()})
     return Project(folder.resolve())
+
+
+def workflow_place(folder: Path) -> tuple[Path, str | None]:
+    """Where GitHub will find the project's workflow, and the project's folder from there."""
+    folder = folder.resolve()
+    top = next((up for up in (folder, *folder.parents) if (up / ".git").exists()), folder)
+    subfolder = folder.relative_to(top).as_posix()
+    # A home folder that is a repository holds settings, not projects.
+    if top in (folder, Path.home()) or not _PLAIN_PATH.fullmatch(subfolder):
+        return folder / _WORKFLOW, None
+    return (top / _WORKFLOW).with_stem(subfolder.replace("/", "-")), subfolder
 
 
 def _render(layer: Path, package: str, values: Mapping[str, object]) -> Iterator[tuple[str, bytes]]:

@@ -92,6 +92,10 @@ class Tool:
     meta: dict[str, Any]
     """What is published as its `_meta`."""
     tags: tuple[str, ...]
+    deprecated: str | None
+    """What to use instead, if it is deprecated."""
+    formerly: tuple[str, ...]
+    """Earlier names, which can still be called."""
 
     @property
     def input_schema(self) -> Schema:
@@ -123,6 +127,8 @@ class Prompt:
     meta: dict[str, Any]
     """What is published as its `_meta`."""
     tags: tuple[str, ...]
+    deprecated: str | None
+    """What to use instead, if it is deprecated."""
 
 
 @dataclass(frozen=True)
@@ -163,6 +169,8 @@ class Resource:
     meta: dict[str, Any]
     """What is published as its `_meta`."""
     tags: tuple[str, ...]
+    deprecated: str | None
+    """What to use instead, if it is deprecated."""
 
 
 @dataclass(frozen=True)

@@ -180,3 +180,72 @@ def test_generated_files_that_cannot_be_used(harbour, commit, path, content, sai
     code, codes, words = outcome(harbour)
     assert (code, codes) == (2, ["breaking/unreadable"])
     assert said in words
+
+
+def test_in_a_hook_of_a_linked_worktree(harbour, generated, tmp_path, git, commit):
+    shutil.copytree(generated, harbour.root / "examples" / "q")
+    narrow(harbour)
+    harbour.succeed("generate")
+    commit(harbour.root)
+    git(harbour.root, "worktree", "add", tmp_path / "linked")
+    inner = ScratchProject(tmp_path / "linked" / "examples" / "q")
+    narrow(inner)
+    in_hook = {"GIT_DIR": str(harbour.root / ".git" / "worktrees" / "linked")}
+    assert outcome(inner, env=in_hook)[:2] == (1, ["breaking/input-narrowed"])
+
+
+def test_limits_that_an_older_ref_did_not_state_are_not_compared(harbour, commit):
+    harbour.replace("harbour/contracts.py", "Field\n", "HttpUrl\n")
+    harbour.append("harbour/contracts.py", "    site: HttpUrl\n")
+    harbour.succeed("generate")
+    schema, descriptor = harbour.json(SCHEMA), harbour.json(DESCRIPTOR)
+    del schema["properties"]["site"]["x-schemes"]
+    commit(harbour.write({SCHEMA: json.dumps(schema)}).root)
+    assert outcome(harbour)[:2] == (1, ["breaking/input-narrowed"])
+    del descriptor["states_limits"]
+    commit(harbour.write({DESCRIPTOR: json.dumps(descriptor)}).root)
+    assert outcome(harbour)[:2] == (0, [])
+
+
+def test_an_accepted_break_excuses_only_itself_and_only_once(harbour, commit):
+    commit(harbour.root)
+    narrow(harbour)
+    harbour.replace("dockyard.app.yaml", "1.0.0", "2.0.0")
+    assert outcome(harbour)[0] == 1
+    assert harbour.run("breaking", "--against", "main", "--accept", " ").returncode == 2
+    for _ in range(2):
+        harbour.succeed("breaking", "--against", "main", "--accept", "Shallow: 12 m # at most")
+    assert harbour.read("dockyard.app.yaml").count("path: input.draught") == 1
+    harbour.replace("harbour/contracts.py", "le=12", "le=12, description='Reworded.'")
+    assert outcome(harbour)[:2] == (0, [])
+    harbour.replace("harbour/contracts.py", "le=12", "le=1")
+    assert outcome(harbour)[:2] == (1, ["breaking/input-narrowed"])
+
+    commit(harbour.write({"harbour/contracts.py": CONTRACTS}).root)
+    narrow(harbour)
+    assert outcome(harbour)[:2] == (1, ["breaking/input-narrowed"])
+    harbour.succeed("breaking", "--against", "main", "--accept", "Shallow: 12 m # at most")
+    assert outcome(harbour)[:2] == (0, [])
+
+
+def test_against_a_saved_list_of_tools(harbour):
+    schema = {
+        "type": "object",
+        "properties": {"draught": {"$ref": "#/definitions/Metres"}},
+        "required": ["draught"],
+        "additionalProperties": False,
+        "definitions": {"Metres": {"type": "number"}},
+    }
+    listed = {"tools": [{"name": "find_berth", "inputSchema": schema, "outputSchema": None}]}
+    harbour.write({"old.json": json.dumps({"jsonrpc": "2.0", "id": 1, "result": listed})})
+    assert outcome(harbour, "old.json")[:2] == (0, [])
+    narrow(harbour)
+    assert outcome(harbour, "old.json")[:2] == (1, ["breaking/input-narrowed"])
+    harbour.succeed("breaking", "--against", "old.json", "--accept", "Shallow.")
+    assert outcome(harbour, "old.json")[:2] == (0, [])
+
+    harbour.write({"old.json": b"\xef\xbb\xbf" + json.dumps(listed).encode()})
+    assert outcome(harbour, "old.json")[:2] == (1, ["breaking/input-narrowed"])
+    for unusable in ([], {"tools": [{"name": "a"}]}, listed | {"nextCursor": "2"}):
+        harbour.write({"old.json": json.dumps(unusable)})
+        assert outcome(harbour, "old.json")[:2] == (2, ["breaking/unreadable"])

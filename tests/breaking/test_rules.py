@@ -17,16 +17,26 @@ from tests.support.programs import REPOSITORY
 from tests.support.projects import ScratchProject
 
 MANIFEST = """\
- name: harbour  # tool-removed prompt-removed resource-removed auth-required scope-added
+ name: harbour
  version: 1.0.0
- auth:
+ runtime:
+-  arguments: lenient
+-  transports: [stdio, http]
++  transports: [http]  # transport-removed input-narrowed
++  max_request_bytes: 5000  # limit-lowered
+ auth:  # auth-required scope-added
 -  issuer: https://login.example
 +  issuer: https://id.example
    resource: https://harbour.example/mcp
 -  required_scopes: [use, moved]
 +  required_scopes: [use, more]
- tools:
+ tools:  # tool-removed deprecated-removed
 -  - name: gone
+-  - {name: retired, deprecated: Use book.}
+-  - name: old_name
++  - {name: new_name, formerly: [old_name]}
+   - name: quick  # task-removed
+-    task_support: required
    - name: book  # input-removed output-removed
      input: harbour.contracts.Booking
      output: harbour.contracts.Receipt
@@ -43,12 +53,16 @@ MANIFEST = """\
 -    annotations: {idempotent: true}
 +    annotations: {read_only: true}
 +  - name: new
- prompts:
+ prompts:  # prompt-removed
 -  - name: old_prompt
    - name: plan  # argument-required argument-required argument-removed
 -    arguments: [{name: a}, {name: b}, {name: c, required: true}]
 +    arguments: [{name: a, required: true}, {name: c}, {name: d, required: true}, {name: e}]
- resources:
+ resources:  # resource-removed
+   - name: document  # uri-reordered resource-retyped
+-    uri: harbour://docs/{owner}/{title}
++    uri: harbour://docs/{title}/{owner}
+-    mime_type: text/plain
 -  - {name: old_chart, uri: "harbour://chart"}
    - name: tides  # resource-removed
 -    uri: harbour://tides/{day}
@@ -150,7 +164,7 @@ def test_the_rules_for_apps_and_tasks(project):
 
     before = surface("map", "list", task_support="optional")
     after = surface("map", task_support="required", visibility=["app"])
-    assert [(found.code, found.line) for found in changes(before, after, catalog)] == [
+    assert [(found.rule.code, found.where.line) for found in changes(before, after, catalog)] == [
         ("breaking/app-removed", 1),
         ("breaking/tool-hidden", 4),
         ("breaking/task-required", 4),
@@ -178,6 +192,7 @@ def test_only_defaults_annotations_and_claimed_names_warn(findings):
     assert {found["code"] for found in findings if found["severity"] == "warning"} == {
         "breaking/annotation-weakened",
         "breaking/default-changed",
+        "breaking/deprecated-removed",
         "breaking/name-claimed",
     }
 
@@ -186,3 +201,14 @@ def test_the_manual_lists_every_rule():
     manual = (REPOSITORY / "docs" / "breaking-changes.md").read_text(encoding="utf-8")
     rows = re.findall(r"^\| `(.+?)` \| (blocker|warning) \| (.+) \|$", manual, re.MULTILINE)
     assert rows == [(rule.code, rule.severity, rule.purpose) for rule in Rule]
+
+
+def test_an_audience_that_is_dropped(project):
+    project.write({"dockyard.app.yaml": "name: harbour\nversion: 1.0.0\n"})
+    catalog = pipeline.plan(find_project(project.root)).catalog
+    auth = {"issuer": "https://id.example", "resource": "https://harbour.example/mcp"}
+    one, two = (
+        Surface({"auth": auth | more}) for more in ({}, {"audience": [auth["resource"], "a"]})
+    )
+    assert [found.rule for found in changes(two, one, catalog)] == [Rule.AUTH_REQUIRED]
+    assert list(changes(one, two, catalog)) == []

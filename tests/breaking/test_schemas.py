@@ -124,7 +124,7 @@ def test_changes_to_properties(old, new, as_input, as_output, path):
         (either(STRING, NULL), {"type": ["null", "string"]}),
         ({"type": "boolean"}, {"enum": [False, True]}),
         (INTEGER | {"exclusiveMinimum": 0}, INTEGER | {"minimum": 1}),
-        (STRING, STRING | {"format": "password"}),
+        (STRING, STRING | {"format": "path"}),
         (record(a=STRING), ref("Größe") | {"$defs": {"Größe": record(a=STRING)}}),
         (
             ref("A") | {"$defs": {"A": record(next=either(ref("A"), NULL))}},

@@ -9,6 +9,7 @@ import pytest
 
 from dockyard import replay
 from dockyard.base.project import Project
+from dockyard.emit.lock import read_lock
 from dockyard.resolve.contracts import resolve
 from tests.support.projects import ScratchProject
 
@@ -23,7 +24,7 @@ FIELDS = [
     "dict[shared.Status, int]",
     "shared.Tree | None = None",
     "shared.Box | None = None",
-    "Annotated[int, Field(description=os.getenv('HARBOUR_UNIT', 'm'))] = 1",
+    "Annotated[int, Field(description=os.getenv('HARBOUR_UNIT', 'm').encode().hex())] = 1",
     "Annotated[int, Field(description=open('note.txt').read())] = 1",
 ]
 SHARED = """
@@ -112,8 +113,7 @@ class Editor:
         self._overwrite(f"fixtures/tool_{self.rng.randrange(11)}/own.json", text)
 
     def edit_generated_file(self):
-        lock = self.project.read("dockyard.lock").splitlines()[2:]
-        path = self.rng.choice(lock).partition("\t")[0]
+        path = self.rng.choice(list(read_lock(self.project.read("dockyard.lock").encode())))
         if self.rng.random() < 0.3 or not (self.project.root / path).is_file():
             (self.project.root / path).unlink(missing_ok=True)
         else:

@@ -135,10 +135,10 @@ def test_nothing_is_written_through_a_link_that_leads_out(blank, tmp_path, linke
 
 
 def test_a_lock_from_a_newer_dockyard_is_left_alone(blank):
-    blank.replace("dockyard.lock", "format 1", "format 2")
+    blank.replace("dockyard.lock", "format 2", "format 3")
     finished = blank.run("generate")
     assert (finished.returncode, "project/newer" in finished.stderr) == (2, True)
-    assert "format 2" in blank.read("dockyard.lock")
+    assert "format 3" in blank.read("dockyard.lock")
 
 
 @pytest.mark.parametrize("folder", [".", "harbour/generated/schemas", "harbour"])

@@ -1,6 +1,10 @@
 import difflib
+import os
 
 import pytest
+from pathspec import PathSpec
+
+from dockyard.emit.lock import read_lock
 
 VIEW = '<script>import Row from "./Row.svelte";</script>\n<PageState><Row /></PageState>\n'
 
@@ -36,7 +40,7 @@ def test_a_tool_gets_its_entry_models_stub_and_test_and_no_line_is_lost(blank):
 def test_a_declared_tool_gets_only_what_it_lacks(blank):
     entry = "  - {name: wave, input: harbour.contracts.GreetInput, output: harbour.waves.Wave}\n"
     blank.append("dockyard.app.yaml", entry)
-    assert "dockyard add tool wave" in blank.blockers("generate")[0]["hint"]
+    assert "dockyard add missing" in blank.blockers("generate")[0]["hint"]
     before = blank.files()
     blank.succeed("add", "tool", "wave")
     for path in ("dockyard.app.yaml", "harbour/contracts.py"):
@@ -114,3 +118,70 @@ def test_all_is_undone_if_the_project_cannot_be_generated(blank):
     before = blank.write({"fixtures/wave/happy.generated.json": "Mine"}).files()
     finished = blank.run("add", "tool", "wave")
     assert (finished.returncode, blank.files()) == (1, before)
+
+
+@pytest.mark.parametrize("star", ["", "from pydantic import *\n"])
+def test_add_missing_writes_all_that_the_manifest_names(blank, star):
+    blank.append("harbour/contracts.py", star)
+    for name in ("One", "Two"):
+        models = f"input: harbour.contracts.{name}, output: harbour.results.Shared"
+        blank.append("dockyard.app.yaml", f"  - {{name: {name.lower()}, {models}}}\n")
+    blank.append("dockyard.app.yaml", "apps: [{id: card, entry: web/src/apps/card.svelte}]\n")
+    assert {"contract/not-found", "manifest/unused-app"} <= set(codes(blank))
+    blank.succeed("add", "missing")
+    assert codes(blank) == ["handler/stub", "handler/stub", "manifest/unused-app"]
+    assert "2 failed, 2 passed" in blank.python("pytest", "-q")[1]
+    assert blank.succeed("add", "missing").stdout.endswith("Up to date.\n")
+
+
+def test_add_missing_is_not_offered_for_a_package_that_is_not_installed(blank):
+    blank.append("dockyard.app.yaml", "  - {name: wave, input: absent_library.models.Wave}\n")
+    [found] = blank.blockers("generate")
+    assert "installed" in found["hint"]
+    assert "add" not in found["hint"]
+
+
+def test_a_new_subpackage_goes_beside_its_parent_under_src(project):
+    manifest = "name: crm\nversion: 1.0.0\npackage: crm.mcp\n"
+    project.write({"dockyard.app.yaml": manifest, "src/crm/__init__.py": ""})
+    project.succeed("add", "tool", "find")
+    assert not (project.root / "crm").exists()
+    assert "def find(" in project.read("src/crm/mcp/handlers.py")
+
+
+@pytest.mark.parametrize("harm", ["leads out", "read-only", "hard link"])
+def test_a_file_that_cannot_be_edited_safely_is_refused(blank, tmp_path, harm):
+    handlers, outside = blank.root / "harbour/handlers.py", tmp_path / "outside.py"
+    if harm == "leads out":
+        handlers.symlink_to(handlers.rename(outside))
+    elif harm == "read-only":
+        handlers.chmod(0o444)
+    else:
+        outside.hardlink_to(handlers)
+    before = blank.files()
+    finished = blank.run("add", "tool", "wave")
+    assert (finished.returncode, blank.files()) == (2, before)
+    assert harm in finished.stderr
+
+
+def test_an_edited_file_keeps_its_owner_and_its_mode(blank):
+    handlers = blank.root / "harbour/handlers.py"
+    handlers.chmod(0o640)
+    if os.geteuid() == 0:
+        os.chown(handlers, 1234, 1234)
+    before = handlers.stat()
+    blank.succeed("add", "prompt", "plan")
+    assert "def plan(" in blank.read("harbour/handlers.py")
+    after = handlers.stat()
+    assert (after.st_mode, after.st_uid, after.st_gid) == (
+        before.st_mode,
+        before.st_uid,
+        before.st_gid,
+    )
+
+
+def test_formatters_and_linters_leave_the_generated_files_alone(blank):
+    assert blank.python("ruff", "check", "--select", "PLC0415,RUF100")[0] == 0
+    ignored = PathSpec.from_lines("gitignore", blank.read(".prettierignore").splitlines())
+    generated = read_lock(blank.files()["dockyard.lock"])
+    assert set(ignored.match_files(generated)) == set(generated)

@@ -6,6 +6,7 @@ import os
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, suppress
+from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
@@ -55,7 +56,7 @@ class Jobs(ExitStack):
     def __init__(self, root: Path, job: str) -> None:
         super().__init__()
         self.root, self._job = root, job
-        self._scratch = ""
+        self._scratch, self._numbers = "", count()
         self._waiting: Process | None = None
         self._running: list[tuple[Process, list[str]]] = []
 
@@ -76,7 +77,7 @@ class Jobs(ExitStack):
     def start(self, paths: list[str], payloads: Sequence[Any]) -> None:
         """Start one job for each payload, side by side, with the project's `paths` importable."""
         self.warm_up()
-        names = [str(index) for index in range(len(payloads))]
+        names = [str(next(self._numbers)) for _ in payloads]
         for name, payload in zip(names, payloads, strict=True):
             Path(self._scratch, name).write_bytes(marshal.dumps((paths, payload)))
         # Forks share the cost of loading the job.
@@ -89,7 +90,8 @@ class Jobs(ExitStack):
 
     def outcomes(self) -> Iterator[Outcome]:
         """Wait for each job, in the order of their payloads."""
-        for process, names in self._running:
+        running, self._running = self._running, []
+        for process, names in running:
             # The child keeps its own time, so that it can say where it was.
             process.popen.wait()
             yield from (_outcome(Path(self._scratch, name), process) for name in names)

@@ -17,12 +17,13 @@ from importlib.machinery import SourceFileLoader
 from importlib.util import resolve_name
 from pathlib import Path
 from traceback import walk_stack
-from types import CodeType
+from types import CodeType, ModuleType
 from typing import IO, Any, NoReturn
 
 from dockyard.base.project import MANIFEST
 from dockyard.cache.code import is_installed, is_standard, loaded_code
 from dockyard.cache.facts import Facts, digest, observe
+from dockyard.resolve.child.state import has_changed, state_of
 
 _LARGEST_HASHED_BYTES = 16 * 1024 * 1024
 _UNKNOWABLE = {"os.fork", "os.posix_spawn", "os.system", "socket.connect", "subprocess.Popen"}
@@ -41,6 +42,9 @@ class Watch:
         self.root = root
         self.trees: dict[str, ast.Module] = {}
         """The syntax tree of each of the user's modules, by its file, for a job to take."""
+        self.variables: dict[str, str | None] = {}
+        """The environment variables that the user's modules read when they were imported."""
+        self.source_paths: set[str] = set()
         self.before_write: Callable[[str], None] = lambda path: None
         self._trace = trace
         self._renewed = -math.inf
@@ -49,6 +53,7 @@ class Watch:
         self._shared: Facts = {}
         manifest = f"file:{root / MANIFEST}"
         self._manifest: Facts = {manifest: observe(manifest)}
+        self._as_imported: dict[str, dict[str, list[object]]] = {}
         self._is_unknowable = False
         self._is_paused = False
 
@@ -96,6 +101,14 @@ class Watch:
                 self._shared |= self.source_facts() | self._manifest
         return None if self._is_unknowable else [code, self._shared]
 
+    def has_entangled_modules(self) -> bool:
+        """Whether one of the user's modules was changed by another, after its own import."""
+        return any(
+            has_changed(sys.modules[name], before)
+            for name, before in self._as_imported.items()
+            if name in sys.modules
+        )
+
     @contextmanager
     def paused(self) -> Iterator[None]:
         was_paused, self._is_paused = self._is_paused, True
@@ -128,6 +141,18 @@ class Watch:
         if subject not in self._shared and not self._is_paused:
             with self.paused():
                 self._shared[subject] = observe(subject)
+
+    def _note_variable(self, name: str) -> None:
+        if self._is_paused:
+            return
+        self._note(f"variable:{name}")
+        # What a library reads while it is itself imported is not the user's doing.
+        for frame, _ in walk_stack(sys._getframe(1)):
+            if frame.f_code.co_filename in self.source_paths:
+                with self.paused():
+                    self.variables[name] = os.environ.get(name)
+            if frame.f_code.co_name == "<module>":
+                break
 
     def _note_path(self, kind: str, path: Any) -> None:
         if self._is_paused or isinstance(path, int):
@@ -173,6 +198,7 @@ class Watch:
                 return get_cached_code(loader, name)
             with self.paused():
                 source = loader.get_data(loader.path)
+            self.source_paths.add(loader.path)
             self._sources[name] = {f"file:{loader.path}": digest(source)}
             if name not in sys.modules:
                 # It is being loaded by path, so no import leads to it.
@@ -181,7 +207,15 @@ class Watch:
             self.trees[loader.path] = tree = ast.parse(source, loader.path)
             return compile(tree, loader.path, "exec", dont_inherit=True)
 
+        execute = SourceFileLoader.exec_module
+
+        def exec_module(loader: SourceFileLoader, module: ModuleType) -> None:
+            execute(loader, module)
+            if loader.path in self.source_paths:
+                self._as_imported[module.__name__] = state_of(module)
+
         setattr(SourceFileLoader, "get_code", get_code)  # noqa: B010
+        setattr(SourceFileLoader, "exec_module", exec_module)  # noqa: B010
 
     def _follow_imports(self) -> None:
         import_statement, import_module = builtins.__import__, importlib.import_module
@@ -221,7 +255,7 @@ class Watch:
         """Record the use of environment variables and of `stat`, which raise no audit event."""
         environ: Any = type(os.environ)
         environ.__getitem__ = _announced(
-            environ.__getitem__, lambda _, name: self._note(f"variable:{os.fsdecode(name)}")
+            environ.__getitem__, lambda _, name: self._note_variable(os.fsdecode(name))
         )
         environ.__iter__ = _announced(environ.__iter__, lambda _: self._note("environment:"))
         for name in ("stat", "lstat", "access"):

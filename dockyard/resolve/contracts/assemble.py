@@ -60,6 +60,7 @@ def prompts_of(manifest: Manifest) -> tuple[ir.Prompt, ...]:
             arguments=tuple(map(_prompt_argument, prompt.get("arguments", ()))),
             handler=manifest.handler_of(prompt),
             source=manifest.at(*path),
+            deprecated=prompt.get("deprecated"),
             **_custom(prompt, path, manifest),
         )
         for path, prompt in manifest.entries("prompts")
@@ -79,6 +80,7 @@ def resources_of(manifest: Manifest) -> tuple[ir.Resource, ...]:
             handler=None if "file" in resource else manifest.handler_of(resource),
             file=resource.get("file"),
             source=manifest.at(*path),
+            deprecated=resource.get("deprecated"),
             **_custom(resource, path, manifest),
         )
         for path, resource in manifest.entries("resources")
@@ -112,6 +114,8 @@ def tool_of(
         scopes=tuple(tool.get("scopes", ())),
         timeout_millis=tool.get("timeout_millis"),
         source=manifest.at(*path),
+        deprecated=tool.get("deprecated"),
+        formerly=tuple(tool.get("formerly", ())),
         **_custom(tool, path, manifest),
     )
 

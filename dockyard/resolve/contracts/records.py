@@ -19,6 +19,9 @@ Place = tuple[str, int, int]
 RequiredTags = tuple[str, tuple[str, ...]]
 """The key of an arm of a tagged union, and the tags that it must require."""
 
+ENTANGLED = "entangled"
+"""A job's last result, if one of the user's modules changed another."""
+
 
 class PythonFacts(NamedTuple):
     """What a type's Python class says and its schema does not."""

@@ -14,7 +14,14 @@ from dockyard.manifest.model import Manifest
 from dockyard.manifest.names import dotted
 from dockyard.resolve.child.jobs import Crash, Outcome
 from dockyard.resolve.child.places import where_it_died
-from dockyard.resolve.contracts.records import USAGES, ContractKey, PackedPart, Part, Usage
+from dockyard.resolve.contracts.records import (
+    ENTANGLED,
+    USAGES,
+    ContractKey,
+    PackedPart,
+    Part,
+    Usage,
+)
 from dockyard.resolve.run import ALL_CONTRACTS, Run
 from dockyard_schema.problems import ValuePath
 
@@ -33,7 +40,7 @@ class Resolution:
 
     def __init__(self, manifest: Manifest, layout: Layout, run: Run) -> None:
         self._manifest, self._layout, self._run = manifest, layout, run
-        self._jobs = jobs = run.contract_jobs
+        self._jobs = run.contract_jobs
         self._users: defaultdict[tuple[str, Usage], list[ValuePath]] = defaultdict(list)
         for path, tool in manifest.entries("tools"):
             for usage in USAGES:
@@ -51,11 +58,15 @@ class Resolution:
                 part: run.cache.get(f"part {part}", [names, layout])
                 for part, names in needed.items()
             }
-        self._batches = _batches({part: needed[part] for part in needed if not self._parts[part]})
-        if self._batches:
+        self._needed = dict(needed)
+        self._start(_batches({part: needed[part] for part in needed if not self._parts[part]}))
+
+    def _start(self, batches: list[_Parts]) -> None:
+        self._batches = batches
+        if batches:
             self._seconds = _timeout_seconds()
-            settings = {"seconds": self._seconds, "generated": layout.generated_module}
-            jobs.start(layout.import_paths, [settings | {"parts": b} for b in self._batches])
+            settings = {"seconds": self._seconds, "generated": self._layout.generated_module}
+            self._jobs.start(self._layout.import_paths, [settings | {"parts": b} for b in batches])
 
     @property
     def has_work(self) -> bool:
@@ -66,7 +77,14 @@ class Resolution:
         """Wait for the child processes, and return the parts and all that is wrong."""
         diagnostics: list[Diagnostic] = []
         with self._run.inputs.recording() as learnt:
-            for batch, outcome in zip(self._batches, self._jobs.outcomes(), strict=True):
+            outcomes = list(self._jobs.outcomes())
+            if any(ENTANGLED in each.results for each in outcomes) and self._batches != [
+                self._needed
+            ]:
+                # A module has changed what the others see, so import them all together.
+                self._start([self._needed])
+                outcomes = list(self._jobs.outcomes())
+            for batch, outcome in zip(self._batches, outcomes, strict=True):
                 diagnostics += self._take(batch, outcome)
         if not self._run.inputs.is_volatile:
             self._run.cache.put(ALL_CONTRACTS, None, True, self._facts | learnt)
@@ -82,7 +100,8 @@ class Resolution:
         inputs, cache = self._run.inputs, self._run.cache
         for facts in outcome.facts or ():
             inputs.adopt(facts)
-        shared = [cache.share(facts) for facts in outcome.facts or ()]
+        is_reusable = outcome.facts is not None and ENTANGLED not in outcome.results
+        shared = [cache.share(facts) for facts in outcome.facts or () if is_reusable]
         sources: Facts
         for part, (packed, sources) in zip(batch, outcome.results, strict=False):
             self._parts[part] = packed
@@ -113,12 +132,21 @@ class Resolution:
     ) -> Iterator[Diagnostic]:
         usage, name = contract
         for path in self._users[f"{module}.{name}", usage]:
-            tool = self._manifest.data["tools"][path[1]]["name"]
             placed = found if found.path else found.at(self._manifest.at(*path, usage))
             if found.code == "contract/not-found":
-                creating = f"To create what the tool lacks, run `dockyard add tool {tool}`."
-                placed = replace(placed, hint=f"{found.hint or ''} {creating}".strip())
+                placed = replace(placed, hint=self._hint_for_missing(found.hint, module))
             yield placed
+
+    def _hint_for_missing(self, hint: str | None, module: str) -> str | None:
+        if hint and not hint.startswith("Did you mean"):
+            return hint
+        stems = (f"{folder}/{module.replace('.', '/')}" for folder in self._layout.import_paths)
+        is_ours = module.startswith(f"{self._manifest.package}.") or any(
+            self._run.inputs.exists(stem + end) for stem in stems for end in (".py", "/__init__.py")
+        )
+        if is_ours:
+            return f"{hint or ''} To write what is missing, run `dockyard add missing`.".strip()
+        return hint or "Is the right version of its package installed where Dockyard runs?"
 
 
 def _batches(needed: _Parts) -> list[_Parts]:

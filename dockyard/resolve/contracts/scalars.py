@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import PydanticInvalidForJsonSchema
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaMode
 
-from dockyard.resolve.contracts import json_forms
+from dockyard.resolve.contracts import json_forms, limits
 from dockyard.resolve.contracts.records import Usage
 from dockyard_schema.basics import Schema
 from dockyard_schema.core import encodes_its_own_bytes
@@ -60,31 +60,46 @@ class ScalarBuilder(GenerateJsonSchema):
     def get_decimal_pattern(self, schema: Any) -> str:
         return DECIMAL
 
+    def decimal_schema(self, schema: Any) -> Schema:
+        built = super().decimal_schema(schema)
+        for arm in built.get("anyOf", [built]):
+            arm |= self._enforced(limits.digit_limits(schema))
+        return built
+
+    def _enforced(self, stated: Schema) -> Schema:
+        """These limits are stated only for an input, where they refuse a caller."""
+        return stated if self.is_input else {}
+
     def time_schema(self, schema: Any) -> Schema:
-        return _reformat(super().time_schema(schema), json_forms.TIME)
+        built = _reformat(super().time_schema(schema), json_forms.TIME)
+        return built | self._enforced(limits.time_limits(schema))
 
     def timedelta_schema(self, schema: Any) -> Schema:
-        return _reformat(super().timedelta_schema(schema), json_forms.DURATION)
+        built = _reformat(super().timedelta_schema(schema), json_forms.DURATION)
+        return built | self._enforced(limits.time_limits(schema))
 
     def datetime_schema(self, schema: Any) -> Schema:
         built = super().datetime_schema(schema)
         is_naive = schema.get("tz_constraint") == "naive"
         built = _reformat(built, json_forms.NAIVE_DATETIME) if is_naive else built
+        built |= self._enforced(limits.time_limits(schema))
         return built | _example_in_time(schema, "T09:30:00" if is_naive else "T09:30:00Z")
 
     def date_schema(self, schema: Any) -> Schema:
-        return super().date_schema(schema) | _example_in_time(schema, "")
+        built = super().date_schema(schema) | self._enforced(limits.time_limits(schema))
+        return built | _example_in_time(schema, "")
 
     def complex_schema(self, schema: Any) -> Schema:
         return super().complex_schema(schema) | {"examples": ["1+2j"]}
 
     def multi_host_url_schema(self, schema: Any) -> Schema:
-        return super().multi_host_url_schema(schema) | _example_url(schema)
+        built = super().multi_host_url_schema(schema) | _example_url(schema)
+        return built | self._enforced(limits.url_limits(schema))
 
     def url_schema(self, schema: Any) -> Schema:
         built = super().url_schema(schema) | _example_url(schema)
         # Pydantic keeps characters, such as `|`, that the format `uri` forbids.
-        return built if self.is_input else _reformat(built, {})
+        return built | limits.url_limits(schema) if self.is_input else _reformat(built, {})
 
     def is_subclass_schema(self, schema: Any) -> Schema:
         return self.handle_invalid_for_json_schema(schema, "a class")

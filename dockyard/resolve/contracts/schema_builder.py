@@ -14,7 +14,7 @@ from pydantic import BaseModel, PydanticInvalidForJsonSchema
 from pydantic.json_schema import DefsRef
 from pydantic_core import MISSING, core_schema
 
-from dockyard.resolve.contracts import json_forms
+from dockyard.resolve.contracts import json_forms, limits
 from dockyard.resolve.contracts.declarations import Declarations
 from dockyard.resolve.contracts.enums import with_key_members, with_literal_members
 from dockyard.resolve.contracts.records import Usage
@@ -158,6 +158,7 @@ class SchemaBuilder(ScalarBuilder):
             return {FAULT: (name, error.message, declared and declared.source)}
         if not _ALIASES.isdisjoint(field):
             built[PYTHON_NAME] = name
+            built |= self._enforced(limits.other_names(field))
         if declared:
             built[SOURCE] = declared.source
             if declared.docstring and field["type"] != "computed-field":

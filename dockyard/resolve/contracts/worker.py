@@ -22,9 +22,10 @@ from dockyard.resolve.child.places import project_path, summarize, where_raised
 from dockyard.resolve.child.watch import Watch, forget_typing_forms
 from dockyard.resolve.contracts.declarations import Declarations
 from dockyard.resolve.contracts.definitions import NO_JSON_FORM_HINT, explain
+from dockyard.resolve.contracts.environment import withhold_environment
 from dockyard.resolve.contracts.inlining import publish
 from dockyard.resolve.contracts.packing import pack
-from dockyard.resolve.contracts.records import ContractKey, ContractSchemas, PackedPart
+from dockyard.resolve.contracts.records import ENTANGLED, ContractKey, ContractSchemas, PackedPart
 from dockyard.resolve.contracts.sharing import ModuleBuilder
 from dockyard.resolve.contracts.tags import require_tags
 from dockyard_schema.basics import Position, Schema
@@ -41,8 +42,10 @@ class _WarmUp(BaseModel):
     field: int = Field(0)
 
 
-def describe_modules(payload: dict[str, Any], watch: Watch) -> Iterator[tuple[PackedPart, Facts]]:
-    """Yield each packed part, with the sources that it came from."""
+def describe_modules(
+    payload: dict[str, Any], watch: Watch
+) -> Iterator[tuple[PackedPart, Facts] | str]:
+    """Yield each packed part, with the sources that it came from; then perhaps `ENTANGLED`."""
     declarations = Declarations(watch)
     for name in (payload["generated"], f"{payload['generated']}.registry"):
         sys.modules[name] = _StandIn(name)
@@ -70,6 +73,8 @@ def describe_modules(payload: dict[str, Any], watch: Watch) -> Iterator[tuple[Pa
         sources = watch.reachable([module_name, *(label.partition("[")[0] for label in labels)])
         printed = [found for name in sorted(sources) for found in prints.by_module.get(name, ())]
         yield pack(shapes, faults, printed), watch.source_facts(sources)
+    if watch.has_entangled_modules():
+        yield ENTANGLED
 
 
 def _import(name: str, watch: Watch) -> ModuleType:
@@ -112,6 +117,8 @@ def _describe(
         raise Blocked(report("contract/invalid-schema", message, where)) from None
     if has_blocker(built.diagnostics):
         raise Blocked(*built.diagnostics)
+    if leaks := list(withhold_environment(built.types, watch)):
+        raise Blocked(*leaks)
     types = require_tags(built.types)
     published = publish(built.root, types)
     _require_validity(published, name, source)
@@ -131,7 +138,7 @@ def _find_type(module: ModuleType, name: str) -> Any:
         raise Blocked(report("contract/not-found", message, None, hint))
     if not _is_type(found := getattr(module, name)):
         message = f"`{module.__name__}.{name}` is a value ({type(found).__name__}), not a type"
-        raise Blocked(report("contract/not-found", message))
+        raise Blocked(report("contract/not-found", message, None, "Name a model instead."))
     return found
 
 

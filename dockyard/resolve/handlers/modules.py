@@ -7,12 +7,24 @@ import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from importlib.util import resolve_name
+from importlib.util import find_spec, resolve_name
 
 from dockyard.base.codes import report
 from dockyard.base.diagnostics import Blocked
 from dockyard.cache.inputs import Inputs
 from dockyard_schema.basics import Position
+
+_BLOCKS = (
+    ast.If,
+    ast.Try,
+    ast.TryStar,
+    ast.ExceptHandler,
+    ast.With,
+    ast.For,
+    ast.While,
+    ast.Match,
+    ast.match_case,
+)
 
 Binding = ast.stmt | str
 """The statement that defines a name, or the dotted name that it was imported from."""
@@ -65,6 +77,7 @@ class Modules:
     """Finds and parses the project's modules, each once."""
 
     def __init__(self, import_paths: list[str], inputs: Inputs) -> None:
+        self._own_folders = import_paths
         self._folders = [*import_paths, *sys.path]
         self._inputs = inputs
         self._modules: dict[str, Module | None] = {}
@@ -125,6 +138,13 @@ class Modules:
             return any(entry.startswith(f"{file}.") for entry in self._inputs.entries(folder))
         return name in module.bindings or self.define(dotted_name) is not None
 
+    def can_import(self, package: str) -> bool:
+        """Whether a top-level package or module is in the project, or installed."""
+        if package in sys.stdlib_module_names or package in sys.modules:
+            return True
+        names = (entry for folder in self._own_folders for entry in self._inputs.entries(folder))
+        return any(name.partition(".")[0] == package for name in names) or bool(find_spec(package))
+
     def _load(self, name: str) -> Module | None:
         stem = name.replace(".", "/")
         for folder in self._folders:
@@ -158,9 +178,14 @@ def _parse(module: Module) -> Module:
 
 
 def _statements(statement: ast.AST) -> Iterator[ast.stmt]:
-    if isinstance(statement, ast.If | ast.Try | ast.With | ast.ExceptHandler):
+    """The simple statements and the definitions that run in the module's own scope."""
+    if isinstance(statement, _BLOCKS):
         for child in ast.iter_child_nodes(statement):
-            yield from _statements(child)
+            if isinstance(child, ast.stmt | ast.ExceptHandler | ast.match_case):
+                yield from _statements(child)
+            else:
+                # Its head may bind names too, as `for name in` and `with ... as name` do.
+                yield ast.Expr(child, lineno=1, col_offset=0)  # type: ignore[arg-type]
     elif isinstance(statement, ast.stmt):
         yield statement
 
@@ -183,3 +208,5 @@ def _bindings(statement: ast.stmt, module: Module) -> Iterator[tuple[str, Bindin
         for node in ast.walk(statement):
             if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
                 yield node.id, statement
+            elif isinstance(node, ast.MatchAs | ast.MatchStar) and node.name:
+                yield node.name, statement

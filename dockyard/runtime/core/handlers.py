@@ -64,7 +64,17 @@ def _load_each(loaders: Mapping[str, Callable[[], _Binding]]) -> dict[str, _Bind
     return loaded
 
 
+def _names_its_parameters(wrapper: Callable[..., Any]) -> bool:
+    """Whether a decorator's wrapper has a signature of its own, and not just `*args`."""
+    code = getattr(wrapper, "__code__", None)
+    return code is not None and not code.co_flags & inspect.CO_VARARGS
+
+
 def _has_extra(function: Callable[..., Any], count: int) -> bool:
-    parameters = inspect.signature(function).parameters.values()
+    called = inspect.unwrap(function, stop=_names_its_parameters)
+    # A bound method unwraps to a function that takes `self` as well.
+    is_own = called is function or not inspect.ismethod(function)
+    signature = inspect.signature(called if is_own else function, follow_wrapped=not is_own)
+    parameters = signature.parameters.values()
     extra = [parameter for parameter in parameters if parameter.kind in _POSITIONAL][count:]
     return bool(extra) and (extra[0].default is inspect.Parameter.empty or extra[0].name == "ctx")

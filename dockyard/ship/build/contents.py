@@ -20,7 +20,7 @@ from dockyard.base.project import Project
 from dockyard.resolve.serving import generated_server
 from dockyard.ship.build.own_modules import require_own_modules
 from dockyard.ship.build.programs import run_module
-from dockyard.ship.build.requirements import PYPROJECT, requirements_of
+from dockyard.ship.build.requirements import PYPROJECT, local_packages, requirements_of
 from dockyard_schema.basics import json_text
 from dockyard_schema.ir import App
 
@@ -55,13 +55,25 @@ class Contents:
         return f"{self.module}:app.main"
 
 
-def gather(project: Project, app: App) -> Contents:
+def gather(project: Project, app: App, *, with_local_packages: bool = False) -> Contents:
+    """`with_local_packages` takes in the dependencies that are folders on this machine."""
     wheel_name, files = _project_wheel(project.root)
-    dist_info = next(path for path in files if path.endswith(".dist-info/WHEEL")).partition("/")[0]
+    dist_info, metadata = _metadata_in(files)
     inside = [path for path in files if path.startswith(f"{dist_info}/")]
     dist_info_files = {path.partition("/")[2]: files.pop(path) for path in inside}
-    metadata = message_from_bytes(dist_info_files["METADATA"], policy=policy.SMTPUTF8)
-    left_out = _private(files, project.root)
+    left_out, requirements = _private(files, project.root), []
+    packages = [(project.root, metadata)]
+    for root, described in packages:
+        local = local_packages(described, root) if with_local_packages else {}
+        requirements += requirements_of(described, root, local)
+        for folder in local.values():
+            if folder not in dict(packages):
+                name, more = _project_wheel(folder)
+                # The name of a wheel with compiled code keeps the pex to this machine.
+                wheel_name = wheel_name if name.endswith("-any.whl") else name
+                left_out += {*_private(more, folder), *_private(more, project.root)}
+                files |= more
+                packages.append((folder, _metadata_in(more)[1]))
     files = {p: content for p, content in files.items() if not (p in left_out or _CACHE.search(p))}
     server = generated_server(project)
     files |= _served_files(project.root, app, server.module.replace(".", "/"), files)
@@ -75,8 +87,14 @@ def gather(project: Project, app: App) -> Contents:
         dist_info=dist_info,
         dist_info_files=dist_info_files,
         metadata=metadata,
-        requirements=requirements_of(metadata, project.root),
+        requirements=list(dict.fromkeys(requirements)),
     )
+
+
+def _metadata_in(files: dict[str, bytes]) -> tuple[str, Message]:
+    """A wheel's .dist-info folder, and the metadata there."""
+    dist_info = next(path for path in files if path.endswith(".dist-info/WHEEL")).partition("/")[0]
+    return dist_info, message_from_bytes(files[f"{dist_info}/METADATA"], policy=policy.SMTPUTF8)
 
 
 def _project_wheel(root: Path) -> tuple[str, dict[str, bytes]]:

@@ -19,6 +19,8 @@ def describe(app: App, out: str) -> dict[str, Any]:
     folder = schema_folder(app, out)
     return _present(
         format=FORMAT_VERSION,
+        # Tells `breaking` that a schema without a limit, such as `x-minimum`, had none.
+        states_limits=True,
         name=app.name,
         title=app.title,
         version=app.version,
@@ -44,11 +46,12 @@ def describe(app: App, out: str) -> dict[str, Any]:
 
 def _tool(tool: Tool, folder: str | None) -> dict[str, Any]:
     stem = f"{folder}/{tool.name}"
-    described = _present(name=tool.name, title=tool.title, description=tool.description)
+    described = _present(name=tool.name, title=tool.title, **_described(tool))
     described["input_schema"] = f"{stem}.input.json" if folder else tool.input_schema
     if tool.output:
         described["output_schema"] = f"{stem}.output.json" if folder else tool.output.schema
     return described | _present(
+        formerly=tool.formerly,
         ui=tool.ui,
         visibility=tool.visibility if tool.ui or len(tool.visibility) == 1 else None,
         task_support=None if tool.task_support == "forbidden" else tool.task_support,
@@ -64,7 +67,7 @@ def _prompt(prompt: Prompt) -> dict[str, Any]:
     return _present(
         name=prompt.name,
         title=prompt.title,
-        description=prompt.description,
+        **_described(prompt),
         arguments=[_completable(asdict(argument)) for argument in prompt.arguments],
         meta=prompt.meta,
     )
@@ -74,7 +77,7 @@ def _resource(resource: Resource, out: str) -> dict[str, Any]:
     return _present(
         name=resource.name,
         title=resource.title,
-        description=resource.description,
+        **_described(resource),
         uri=resource.uri,
         variables=[_completable(asdict(variable)) for variable in resource.variables],
         mime_type=resource.mime_type,
@@ -96,6 +99,13 @@ def _ui_app(app: UiApp, out: str) -> dict[str, Any]:
         prefers_border=app.prefers_border,
         meta=app.meta,
     )
+
+
+def _described(entry: Tool | Prompt | Resource) -> dict[str, Any]:
+    """The description, which opens with any deprecation, since a model reads nothing else."""
+    notice = entry.deprecated and f"Deprecated: {entry.deprecated.strip()}"
+    description = "\n\n".join(filter(None, [notice, entry.description]))
+    return {"description": description or None, "deprecated": entry.deprecated}
 
 
 def _completable(argument: dict[str, Any]) -> dict[str, Any]:

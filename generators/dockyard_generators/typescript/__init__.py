@@ -4,7 +4,7 @@ from pathlib import Path
 
 from dockyard.plugin import App, File, NoOptions, Output, Request, Response, Tool, render_template
 
-from .syntax import doc_comment, property_name
+from .syntax import doc_comment, doc_tag, property_name
 from .types import TypeWriter
 
 _FILE = "contracts.ts"
@@ -36,8 +36,9 @@ def _frame(app: App) -> list[File]:
 
 
 def _entry(tool: Tool) -> str:
+    tags = [doc_tag("deprecated", tool.deprecated)] if tool.deprecated else []
     return (
-        f"{doc_comment(tool.description, '  ')}  {property_name(tool.name)}: {{\n"
+        f"{doc_comment(tool.description, '  ', tags)}  {property_name(tool.name)}: {{\n"
         f"    input: {tool.input.name if tool.input else 'Record<string, never>'};\n"
         f"    output: {tool.output.name if tool.output else 'undefined'};\n"
         "  };\n"

@@ -27,6 +27,11 @@ def literal(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False).translate(_ESCAPES)
 
 
+def doc_tag(name: str, text: str) -> str:
+    """A JSDoc tag with the user's text, on one line."""
+    return f"@{name} " + _TAG.sub(r"\\@", " ".join(_CONTROL.sub(" ", text).split()))
+
+
 def doc_comment(text: str | None, indent: str = "", tags: Sequence[str] = ()) -> str:
     """A JSDoc comment on lines of its own; empty if there is nothing to say."""
     if not text and not tags:

@@ -78,7 +78,7 @@ def test_it_fails_where_validate_does(blank):
 
 
 def test_contract_fails_when_the_server_does_not_start(blank):
-    blank.append(HANDLERS, "import no_such_package\n")
+    blank.append(HANDLERS, 'open("no-such-file")\n')
     assert blank.blockers("validate") == []
 
     failed, statuses = run_gate(blank, "--skip", "pytest")

@@ -21,7 +21,8 @@ from dockyard import Context, Result
 from harbour import contracts
 from harbour.contracts import Detailed, Find, Other, Row, Rows
 from harbour.models import Find as Query
-from unknown import Mystery
+if t.TYPE_CHECKING:
+    from unknown import Mystery
 """
 
 

@@ -185,3 +185,24 @@ def test_the_version_is_the_manifests_and_an_extra_of_dockyard_brings_its_packag
     metadata = wheel.read("harbour-2.0.1.dist-info/METADATA").decode()
     assert re.search(r"^Requires-Dist: opentelemetry-sdk[^;]*?$", metadata, re.MULTILINE)
     assert re.search(r'^Requires-Dist: procrastinate.*; extra == "pg"$', metadata, re.MULTILINE)
+
+
+def test_a_pex_carries_a_sibling_in_the_workspace(blank, tmp_path):
+    backend = '[build-system]\nrequires = ["hatchling"]\nbuild-backend = "hatchling.build"\n'
+    workspace = '[tool.uv]\nworkspace.members = ["*"]\nsources.our-tides.workspace = true\n'
+    ScratchProject(tmp_path).write(
+        {
+            "pyproject.toml": workspace,
+            "tides/pyproject.toml": f'{backend}[project]\nname = "our_tides"\nversion = "1"\n',
+            "tides/our_tides/__init__.py": "LEVEL = 3\n",
+            "tides/our_tides/.env": "KEY=hunter2\n",
+        }
+    )
+    blank.replace("pyproject.toml", '"pydantic",', '"pydantic", "our-tides",')
+    assert "[build/failed]" in blank.run("build").stdout
+    blank.succeed("build", "--format", "pex")
+    [pex] = (blank.root / "dist").glob("*.pex")
+    assert "our_tides/.env" not in zipfile.ZipFile(pex).namelist()
+    command = [sys.executable, pex, "-c", "import our_tides; print(our_tides.LEVEL)"]
+    settings = {"PEX_INTERPRETER": "1", "PEX_ROOT": str(tmp_path / "unpacked")}
+    assert subprocess.check_output(command, env=os.environ | settings, text=True) == "3\n"
