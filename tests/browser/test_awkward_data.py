@@ -17,6 +17,10 @@ REGIONS = [
 STORES = [f"Store {chr(65 + index % 26)}{index}" for index in range(50)]
 DRAWN_MARKERS = """() => [...document.querySelectorAll(".plot path")].filter((path) =>
   /^M1 0A1 1/.test(path.getAttribute("d")) && path.getBoundingClientRect().width > 2).length"""
+DRAWN_BARS = """() => [...document.querySelectorAll(".plot path[fill^=rgb]")].filter((path) => {
+  const { x, y, width, height } = path.getBoundingClientRect();
+  return width * height > 0 && document.elementFromPoint(x + width / 2, y + height / 2) === path;
+}).length"""
 
 
 def chart(kind, categories, format=None, **values):
@@ -32,6 +36,9 @@ CHARTS = {
     "weekly-line": chart("line", DAYS, **WEEKLY),
     "weekly-area": chart("area", DAYS, **WEEKLY),
     "hours": chart("bar", HOURS, Calls=[0, None, *range(22)]),
+    "stack": chart("bar", list("ABCD"), Old=[0, None, 1, 0], New=[0, None, 1, 2])
+    | {"stacked": True},
+    "losses": chart("bar", list("ABC"), Profit=[0, None, -1]),
     "forecast": chart("line", [*DAYS[:2], "2027-03-01 (forecast)"], Rate=[1.0849, 1.0751, 1.08]),
     "stores": chart("bar", STORES, USD, Sales=[index * 317 - 2000 for index in range(50)]),
     "stages": chart("line", STAGES, Users=[12000, 4100, 2900, 800, 310]),
@@ -105,6 +112,12 @@ def test_every_category_is_named_in_full_on_a_phone(host, name):
     assert [each for each in CHARTS[name]["categories"] if each.replace(" ", "") not in text] == []
 
 
+# Of the two zeros in one stack, one covers the other.
+@pytest.mark.parametrize(("name", "bars"), [("stack", 5), ("losses", 2)])
+def test_a_zero_bar_is_drawn_and_a_gap_is_not(host, name, bars):
+    assert draw(host, name).evaluate(DRAWN_BARS) == bars
+
+
 def test_categories_keep_their_time_and_their_remark(host):
     assert "1Mar2027(forecast)" in written(draw(host, "forecast"))
 
@@ -171,6 +184,77 @@ def test_a_long_number_keeps_every_digit(host):
     host.send_result(result)
 
     expect(app.get_by_role("cell")).to_have_text("1,234,567,890,123,456,789")
+
+
+def one_column(cells, **column):
+    columns = [{"key": "a", "label": "Value"} | column]
+    return {"title": "Values", "columns": columns, "rows": [{"a": cell} for cell in cells]}
+
+
+@pytest.mark.parametrize(
+    ("column", "ascending"),
+    [
+        (
+            {"type": "number", "format": USD},
+            {
+                "-20.00": "-US$20.00",
+                "0E-8": "US$0.00000000",
+                1.5: "US$1.50",
+                "1840.50": "US$1,840.50",
+                "1234567890123456701": "US$1,234,567,890,123,456,701.00",
+                "1234567890123456789": "US$1,234,567,890,123,456,789.00",
+                "1e400": "1e400 USD",
+            },
+        ),
+        (
+            {"type": "datetime"},
+            {
+                "2027-01-01": "1 Jan 2027",
+                "2027-01-01T12:00+0900": "1 Jan 2027, 03:00",
+                "2027-01-01 04:00:00.123456": "1 Jan 2027, 04:00",
+                "2027-03-01T00:00:00Z": "1 Mar 2027, 00:00",
+            },
+        ),
+    ],
+)
+def test_text_that_a_column_takes_is_written_and_sorted(host, column, ascending, tmp_path):
+    app = host.run("create_table", one_column(reversed(ascending), **column))
+
+    app.get_by_role("button", name="Value").click()
+
+    expect(app.get_by_role("cell")).to_have_text(list(ascending.values()))
+    assert host.flaws(tmp_path / "sorted", widths=[360]) == []
+
+
+def test_text_that_a_column_cannot_write_is_refused_by_name(host):
+    refused = {
+        "number": ["1,840.50", "1_000", "NaN", "\N{ARABIC-INDIC DIGIT ONE}", "1\n", ""],
+        "date": ["20270102", "2027-W01-1", "2027-02-31"],
+        "datetime": ["20270101T120000Z", "2027-01-01T12", "2027-01-01_12:00", "2027-01-01T25:00"],
+    }
+    for kind, cells in refused.items():
+        for cell in cells:
+            call = {"name": "create_table", "arguments": one_column([cell], type=kind)}
+            text = host.ask("tools/call", call)["content"][0]["text"]
+            assert f"`a` in rows[0] is not a {kind} such as" in text, cell
+
+
+@pytest.mark.parametrize(
+    ("value", "previous", "change"),
+    [
+        (0.0001, 100, "-99.9999%"),
+        (200.002, 100, "+100.002%"),
+        (100.25, 100, "+0.25%"),
+        (17, 16, "+6.3%"),
+        (2100, 100, "+2,000%"),
+        (0, 100, "-100%"),
+    ],
+)
+def test_the_model_reads_the_change_that_the_card_shows(host, value, previous, change):
+    app = host.run("create_metric_card", {"title": "Rate", "value": value, "previous": previous})
+
+    expect(app.locator(".delta")).to_have_text(change)
+    assert f"({change} vs previous period)" in host.result["content"][0]["text"]
 
 
 def test_a_search_finds_values_as_shown_and_as_stored(host):

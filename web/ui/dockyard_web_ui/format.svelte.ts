@@ -55,9 +55,14 @@ export function formatValue(value: unknown, format: Format = {}): string {
   if (kind === "date" || kind === "datetime") return writeDate(value, format);
   if (kind === "text" || kind === "boolean" || !isDecimal(text)) return text;
   // As text, a decimal keeps digits that a double would lose.
-  const options = numberOptions(text, typeof value !== "number", format);
-  const written = intl(Intl.NumberFormat, options).format(asJsonNumber(text) as `${number}`);
-  return format.unit ? `${written}\u00a0${format.unit}` : written;
+  const isWritten = typeof value !== "number";
+  const options = numberOptions(text, isWritten, format);
+  // Intl would write such a number as infinity, or drop its last digits.
+  const isPastIntl = !Number.isFinite(+text) || (isWritten && options.notation === "scientific");
+  const written = isPastIntl
+    ? [text, options.currency]
+    : [intl(Intl.NumberFormat, options).format(asJsonNumber(text) as `${number}`)];
+  return [...written, format.unit].filter(Boolean).join("\u00a0");
 }
 
 /**
@@ -68,7 +73,9 @@ export function formatFor(values: readonly unknown[], format: Format = {}, name 
   const isDate = format.kind === "date" || format.kind === "datetime";
   const distinct = new Map<number, unknown>();
   for (const value of values) {
-    const key = isDate ? momentOf(value) : typeof value === "number" ? denoised(value) : NaN;
+    const isText = typeof value === "string" && isAmount(format) && isDecimal(value);
+    const isNumber = typeof value === "number" || isText;
+    const key = isDate ? momentOf(value) : isNumber ? denoised(Number(value)) : NaN;
     if (!Number.isNaN(key)) distinct.set(key, value);
   }
   if (!isDate && areNames([...distinct.keys()], format, name)) {
@@ -82,6 +89,10 @@ export function formatFor(values: readonly unknown[], format: Format = {}, name 
   };
   const finer = finerFormats(format, isDate);
   return [format, ...finer.slice(0, -1)].find(tellsApart) ?? finer.at(-1) ?? format;
+}
+
+export function isAmount({ kind }: Format): boolean {
+  return kind === "number" || kind === "money" || kind === "percent";
 }
 
 export function collator(): Intl.Collator {

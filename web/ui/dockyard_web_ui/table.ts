@@ -1,6 +1,7 @@
 import type { Snippet } from "svelte";
 
-import { collator, formatFor, formatValue, type Format } from "./format.svelte";
+import { compare, isDecimal } from "./decimal";
+import { collator, formatFor, formatValue, isAmount, type Format } from "./format.svelte";
 import { numberText } from "./json";
 import { momentOf } from "./moment";
 
@@ -72,7 +73,7 @@ function folded(text: string): string {
 }
 
 export function isNumeric({ format }: { format?: Format }): boolean {
-  return format?.kind === "number" || format?.kind === "money" || format?.kind === "percent";
+  return isAmount(format ?? {});
 }
 
 /** A stable sort by value, not by how it is written. Missing values come last either way. */
@@ -82,22 +83,53 @@ export function sortRows<Row>(
   direction: Sort["direction"],
 ): Row[] {
   const sign = direction === "ascending" ? 1 : -1;
-  const { compare } = collator();
-  const keyed = rows.map((row) => ({ row, key: sortKey(cellValue(row, column), column) }));
+  const words = collator();
+  const values = rows.map((row) => cellValue(row, column));
+  const isDate = column.format?.kind === "date" || column.format?.kind === "datetime";
+  const read = isDate ? momentKey : isNumeric(column) || areDecimals(values) ? numberKey : plainKey;
+  const keyed = values.map((value, at) => ({
+    row: rows[at]!,
+    key: (value ?? "") === "" ? undefined : (read(value) ?? numberText(value) ?? String(value)),
+  }));
   keyed.sort(({ key: one }, { key: other }) => {
-    if (typeof one === "number" && typeof other === "number") return sign * (one - other);
-    if (typeof one === "string" && typeof other === "string") return sign * compare(one, other);
+    if (typeof one === "string" && typeof other === "string") {
+      return sign * words.compare(one, other);
+    }
+    if (typeof one === "object" && typeof other === "object") {
+      if (one.rounded !== other.rounded) return sign * (one.rounded - other.rounded);
+      return one.digits === other.digits ? 0 : sign * compare(one.digits, other.digits);
+    }
     return RANKS.indexOf(typeof one) - RANKS.indexOf(typeof other);
   });
   return keyed.map(({ row }) => row);
 }
 
-const RANKS = ["number", "string", "undefined"];
+const RANKS = ["object", "string", "undefined"];
 
-function sortKey(value: unknown, column: { format?: Format }): number | string | undefined {
-  if (value === null || value === undefined || value === "") return undefined;
-  const isDate = column.format?.kind === "date" || column.format?.kind === "datetime";
-  if (typeof value === "string" && !isDate && !isNumeric(column)) return value;
-  const number = isDate ? momentOf(value) : Number(numberText(value) ?? value);
-  return Number.isNaN(number) ? String(value) : number;
+/** A double is quick to compare. The digits decide between values that round to the same one. */
+interface Quantity {
+  rounded: number;
+  digits: string;
+}
+
+/** Whether all the text that has a digit is a number, as in a column of `Decimal`s and "n/a". */
+function areDecimals(values: unknown[]): boolean {
+  return values.every((each) => typeof each !== "string" || isDecimal(each) || !/\d/.test(each));
+}
+
+function numberKey(value: unknown): Quantity | undefined {
+  const digits = numberText(value) ?? String(value);
+  if (isDecimal(digits)) return { rounded: +digits, digits };
+  const rounded = typeof value === "string" ? NaN : Number(value);
+  return Number.isNaN(rounded) ? undefined : { rounded, digits: "0" };
+}
+
+function plainKey(value: unknown): Quantity | undefined {
+  return typeof value === "string" ? undefined : numberKey(value);
+}
+
+/** A moment is rounded to milliseconds, so its digits are the fraction of its second. */
+function momentKey(value: unknown): Quantity | undefined {
+  const rounded = momentOf(value);
+  if (!Number.isNaN(rounded)) return { rounded, digits: /\.\d+/.exec(String(value))?.[0] ?? "0" };
 }

@@ -120,7 +120,7 @@ function cartesian({ chart, width, labels }: Subject, look: Look, format: Format
     tooltip: { trigger: "axis", axisPointer: { type: isBar ? "shadow" : "line" } },
     xAxis: isFlat ? values : categories,
     yAxis: isFlat ? categories : values,
-    series: chart.series.map(({ name, values: data }) =>
+    series: chart.series.map(({ name, values: data }, index) =>
       isBar
         ? {
             type: "bar",
@@ -129,7 +129,10 @@ function cartesian({ chart, width, labels }: Subject, look: Look, format: Format
             stack,
             barMaxWidth: 36,
             // So that a small value, or a zero, does not look like a gap.
-            barMinHeight: stack ? 0 : 1.5,
+            barMinHeight: 1.5,
+            // Such a hairline may lie past the end of the scale, or under the next bar of a stack.
+            clip: false,
+            z: 2 + chart.series.length - index,
             itemStyle: { borderRadius: stack ? 0 : 2 },
           }
         : {
