@@ -152,6 +152,7 @@ def test_a_task_that_an_app_began_outlives_a_save_and_another_call(dev, visit, v
         expect(operator.app.locator("body")).to_contain_text("13")
         operator.invoke("ship")
         expect(operator.last_call).to_contain_text("Shipped")
+        operator.press("Open it")
         operator.press("Answer")
 
         expect(operator.tab("Tasks")).to_contain_text("Heard still here")

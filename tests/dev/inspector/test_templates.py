@@ -228,7 +228,7 @@ def test_without_tasks_the_host_asks_in_its_own_form(approvals, visit, version):
 
 
 @pytest.mark.parametrize("version", ["Newest", LEGACY])
-def test_a_task_is_answered_in_the_app_or_in_the_tab_or_is_cancelled(approvals, visit, version):
+def test_a_task_is_answered_in_the_app_or_by_the_host_or_is_cancelled(approvals, visit, version):
     operator = visit(approvals.url)
     operator.speak(version)
     history = operator.panel.get_by_label("Task history")
@@ -238,13 +238,16 @@ def test_a_task_is_answered_in_the_app_or_in_the_tab_or_is_cancelled(approvals, 
     expect(operator.last_call).to_contain_text("approved", ignore_case=True)
 
     operator.invoke("request_approval", REFUND)
-    operator.tab("Tasks").get_by_label("Decision").select_option(label="reject")
+    expect(operator.tab("Tasks")).to_contain_text("in the App")
+    operator.offer("Apps", False)
+    operator.question.get_by_label("Decision").select_option(label="reject")
     operator.press("Answer")
     expect(history).to_contain_text("completed")
+    operator.offer("Apps", True)
     expect(operator.app.locator("body")).to_contain_text("Rejected")
 
     operator.invoke("request_approval", REFUND)
-    expect(operator.tab("Tasks").get_by_label("Decision")).to_be_visible()
+    expect(operator.tab("Tasks")).to_contain_text("in the App")
     operator.press("Cancel task")
     expect(history).to_contain_text("cancelled")
     operator.expect_state("error")

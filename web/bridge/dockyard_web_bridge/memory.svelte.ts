@@ -1,14 +1,13 @@
 import type { App } from "@modelcontextprotocol/ext-apps";
 
-const SAVE_DELAY_MILLIS = 300;
-
 type Saved = Record<string, unknown>;
 
 /** View state that outlives the frame: with the host where it offers that, else by `viewUUID`. */
 export class Memory {
   #saved = $state.raw<Saved>({});
   #storageKey?: string;
-  #timer?: ReturnType<typeof setTimeout>;
+  #hasUnsaved = false;
+  #saving = Promise.resolve();
   readonly #app: App;
 
   constructor(app: App) {
@@ -23,13 +22,17 @@ export class Memory {
       },
       set current(value) {
         memory.#saved = { ...memory.#saved, [key]: $state.snapshot(value) };
-        memory.#saveSoon();
+        memory.#hasUnsaved = true;
+        void memory.flush();
       },
     };
   }
 
   restore(saved: Saved | null | undefined): void {
+    // What was set before there was a place to save it is saved now.
+    this.#hasUnsaved = Object.keys(this.#saved).length > 0;
     this.#saved = { ...saved, ...this.#saved };
+    void this.flush();
   }
 
   identify(viewUUID: unknown): void {
@@ -42,10 +45,14 @@ export class Memory {
     }
   }
 
-  async flush(): Promise<void> {
-    if (this.#timer === undefined) return;
-    clearTimeout(this.#timer);
-    this.#timer = undefined;
+  /** Save with no delay, since a frame can go at any moment. Changes during a save share the next. */
+  flush(): Promise<void> {
+    return (this.#saving = this.#saving.then(() => this.#save()));
+  }
+
+  async #save(): Promise<void> {
+    if (!this.#hasUnsaved || this.#app.getHostCapabilities()?.viewState?.readOnly) return;
+    this.#hasUnsaved = false;
     try {
       if (this.#isKeptByHost) await this.#app.setViewState(this.#saved);
       else if (this.#storageKey)
@@ -57,11 +64,5 @@ export class Memory {
 
   get #isKeptByHost(): boolean {
     return this.#app.getHostCapabilities()?.viewState !== undefined;
-  }
-
-  #saveSoon(): void {
-    if (this.#app.getHostCapabilities()?.viewState?.readOnly) return;
-    clearTimeout(this.#timer);
-    this.#timer = setTimeout(() => this.flush(), SAVE_DELAY_MILLIS);
   }
 }

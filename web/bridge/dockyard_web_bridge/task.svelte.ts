@@ -12,11 +12,21 @@ export const TASKS_CAPABILITY = "dockyard/tasks";
 export const TASK_PROGRESS = "ui/notifications/task-progress";
 export const ELICITATION_RESPONSE = "ui/notifications/elicitation-response";
 
+/** The name that the handler gave a question, which stays when the question is asked anew. */
+export const QUESTION_KEY = "dockyard/key";
+export const ASKED_AGAIN = "The server has asked again. Your edits are kept.";
+export const ASKED_DIFFERENTLY =
+  "The server has asked again, and the question has changed. Your edits are kept: check them, and answer again.";
+
 const CONFIRMATION_MILLIS = 10_000;
 
 const formRequest = z.object({
   method: z.literal("elicitation/create"),
-  params: z.object({ message: z.string(), requestedSchema: z.record(z.string(), z.unknown()) }),
+  params: z.object({
+    message: z.string(),
+    requestedSchema: z.record(z.string(), z.unknown()),
+    _meta: z.record(z.string(), z.unknown()).optional(),
+  }),
 });
 
 const taskProgress = z.object({
@@ -33,31 +43,41 @@ export type TaskProgress = z.infer<typeof taskProgress>;
 
 type Answer = { action: "accept"; content: Record<string, unknown> } | { action: "decline" };
 
-/** One `ctx.ask` that the server waits on. It stays the same object for as long as its task runs. */
+/** A question as the user last saw it. */
+interface Seen {
+  key: string;
+  content: string;
+}
+
+/** One `ctx.ask` that the server waits on. It stays the same object until it is asked anew. */
 export class Question {
   /** Whether the answer has left. What came of it is known only from the tool's result. */
   sent = $state(false);
   /** Why the question is open again, after an answer that did not get through. */
   notice = $state<string>();
+  /** Whether it takes the place of a question with other words or another form. */
+  hasChanged = $state(false);
   readonly key: string;
   readonly message: string;
   /** The flat form to fill in, as JSON Schema. */
   readonly schema: Record<string, unknown>;
   /** A place for the half-made answer, as JSON, which outlives the frame as `remember` does. */
   readonly remembered: { current: any };
+  readonly #seen: { current?: Seen };
   readonly #send: (answer: Answer) => Promise<void>;
   #waitsSince = 0;
 
   constructor(
     key: string,
     { params }: z.infer<typeof formRequest>,
-    remembered: { current: unknown },
+    remember: (kind: string) => { current: any },
     send: (answer: Answer) => Promise<void>,
   ) {
     this.key = key;
     this.message = params.message;
     this.schema = params.requestedSchema;
-    this.remembered = remembered;
+    this.remembered = remember("answer");
+    this.#seen = remember("question");
     this.#send = send;
   }
 
@@ -70,17 +90,29 @@ export class Question {
   follow({ outage, undelivered = {} }: TaskProgress, wasGone: boolean): void {
     // Through an outage the host holds the answer, and will deliver it.
     if (outage) this.#waitsSince = Date.now();
+    if (wasGone) this.#appear();
     if (Object.hasOwn(undelivered, this.key)) {
       this.#reopen(`The answer was not taken: ${undelivered[this.key]}`);
-    } else if (this.sent && wasGone) {
-      this.#reopen("The server asks again. Your answer is as you left it.");
     } else if (this.sent && Date.now() - this.#waitsSince > CONFIRMATION_MILLIS) {
       this.#reopen("The server has not confirmed your answer. If it has it, the first one counts.");
     }
   }
 
+  get #asSeen(): Seen {
+    return { key: this.key, content: JSON.stringify([this.message, this.schema]) };
+  }
+
+  /** What was seen changes only with an answer, so a new frame gives the same notice. */
+  #appear(): void {
+    const seen = this.#seen.current ?? (this.#seen.current = this.#asSeen);
+    this.hasChanged = seen.content !== this.#asSeen.content;
+    if (this.hasChanged) this.#reopen(ASKED_DIFFERENTLY);
+    else if (this.sent || seen.key !== this.key) this.#reopen(ASKED_AGAIN);
+  }
+
   async #answer(answer: Answer): Promise<void> {
     if (this.sent) return;
+    this.#seen.current = this.#asSeen;
     this.sent = true;
     this.notice = undefined;
     this.#waitsSince = Date.now();
@@ -136,13 +168,15 @@ export class Task {
       if (!form) return [];
       const identity = JSON.stringify([taskId, key, form.params]);
       if (!this.#asked.has(identity)) {
-        const remembered = this.#memory.value(`dockyard/answer/${taskId}/${key}`, undefined);
+        const name = form.params._meta?.[QUESTION_KEY] ?? key;
+        const remember = (kind: string) =>
+          this.#memory.value(`dockyard/${kind}/${taskId}/${name}`, undefined);
         const send = (answer: Answer) =>
           this.#app.notification({
             method: ELICITATION_RESPONSE,
             params: { taskId, inputResponses: { [key]: answer } },
           });
-        this.#asked.set(identity, new Question(key, form, remembered, send));
+        this.#asked.set(identity, new Question(key, form, remember, send));
       }
       return [this.#asked.get(identity)!];
     });

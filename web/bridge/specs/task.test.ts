@@ -81,7 +81,30 @@ test("a question that drops out and comes back is open again, with its draft", a
 
   expect(view.task.questions[0]).toBe(question);
   expect([question!.sent, question!.remembered.current]).toEqual([false, { nights: "3" }]);
-  expect(question!.notice).toContain("asks again");
+  expect(question!.notice).toContain("asked again");
+});
+
+test.each([
+  ["confirm#2", "confirm", "Book it for 55?", "has changed"],
+  ["confirm#2", "confirm", "Book it?", "asked again. Your"],
+  ["confirm", "confirm", "Book it for 55?", "has changed"],
+  ["confirm#2", undefined, "Book it?", undefined],
+])("a draft follows the handler's name: %s, %s, %s", async (key, name, message, notice) => {
+  const { view, tell } = await withTask();
+  await tell(asking("Book it?"));
+  view.task.questions[0]!.remembered.current = { nights: "3" };
+  await view.task.questions[0]!.accept({ nights: 3 });
+
+  const { method, params } = asking(message).inputRequests.confirm;
+  const request = { method, params: { ...params, _meta: name && { "dockyard/key": name } } };
+  await tell({ ...asking(message), inputRequests: { [key]: request } });
+
+  const [question] = view.task.questions;
+  expect([question!.sent, question!.remembered.current, question!.notice]).toEqual(
+    notice
+      ? [false, { nights: "3" }, expect.stringContaining(notice)]
+      : [false, undefined, undefined],
+  );
 });
 
 test("an answer waits through an outage, and is offered again if it stays unconfirmed", async () => {

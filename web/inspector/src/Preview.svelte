@@ -5,13 +5,13 @@
   import AppFrame from "./apps/AppFrame.svelte";
   import { Hosting } from "./apps/hosting.svelte";
   import type { Call } from "./calls/call.svelte";
-  import { calls } from "./calls/calls.svelte";
   import { catalog } from "./catalog.svelte";
   import Banner from "./parts/Banner.svelte";
   import Crash from "./parts/Crash.svelte";
   import OldResult from "./parts/OldResult.svelte";
   import Outcome from "./parts/Outcome.svelte";
   import QuestionForms from "./parts/QuestionForms.svelte";
+  import Waiting from "./parts/Waiting.svelte";
   import { preview } from "./preview.svelte";
   import { host, place } from "./settings.svelte";
 
@@ -26,15 +26,13 @@
   const { shown } = $derived(preview);
   const call = $derived(shown?.call);
   const wanted = $derived(host.apps && shown?.uri ? new Hosting(shown.uri, shown) : undefined);
-  const waiting = $derived(
-    calls.tasks.filter((row) => row.status === "input_required" && !calls.following(row.taskId)),
-  );
+  /** The calls whose questions are asked here. Any other call has to be opened first. */
+  const askers = $derived([...(call ? [call] : []), ...(wanted?.ownCalls ?? [])]);
 
-  /** The Tasks tab has the forms of tasks while it is open, and an App may show them itself. */
-  function askedHere(asker: Call) {
+  /** A question has one form at a time: the App's, if it shows questions, or else the host's. */
+  function askedByHost(asker: Call) {
     const { task, questions, isAnsweredInApp } = asker;
     if (!task) return questions.open;
-    if (place.tab === "Tasks") return [];
     // An App that is starting may be about to promise that.
     const isStarting = asker === call && wanted?.phase === "loading";
     return questions.open.filter(
@@ -77,22 +75,7 @@
   </div>
 </div>
 
-{#if waiting.length && place.tab !== "Tasks"}
-  <Banner
-    tone="info"
-    title={waiting.length > 1
-      ? `${waiting.length} tasks are waiting for an answer`
-      : `A task of ${waiting[0]!.tool ?? "the server's"} is waiting for an answer`}
-  >
-    {#snippet action()}
-      {#if waiting.length > 1}
-        <Button small onclick={() => (place.tab = "Tasks")}>List them</Button>
-      {:else}
-        <Button small onclick={() => preview.show(calls.open(waiting[0]!))}>Open it</Button>
-      {/if}
-    {/snippet}
-  </Banner>
-{/if}
+<Waiting besides={askers} />
 
 {#if call}
   {const { tool, input, fixture } = $derived(call)}
@@ -103,8 +86,12 @@
   {#if place.tab !== "Tools" || catalog.tool !== now}<Crash trace={call.trace} />{/if}
 {/if}
 
-{#each calls.made as asker (asker)}
-  <QuestionForms questions={askedHere(asker)} asker={asker.tool.name} outage={asker.task?.outage} />
+{#each askers as asker (asker)}
+  {const questions = $derived(askedByHost(asker))}
+  <QuestionForms {questions} asker={asker.tool.name} outage={asker.task?.outage} />
+  {#if asker.isAnsweredInApp && asker.questions.open.some(({ hasEdits }) => hasEdits)}
+    <Banner tone="warning" title="Edits that were made in the host's form are not in the App" />
+  {/if}
 {/each}
 
 {#if hosting}

@@ -6,18 +6,19 @@ export function recall<Value>(key: string): Value | undefined {
   return JSON.parse(sessionStorage.getItem(key) ?? "null") ?? undefined;
 }
 
+export function store(key: string, value: unknown): void {
+  try {
+    sessionStorage.setItem(key, JSON.stringify(value ?? null));
+  } catch {
+    // It is too large to outlive a reload, and an older copy must not come back in its place.
+    sessionStorage.removeItem(key);
+  }
+}
+
 /** Stores what `read` gives, now and at each change, until the returned function is called. */
 export function keep(key: string, read: () => unknown): () => void {
   return $effect.root(() => {
-    $effect(() => {
-      const text = JSON.stringify(read() ?? null);
-      try {
-        sessionStorage.setItem(key, text);
-      } catch {
-        // It is too large to outlive a reload, and an older copy must not come back in its place.
-        sessionStorage.removeItem(key);
-      }
-    });
+    $effect(() => store(key, read()));
   });
 }
 
@@ -41,6 +42,13 @@ export function draftOf(name: string, schema: Schema = {}): Draft {
     });
   }
   return drafts.get(name)!.draft;
+}
+
+/** Start a form with what was typed into another. */
+export function copyDraft(from: string, to: string): void {
+  const saved = drafts.get(from)?.draft.saved ?? recall(`draft ${from}`);
+  dropDraft(to);
+  if (saved) store(`draft ${to}`, saved);
 }
 
 export function dropDraft(name: string): void {

@@ -36,7 +36,10 @@ const views = kept<Record<string, ViewMemory>>("views", {});
 
 function memoryOf(trace: string): ViewMemory {
   views[trace] ??= { mode: "inline", state: "null" };
-  for (const old of Object.keys(views).slice(0, -MOST_VIEWS)) delete views[old];
+  // The view of a call that still runs may hold the edits to an answer.
+  const running = new Set(calls.made.filter((call) => call.isRunning).map((call) => call.trace));
+  const others = Object.keys(views).filter((each) => each !== trace && !running.has(each));
+  for (const old of others.slice(0, -MOST_VIEWS)) delete views[old];
   return views[trace];
 }
 
@@ -104,10 +107,10 @@ class Preview {
     if (this.#hasResumed) return;
     this.#hasResumed = true;
     // As text within the JSON, so that the arguments keep every digit.
-    for (const row of parseJson(recall<string>("tasks") ?? "[]") as TaskRow[]) {
-      const call = calls.open(row);
-      if (row.isShown && !this.shown) this.show(call, true);
-    }
+    const followed = parseJson(recall<string>("tasks") ?? "[]") as TaskRow[];
+    const opened = followed.map((row) => calls.open(row));
+    const last = opened[followed.findIndex((row) => row.isShown)];
+    if (last && !this.shown) this.show(last, true);
     keep("tasks", () => {
       const shown = this.shown?.call;
       const wanted = calls.made.filter(

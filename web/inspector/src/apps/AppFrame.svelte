@@ -67,7 +67,7 @@
 {#if hosting.standIn}
   <Banner tone="info" title="The server did not get that call" message={hosting.standIn} />
 {/if}
-{#if hosting.ownCall}<Crash trace={hosting.ownCall.trace} />{/if}
+{#if hosting.ownCalls[0]}<Crash trace={hosting.ownCalls[0].trace} />{/if}
 
 {#if hosting.requests.length}
   <RailCard title="The App asked the host to">

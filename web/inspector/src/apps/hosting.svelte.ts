@@ -43,8 +43,8 @@ export class Hosting {
   faults = $state.raw<{ message: string; place?: Place }[]>([]);
   /** What became of the App's latest call, if the server did not get it. */
   standIn = $state<string>();
-  /** The latest call that the App has made. */
-  ownCall = $state.raw<Call>();
+  /** The latest call that the App has made, and then its earlier ones that had not ended. */
+  ownCalls = $state.raw<Call[]>([]);
   /** What the App asked of its host. */
   requests = $state.raw<{ title: string; detail: string; at: string }[]>([]);
   height = $state<number>();
@@ -234,7 +234,8 @@ export class Hosting {
       this.standIn = `The inspector did not run ${name}, which is not read-only.`;
       return errorResult(this.standIn);
     }
-    const call = (this.ownCall = calls.start(tool, input, { fixture }));
+    const call = calls.start(tool, input, { fixture });
+    this.ownCalls = [call, ...this.ownCalls.filter(({ isRunning }) => isRunning)];
     this.standIn = fixture && standInFor(call, fixture);
     // Closing the bridge aborts every request too, and that is not the App's wish.
     signal.addEventListener("abort", () => this.#stopped.signal.aborted || call.abandon());

@@ -54,6 +54,7 @@ export class TaskSharing {
     if (isAnsweredInApp) {
       const refused = questions.open.filter((each) => each.refusal && !this.#told.has(each));
       refused.forEach((question) => this.#told.add(question));
+      for (const question of questions.open) question.wasInApp = true;
       params.inputRequests = Object.fromEntries(questions.open.map((q) => [q.key, q.request]));
       if (refused.length)
         params.undelivered = Object.fromEntries(refused.map((q) => [q.key, q.refusal]));

@@ -14,9 +14,15 @@ export interface Source {
   /** A task that the server already has. */
   taskId?: string;
   trace?: string;
+  /** Tells its forms from those of calls that still run with the same tool and arguments. */
+  twin?: number;
 }
 
 const MOST_NOTES = 200;
+
+export function subjectOf(tool: Json, input: Json | undefined, twin: number): string {
+  return JSON.stringify([tool.name, input, twin]);
+}
 
 export class Call {
   result = $state.raw<Json>();
@@ -44,11 +50,11 @@ export class Call {
   constructor(
     readonly tool: Json,
     readonly input: Json | undefined,
-    { fixture, taskId, trace = randomId(16) }: Source = {},
+    { fixture, taskId, trace = randomId(16), twin = 0 }: Source = {},
   ) {
     this.fixture = fixture;
     this.trace = trace;
-    this.questions = new Questions(JSON.stringify([tool.name, input]));
+    this.questions = new Questions(subjectOf(tool, input, twin));
     this.#session = new Session(trace, { ...currentOffer(), ...(taskId && { tasks: true }) });
     this.#session.onnotification = (message) => this.#hear(message);
     this.ended = this.#run(taskId ? this.#follow({ taskId }) : this.#request());

@@ -3,7 +3,7 @@
 import { messageOf, pause, post, type Json } from "../backend";
 import { catalog } from "../catalog.svelte";
 import { link } from "../settings.svelte";
-import { Call, type Source } from "./call.svelte";
+import { Call, subjectOf, type Source } from "./call.svelte";
 import { inSession } from "./session";
 import { hasEnded } from "./task.svelte";
 
@@ -39,7 +39,11 @@ class Calls {
   });
 
   start(tool: Json, input: Json | undefined, source?: Source): Call {
-    const call = new Call(tool, input, source);
+    const running = this.made.filter(({ isRunning }) => isRunning);
+    const taken = new Set(running.map(({ questions }) => questions.subject));
+    let twin = 0;
+    while (taken.has(subjectOf(tool, input, twin))) twin += 1;
+    const call = new Call(tool, input, { ...source, twin });
     const kept = this.made.filter((old, index) => old.isRunning || index < MOST_ENDED_CALLS);
     this.made = [call, ...kept];
     return call;

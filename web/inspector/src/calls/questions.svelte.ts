@@ -1,7 +1,12 @@
 // The questions that a server puts to the operator.
 
+import {
+  ASKED_AGAIN,
+  ASKED_DIFFERENTLY,
+  QUESTION_KEY,
+} from "../../../bridge/dockyard_web_bridge/task.svelte";
 import { pause, type Json } from "../backend";
-import { draftOf, dropDraft } from "../kept.svelte";
+import { copyDraft, draftOf, dropDraft, recall, store } from "../kept.svelte";
 import { isReachable } from "../settings.svelte";
 
 const MOST_SILENT_ROUNDS = 20;
@@ -12,6 +17,10 @@ export class Question {
   response = $state.raw<Json>();
   /** Why the server did not take the last answer. */
   refusal = $state<string>();
+  /** Says that it takes the place of an earlier question, if it does. */
+  notice?: string;
+  /** Whether an App has shown it, and so may hold edits that the host's form does not. */
+  wasInApp = $state(false);
 
   /** `request` is the `elicitation/create`. `form` names what is typed in answer to it. */
   constructor(
@@ -31,6 +40,11 @@ export class Question {
     return draftOf(this.form, this.request.params?.requestedSchema);
   }
 
+  /** Whether anything has been entered in the host's form. */
+  get hasEdits(): boolean {
+    return this.url === undefined && Object.keys(this.draft.saved.entry).length > 0;
+  }
+
   answer(response: Json): void {
     this.response = response;
     this.refusal = undefined;
@@ -40,7 +54,7 @@ export class Question {
 
 /** Before 2026-07-28 a question has no key, unless Dockyard's runtime has named it. */
 export function keyOf({ params }: Json): string {
-  return String(params?._meta?.["dockyard/key"] ?? params?.message);
+  return String(params?._meta?.[QUESTION_KEY] ?? params?.message);
 }
 
 /** The questions of one request, and then of its task. */
@@ -49,14 +63,30 @@ export class Questions {
   /** The time that a request has spent waiting for the operator. */
   waitedMs = 0;
   readonly #forms = new Set<string>();
+  /** Where the latest form of each question is noted, by the name that the handler gave it. */
+  readonly #names = new Set<string>();
+  readonly #answeredForms = new Set<string>();
 
   /** A request that is made again after a failure has the same `subject`, and so the same forms. */
   constructor(public subject: string) {}
 
   add(key: string, request: Json, onanswer: (response: Json) => void): Question {
-    const { message, requestedSchema } = request.params ?? {};
-    const form = JSON.stringify([this.subject, key, message, requestedSchema]);
-    const question = new Question(key, request, form, onanswer);
+    const { message, requestedSchema, _meta } = request.params ?? {};
+    const name = `question ${JSON.stringify([this.subject, _meta?.[QUESTION_KEY] ?? key])}`;
+    const form = JSON.stringify([name, message, requestedSchema]);
+    const question = new Question(key, request, form, (response) => {
+      this.#answeredForms.add(form);
+      onanswer(response);
+    });
+    const earlier = recall<string>(name) ?? form;
+    if (earlier !== form) copyDraft(earlier, form);
+    this.#forms.add(earlier);
+    if (question.url === undefined) {
+      if (earlier !== form) question.notice = ASKED_DIFFERENTLY;
+      else if (this.#answeredForms.has(form)) question.notice = ASKED_AGAIN;
+    }
+    store(name, form);
+    this.#names.add(name);
     this.#forms.add(form);
     this.open = [...this.open, question];
     return question;
@@ -86,7 +116,9 @@ export class Questions {
   /** What was typed is kept only if the answers may have been lost. */
   end({ keepsDrafts }: { keepsDrafts: boolean }): void {
     this.open = [];
-    if (!keepsDrafts) this.#forms.forEach(dropDraft);
+    if (keepsDrafts) return;
+    this.#forms.forEach(dropDraft);
+    this.#names.forEach((name) => sessionStorage.removeItem(name));
   }
 }
 

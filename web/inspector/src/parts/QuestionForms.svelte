@@ -5,6 +5,7 @@
   import type { Question } from "../calls/questions.svelte";
   import { single } from "../display";
   import { isReachable } from "../settings.svelte";
+  import Banner from "./Banner.svelte";
 
   let { questions, asker, outage }: { questions: Question[]; asker: string; outage?: string } =
     $props();
@@ -34,6 +35,10 @@
           tone={disabled ? "info" : "warning"}
         />
       {/snippet}
+      {#if question.notice && !disabled}<Banner tone="warning" title={question.notice} />{/if}
+      {#if question.wasInApp && url === undefined}
+        <Banner tone="warning" title="Edits that were made in the App are not in this form" />
+      {/if}
       <p style:white-space="pre-line">{request.params?.message}</p>
       {#if url === undefined}
         <SchemaForm draft={question.draft} {disabled} onsubmit={() => accept(question)} />

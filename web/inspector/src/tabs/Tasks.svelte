@@ -15,7 +15,6 @@
   import Banner from "../parts/Banner.svelte";
   import Crash from "../parts/Crash.svelte";
   import Outcome from "../parts/Outcome.svelte";
-  import QuestionForms from "../parts/QuestionForms.svelte";
   import TraceLinks from "../parts/TraceLinks.svelte";
   import { preview } from "../preview.svelte";
   import { filters, host } from "../settings.svelte";
@@ -94,7 +93,17 @@
 
 {#if call?.task}
   {const task = $derived(call.task)}
-  <QuestionForms questions={call.questions.open} asker={call.tool.name} outage={task.outage} />
+  {#if call.isAnsweredInApp && call.questions.open.length}
+    <Banner tone="info" title="Answer its question in the App, in the preview" />
+  {:else if call.questions.open.length}
+    <Banner tone="info" title="Answer its question in the preview">
+      {#snippet action()}
+        {#if call !== preview.shown?.call}
+          <Button small onclick={() => preview.show(call)}>Open it</Button>
+        {/if}
+      {/snippet}
+    </Banner>
+  {/if}
   <RailCard title={call.tool.name}>
     {#snippet actions()}
       <TraceLinks trace={call.trace} />

@@ -71,13 +71,19 @@
     </div>
   {:else}
     <!-- The arguments did not come in a form to lay out, so the server's own words stand in. -->
-    <p class="message">{question.message}</p>
+    {#if !question.hasChanged}<p class="message">{question.message}</p>{/if}
     {#each Object.entries(edits) as [name, field] (name)}
       <div>
         <label class="dy-label" for="{id}-{name}">{field.label}</label>
         <FieldInput id="{id}-{name}" {field} />
       </div>
     {/each}
+  {/if}
+  {#if question.hasChanged}
+    <div class="changed" data-dy-tone="warning">
+      <p class="dy-label">The question now reads</p>
+      <p class="message">{question.message}</p>
+    </div>
   {/if}
   {#if reason}
     <div>
@@ -94,6 +100,11 @@
 <style>
   .message {
     white-space: pre-wrap;
+  }
+  .changed {
+    padding: var(--dy-space-2) var(--dy-space-3);
+    border-left: 3px solid var(--dy-tone);
+    background: var(--dy-tone-soft);
   }
   label {
     display: block;
