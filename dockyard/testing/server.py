@@ -36,6 +36,7 @@ async def in_process(
         store_url=store_url,
         adopts_tasks=adopts_tasks,
         drain_seconds=1,
+        visit_seconds=0,
         stand_in=principal,
     )
     server = app.server(settings)

@@ -8,6 +8,7 @@ from contextlib import ExitStack
 import psutil
 import pytest
 
+from dockyard.testing import Client
 from tests.runtime.servers import (
     LEGACY,
     PATIENCE,
@@ -109,3 +110,20 @@ def test_the_limit_on_open_streams_is_stated(marina):
                 return stream.status_code == 200
 
         eventually(opens)
+
+
+@pytest.mark.parametrize("capabilities", [[], ["tasks"]])
+def test_a_stray_cancellation_is_a_crash_and_no_hang(ferry_app, capabilities):
+    with Client(ferry_app, capabilities=capabilities) as client:
+        said = client.start("trip").wait() if capabilities else client.call("trip").text
+    assert "`trip` failed unexpectedly" in str(said)
+
+
+def test_a_result_that_is_still_being_read_gets_the_drain_time(marina):
+    large = call("say", {"text": "x", "times": 20_000_000})
+    with HttpServer(marina) as server, server.client().stream(large) as response:
+        server.process.terminate()
+        with pytest.raises(psutil.TimeoutExpired):
+            psutil.Process(server.process.pid).wait(4)
+        assert len(text_of(json.loads(response.read()))) == 20_000_000
+        assert server.process.wait(PATIENCE) == 0

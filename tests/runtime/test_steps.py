@@ -6,7 +6,7 @@ from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from decimal import Decimal
-from enum import Enum
+from enum import Enum, StrEnum
 from pathlib import Path
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -19,6 +19,7 @@ from pydantic import BaseModel, Field, SecretStr
 from dockyard.runtime.core.step_results import read_result, write_result
 from dockyard.testing import Client
 from tests.runtime.servers import LEGACY, HttpServer, call, eventually, text_of
+from tests.runtime.yard import reaches, start
 
 scalars = st.one_of(
     st.none(),
@@ -56,14 +57,18 @@ def test_a_result_comes_back_as_it_was(value):
     assert repr(through_the_store(value)) == repr(value)
 
 
-class Minted(BaseModel):
+class Priced(BaseModel):
     price: Decimal = Decimal("1.10")
+    side: Enum = Enum("Side", "port").port
+
+
+class Minted(BaseModel):
     token: SecretStr | None = None
     internal: int = Field(default=0, exclude=True)
 
 
 def test_a_model_comes_back_as_its_fields_unless_its_type_is_named():
-    assert through_the_store([Minted()]) == [{"price": Decimal("1.10"), "token": None}]
+    assert through_the_store([Priced()]) == [{"price": Decimal("1.10"), "side": 1}]
     assert through_the_store(Minted(), Minted) == Minted()
     assert through_the_store(defaultdict(list, a=[1])) == {"a": [1]}
 
@@ -74,6 +79,8 @@ def test_a_model_comes_back_as_its_fields_unless_its_type_is_named():
         (Minted(token="hunter2"), Minted),
         (Minted(token="hunter2"), Any),
         (Minted(internal=7), Minted),
+        (Minted(internal=7), Any),
+        ([StrEnum("Side", "port").port], Any),
         ({"token": SecretStr("hunter2")}, Any),
         ({"total": Decimal(1)}, dict),
         ([float("inf")], Any),
@@ -148,3 +155,14 @@ def test_on_postgresql_a_long_key_works_for_a_step_and_fails_a_task_that_stores_
     assert failed["status"] == "failed"
     assert failed["statusMessage"].startswith("The server's store refused the request.")
     assert "index row" in caplog.text
+
+
+def test_a_deploy_stops_a_task_between_its_steps_and_the_next_process_goes_on(ferry, tmp_path):
+    env = {"DOCKYARD_STORE_URL": f"sqlite:///{tmp_path}/store.db", "DOCKYARD_DRAIN_SECONDS": "1"}
+    with HttpServer(ferry, "-m", "ferry", env=env) as server:
+        task_id = start(server.client(), "pay_all", folder=str(tmp_path))
+        eventually((tmp_path / "started").exists)
+    assert len((tmp_path / "started").read_text()) < 12
+    with HttpServer(ferry, "-m", "ferry", env=env) as server:
+        assert reaches(server.client(), task_id, "completed")["result"]["isError"] is False
+    assert (tmp_path / "started").read_text() == "." * 12

@@ -1,5 +1,8 @@
 """`ctx.visit` returns when the server's own check passes, whatever the client says."""
 
+import threading
+import time
+
 import anyio
 import mcp
 import mcp_types as types
@@ -31,6 +34,16 @@ def test_consent_alone_is_asked_for_again(client, tmp_path):
     assert client.call("connect", job).questions == []
 
 
+def test_a_visit_can_be_gathered_with_a_form(ferry_app, era, tmp_path):
+    answers = {
+        "sure": lambda question: time.sleep(0.2) or {"sure": True},
+        "connect": lambda question: (tmp_path / "go").touch(),
+    }
+    with Client(ferry_app, protocol=era) as client:
+        reply = client.call("ask_and_connect", {"folder": str(tmp_path)}, answers=answers)
+    assert (reply.text, len(reply.questions)) == ("True", 2)
+
+
 def test_a_refusal_holds_though_the_url_is_new_in_each_run(client, tmp_path):
     reply = client.call("connect", {"folder": str(tmp_path)}, answers={"connect": DECLINE})
     assert reply.text == "The question `connect` was declined."
@@ -56,10 +69,15 @@ def test_only_a_safe_url_is_sent(ferry_app, url, caplog):
 
 
 def test_the_sdks_client_is_sent_to_the_page(ferry, tmp_path):
+    opened = []
+
     async def use(url, mode, folder):
         async def open_page(context, params):
             assert params.url.startswith("https://ferry.example/")
-            (folder / "go").touch()
+            # The user is still on the page when the client consents, and is not asked again.
+            assert folder not in opened
+            opened.append(folder)
+            threading.Timer(1, (folder / "go").touch).start()
             return types.ElicitResult(action="accept")
 
         async with mcp.Client(url, mode=mode, elicitation_callback=open_page) as sdk:

@@ -63,6 +63,10 @@ class Caller(Protocol):
     def tracestate(self) -> object: ...
 
     @property
+    def is_cancelled(self) -> bool:
+        """Whether the client or the server has cancelled the call."""
+
+    @property
     def has_left(self) -> bool:
         """Whether the connection is lost. Before 2026-07-28 that does not cancel a call."""
 
@@ -76,6 +80,9 @@ class Caller(Protocol):
         """Like `progress`, this returns at once and may be called from any thread."""
 
     def progress(self, fraction: float, message: str | None) -> None: ...
+
+    async def before_step(self) -> None:
+        """Gives a call that can go on in another process the chance to stop here."""
 
     async def answer(self, questions: Mapping[str, Json]) -> Mapping[str, Json]:
         """Get an answer for each question, or raise `AnswerLater`."""

@@ -1,5 +1,6 @@
 """What a handler can do during a call, besides computing its result."""
 
+import asyncio
 import math
 from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from datetime import date, time, timedelta
@@ -16,6 +17,7 @@ from dockyard.runtime.core.content import Json, Message, messages_json, present,
 from dockyard.runtime.core.errors import Unsupported
 from dockyard.runtime.core.forms import form_for
 from dockyard.runtime.core.questions import (
+    Conversation,
     Root,
     Sample,
     Unanswered,
@@ -28,6 +30,8 @@ from dockyard.runtime.core.settings import is_loopback
 from dockyard.runtime.core.steps import run_once
 from dockyard.runtime.core.store import Store
 
+_CHECK_SECONDS = 0.5
+
 _Value = TypeVar("_Value")
 _Plain = TypeVar(
     "_Plain",
@@ -38,10 +42,11 @@ _Plain = TypeVar(
 class Context:
     """Given to a handler that takes one more parameter than its contract needs."""
 
-    __slots__ = ("_call",)
+    __slots__ = ("_call", "_run")
 
     def __init__(self, call: Call) -> None:
         self._call = call
+        self._run = call.conversation.runs_ended
 
     @property
     def state(self) -> Any:
@@ -134,16 +139,16 @@ class Context:
             parts.scheme == "http" and is_loopback(parts.hostname or "")
         ):
             raise ValueError("`visit` takes an https URL, or an http one on loopback.")
-        conversation = self._call.conversation
         # The URL may hold a new nonce in each run, and a refusal must hold all the same.
-        answer = conversation.answer_to(key, {"mode": "url"})
-        if await self._call.run_sync(done):
+        answer = self._conversation().answer_to(key, {"mode": "url"})
+        has_agreed = answer is not None and answer.get("action") == "accept"
+        if await self._becomes_true(done, self._call.service.settings.visit_seconds * has_agreed):
             return
         params = {"mode": "url", "message": sendable(message), "url": sendable(url)}
         self._require(question := {"method": "elicitation/create", "params": params})
-        if answer is not None and answer.get("action") != "accept":
+        if answer is not None and not has_agreed:
             raise refusal(key, answer)
-        conversation.ask(key, question)
+        self._conversation().ask(key, question)
 
     async def sample(
         self,
@@ -182,7 +187,7 @@ class Context:
         Python's own types come back as they were. For a model, name its type in `returns`.
         """
         # A handler that caught `Unanswered` must not act as if it had been answered.
-        conversation = self._call.conversation
+        conversation = self._conversation()
         if conversation.open_questions:
             raise Unanswered
         conversation.use_key("step", key)
@@ -195,10 +200,25 @@ class Context:
     def _answer(self, key: str, method: str, params: Json, details: Json | None = None) -> Json:
         """The answer to a question. It still holds if only the `details` of its params change."""
         self._require(question := {"method": method, "params": params})
-        conversation = self._call.conversation
+        conversation = self._conversation()
         if (answer := conversation.answer_to(key, question)) is None:
             conversation.ask(key, {"method": method, "params": params | (details or {})})
         return answer
+
+    def _conversation(self) -> Conversation:
+        """What `asyncio.gather` has left running, of a run that has ended, must not ask or act."""
+        if self._call.conversation.runs_ended != self._run:
+            raise Unanswered
+        return self._call.conversation
+
+    async def _becomes_true(self, check: Callable[[], object], seconds: float) -> bool:
+        call, now = self._call, asyncio.get_running_loop().time
+        until = now() + min(seconds, call.timeout_millis / 2000 if call.timeout_millis else seconds)
+        while not await call.run_sync(check):
+            if now() + _CHECK_SECONDS > until or call.service.stopping.is_set():
+                return False
+            await asyncio.sleep(_CHECK_SECONDS)
+        return True
 
     def _require(self, question: Json) -> None:
         if not self._call.caller.supports(capability := capability_for(question)):

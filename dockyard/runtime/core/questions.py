@@ -56,6 +56,8 @@ class Conversation:
         self._asked: dict[str, str] = {}
         self._answers: dict[str, Json] = {}
         self.keys_this_run: set[tuple[str, str]] = set()
+        self.runs_ended = 0
+        """How many runs of the handler have ended in a question."""
         self.steps: list[str] = []
         """The keys of the latest steps that have begun."""
         self.unsaved_steps: dict[str, Json] = {}

@@ -23,11 +23,12 @@ async def run_rounds(call: Call, attempt: Callable[[Call], Awaitable[_Value]]) -
         for _ in range(_MOST_ROUNDS):
             round_ = contained(attempt(call))
             value, error = await (_within_limit(call, round_) if call.timeout_millis else round_)
-            # The count alone proves nothing: before 3.13, a failed `TaskGroup` leaves it raised.
-            if isinstance(error, asyncio.CancelledError) and _is_cancelling():
+            # A handler may raise this by itself, as by awaiting a task that it has cancelled.
+            if isinstance(error, asyncio.CancelledError) and call.caller.is_cancelled:
                 call.cancelled = True
                 raise error
             if call.conversation.open_questions:
+                call.conversation.runs_ended += 1
                 await _get_answers(call)
             elif error is not None:
                 raise _for_the_caller(call, error)
@@ -80,8 +81,3 @@ def _for_the_caller(call: Call, error: BaseException) -> ToolError:
     crashed = Crashed(f"{what} Trace id: {trace_id}")
     crashed.__cause__ = error
     return crashed
-
-
-def _is_cancelling() -> bool:
-    task = asyncio.current_task()
-    return bool(task and task.cancelling())

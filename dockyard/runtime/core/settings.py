@@ -49,6 +49,8 @@ class Settings:
     task_concurrency: int = 128
     adopts_tasks: bool = True
     """Whether to run tasks that another process left waiting. A short-lived one should not."""
+    visit_seconds: float = 10
+    """How long a user who has agreed to open a page gets, before being asked again."""
     drain_seconds: float = 25
     """How long work in flight gets after SIGTERM. By default, Kubernetes kills a pod at 30."""
 

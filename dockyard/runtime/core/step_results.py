@@ -5,13 +5,14 @@ pair of its kind and its contents.
 """
 
 import dataclasses
+import json
 import math
 from collections import deque
 from collections.abc import Callable, Mapping
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from enum import Enum
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 from uuid import UUID
@@ -20,6 +21,7 @@ from zoneinfo import ZoneInfo
 from pydantic import BaseModel, TypeAdapter
 
 from dockyard.runtime.core.content import Json
+from dockyard.runtime.core.contracts.core_schema import nodes_in
 
 _COLLECTIONS: dict[str, Any] = {
     kind.__name__: kind for kind in (list, tuple, set, frozenset, deque)
@@ -36,7 +38,8 @@ def write_result(value: Any, returns: Any) -> Json:
     """Raises `ValueError`, in words that hold nothing of the value, if it would not read back."""
     try:
         if returns is Any:
-            return {"value": _tagged(value)}
+            # Through JSON, so that the first round gets what every later one will.
+            return {"value": json.loads(json.dumps(_tagged(value)))}
         options: Json = {"by_alias": True, "round_trip": True, "warnings": "error"}
         record = {"result": _adapter(returns).dump_json(value, **options).decode()}
         if read_result(record, returns) == value:
@@ -59,29 +62,36 @@ class _NoJsonForm(Exception):
     pass
 
 
-def _tagged(value: Any) -> Any:
+def _tagged(value: Any, *, is_in_model: bool = False) -> Any:
     if isinstance(value, float) and not math.isfinite(value):
         raise _NoJsonForm("a number that is not finite")
+    if isinstance(value, Enum):
+        if is_in_model:
+            return _tagged(value.value)
+        raise _NoJsonForm("an Enum, unless `returns` names its type")
     if value is None or isinstance(value, str | int | float):
         return value
     if isinstance(value, BaseModel) or dataclasses.is_dataclass(type(value)):
-        return _tagged(_adapter(type(value)).dump_python(value, by_alias=True, round_trip=True))
+        adapter = _adapter(type(value))
+        if any(node.get("serialization_exclude") for node in nodes_in(adapter.core_schema)):
+            raise _NoJsonForm("an excluded field")
+        return _tagged(adapter.dump_python(value, by_alias=True, round_trip=True), is_in_model=True)
+    tagged = partial(_tagged, is_in_model=is_in_model)
     if isinstance(value, Mapping):
-        return ["dict", [[_tagged(key), _tagged(member)] for key, member in value.items()]]
+        return ["dict", [[tagged(key), tagged(member)] for key, member in value.items()]]
     if isinstance(value, bytes):
         return ["bytes", value.hex()]
     if isinstance(value, datetime) and isinstance(value.tzinfo, ZoneInfo):
         return ["zoned", [value.isoformat(), value.tzinfo.key]]
     for name, kind in _COLLECTIONS.items():
         if isinstance(value, kind):
-            return [name, [*map(_tagged, value)]]
+            return [name, [*map(tagged, value)]]
     for name, kind in _SCALARS.items():
         if isinstance(value, kind):
             pair = [name, _adapter(kind).dump_python(value, mode="json")]
             if _untagged(pair) == value:
                 return pair
-    kind_name = "an Enum" if isinstance(value, Enum) else f"a {type(value).__name__}"
-    raise _NoJsonForm(f"{kind_name}, unless `returns` names a type that has a JSON form")
+    raise _NoJsonForm(f"a {type(value).__name__}, unless `returns` names a type that it can")
 
 
 def _untagged(written: Any) -> Any:
@@ -94,6 +104,9 @@ def _untagged(written: Any) -> Any:
             return datetime.fromisoformat(moment).astimezone(ZoneInfo(zone))
         case [name, members] if name in _COLLECTIONS:
             return _COLLECTIONS[name](map(_untagged, members))
+        case ["datetime" | "time" as name, text]:
+            # pydantic would give it a `tzinfo` of its own class.
+            return _SCALARS[name].fromisoformat(text)
         case [name, text]:
             return _adapter(_SCALARS[name]).validate_python(text)
     return written

@@ -32,6 +32,7 @@ _LONGEST_KEY = 1024
 
 
 async def run_once(call: Call, key: str, function: Callable[[], Any], returns: Any) -> Any:
+    await call.caller.before_step()
     step = _Step(call, key)
     while not (record := call.conversation.unsaved_steps.get(key)):
         # A step that has begun runs to its end and is recorded, even if the call is cancelled.

@@ -3,7 +3,7 @@
 import asyncio
 import socket
 import sys
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
 from typing import cast
 
@@ -77,7 +77,10 @@ def bind(address: Address) -> socket.socket:
 
 
 @asynccontextmanager
-async def listening(app: ASGIApp, sockets: list[socket.socket]) -> AsyncIterator[None]:
+async def listening(
+    app: ASGIApp, sockets: list[socket.socket], deadline: Callable[[], float] = float
+) -> AsyncIterator[None]:
+    """When the block ends, responses may be read until the loop time that `deadline` then gives."""
     config = uvicorn.Config(
         app,
         interface="asgi3",
@@ -90,7 +93,6 @@ async def listening(app: ASGIApp, sockets: list[socket.socket]) -> AsyncIterator
         server_header=False,
         workers=1,
         timeout_keep_alive=_KEEP_ALIVE_SECONDS,
-        timeout_graceful_shutdown=_LAST_WRITE_SECONDS,
     )
     server = _Server(config)
     serving = asyncio.create_task(server.serve(sockets))
@@ -98,9 +100,11 @@ async def listening(app: ASGIApp, sockets: list[socket.socket]) -> AsyncIterator
     try:
         yield
     finally:
-        checking.cancel()
+        left = deadline() - asyncio.get_running_loop().time()
+        config.timeout_graceful_shutdown = max(round(left), _LAST_WRITE_SECONDS)
         server.should_exit = True
         await serving
+        checking.cancel()
 
 
 async def _keep_dropping_stalled(server: _Server) -> None:

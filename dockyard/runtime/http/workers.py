@@ -52,7 +52,9 @@ async def _serve(
     routes = Routes(new_server(settings if is_first else replace(settings, logbook_address=None)))
     # The listener starts after the lifespan has, and stops after the calls have drained.
     async with AsyncExitStack() as listener, routes.running():
-        await listener.enter_async_context(listening(routes, [shared]))
+        await listener.enter_async_context(
+            listening(routes, [shared], routes.server.service.begin_stopping)
+        )
         if is_first:
             origin = f"http://{settings.address}"
             logger.info(

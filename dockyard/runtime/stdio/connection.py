@@ -1,6 +1,7 @@
 """Serve one client's newline-delimited JSON: stdio, or the test client's pipes."""
 
 import asyncio
+import logging
 import secrets
 from collections.abc import Coroutine, Iterator
 from contextlib import suppress
@@ -26,6 +27,8 @@ from dockyard.runtime.wire.frames import (
 from dockyard.runtime.wire.server import Server
 from dockyard.runtime.wire.streams import Stream
 
+logger = logging.getLogger("dockyard")
+
 _MOST_BACKLOG_BYTES = 16 * 1024 * 1024
 _LAST_WRITE_SECONDS = 5
 
@@ -48,10 +51,13 @@ async def serve_stream(server: Server, read: Read, writer: Writer, stop: asyncio
         await stop.wait()
         reading.cancel()
     await server.drain()
-    with suppress(TimeoutError):
-        async with asyncio.timeout(_LAST_WRITE_SECONDS):
+    soonest = asyncio.get_running_loop().time() + _LAST_WRITE_SECONDS
+    try:
+        async with asyncio.timeout_at(max(server.service.begin_stopping(), soonest)):
             await asyncio.gather(*connection.tasks, return_exceptions=True)
             await writer.flushed()
+    except TimeoutError:
+        logger.warning("Gave up on %d bytes that the client has not read", writer.backlog)
 
 
 class Lines:

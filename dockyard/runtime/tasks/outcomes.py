@@ -1,7 +1,7 @@
 """What a task keeps of its request and of its result, in a form that suits any protocol version."""
 
-from collections.abc import Callable, Mapping
-from typing import Any, get_args
+from collections.abc import Awaitable, Callable, Mapping
+from typing import Any, NamedTuple, get_args
 
 from pydantic_core import from_json, to_json
 
@@ -31,6 +31,14 @@ def storable(data: Json) -> Json:
     return kept
 
 
+class Run(NamedTuple):
+    """What the process that runs a task does for its handler."""
+
+    progress: Callable[[float, str | None], None]
+    before_step: Callable[[], Awaitable[None]]
+    is_cancelled: Callable[[], bool]
+
+
 class AbsentCaller:
     """The caller as it was when it began the task. It is reached only through the task's record."""
 
@@ -38,9 +46,7 @@ class AbsentCaller:
     source = b""
     request_id = session_id = tracestate = None
 
-    def __init__(
-        self, task: Task, request: Json, on_progress: Callable[[float, str | None], None]
-    ) -> None:
+    def __init__(self, task: Task, request: Json, run: Run) -> None:
         who = request["principal"]
         self.principal = who and Principal(**who | {"scopes": frozenset(who["scopes"])})
         self.meta: Mapping[str, Any] = request["meta"]
@@ -49,7 +55,11 @@ class AbsentCaller:
         sampled = "00" if request["trace_flags"] == "00" else "01"
         self.traceparent = f"00-{task.trace_id}-{task.span_id}-{sampled}"
         self._capabilities = request["capabilities"]
-        self._on_progress = on_progress
+        self._run = run
+
+    @property
+    def is_cancelled(self) -> bool:
+        return self._run.is_cancelled()
 
     def supports(self, capability: str) -> bool:
         return capability in self._capabilities
@@ -58,7 +68,10 @@ class AbsentCaller:
         """MCP has no logs for tasks, so these reach only Logbook."""
 
     def progress(self, fraction: float, message: str | None) -> None:
-        self._on_progress(fraction, message)
+        self._run.progress(fraction, message)
+
+    async def before_step(self) -> None:
+        await self._run.before_step()
 
     async def answer(self, questions: Mapping[str, Json]) -> Mapping[str, Json]:
         raise AnswerLater

@@ -18,7 +18,7 @@ from dockyard.runtime.core.service import Service
 from dockyard.runtime.core.store import Transaction
 from dockyard.runtime.core.store_driver import StoreError, eventually
 from dockyard.runtime.core.tools import Tools
-from dockyard.runtime.tasks.outcomes import AbsentCaller, keep_refusal, keep_result
+from dockyard.runtime.tasks.outcomes import AbsentCaller, Run, keep_refusal, keep_result
 from dockyard.runtime.tasks.records import Records
 from dockyard.runtime.tasks.table import Table
 from dockyard.runtime.tasks.task import FINAL, Task
@@ -140,14 +140,25 @@ class Runner:
 
     async def _call(self, task: Task, progress: "_Progress") -> Step:
         """Runs the handler for one round, and gives what that makes of the task."""
-        entry = self._service.descriptor.callable_tools[task.tool]
+        entry, stopping = self._service.descriptor.callable_tools[task.tool], self._service.stopping
+
+        async def before_step() -> None:
+            # A step that the end of the drain cuts short could never be run again.
+            if task.is_idempotent and stopping.is_set():
+                self.stop(task.key)
+                await asyncio.Future()
+
+        def is_cancelled() -> bool:
+            is_held = self._runs.get(task.key, (None,))[0] == task.claim
+            return not is_held or stopping.is_set() or task.expires_at < time.time() + 1
+
         try:
             request = await eventually(self._records.read, lambda table: table.request(task.key))
             if request is None:
                 return lambda ended: ended
             conversation = Conversation.resume(task.conversation, {})
             conversation.lifetime_seconds = task.ttl_millis / 1000
-            caller = AbsentCaller(task, request, progress.report)
+            caller = AbsentCaller(task, request, Run(progress.report, before_step, is_cancelled))
             arguments = request["arguments"]
             result = await self._tools.call(entry, arguments, caller, conversation, task.key)
         except AnswerLater:

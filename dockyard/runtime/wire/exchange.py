@@ -75,6 +75,13 @@ class Exchange:
         self._least_level: object = self.meta.get(LOG_LEVEL_META_KEY) if self.is_modern else None
         self._last_fraction = -1.0
 
+    @property
+    def is_cancelled(self) -> bool:
+        return self.cancelled_by is not None
+
+    async def before_step(self) -> None:
+        """A request cannot move, so it goes on."""
+
     def log(self, level: LogLevel, message: str, logger: str) -> None:
         if self._wants(level):
             self._notify(_LOG, {"level": level, "data": message, "logger": logger})

@@ -14,6 +14,9 @@ tools:
   - {name: stick_in_thread, description: The same from async code., input: ferry.contracts.Job, timeout_millis: 200}
   - {name: account, description: Wait and then name this launch's account., input: ferry.contracts.Job, task_support: optional, annotations: {read_only: true}}
   - {name: keep, description: Store a value under a key., input: ferry.contracts.Job, task_support: optional}
+  - {name: pay_all, description: Take many steps., input: ferry.contracts.Job, task_support: required, annotations: {idempotent: true}}
+  - {name: ask_and_connect, description: Gather a form and a page., input: ferry.contracts.Job}
+  - {name: trip, description: Raise a cancellation that nobody asked for., task_support: optional}
   - {name: announce, description: Announce each note.}
   - {name: talk, description: Log at two levels.}
 

@@ -72,3 +72,30 @@ def note(owner: str, ctx: Context) -> str:
     if owner != (ctx.principal.subject if ctx.principal else "bo"):
         raise PermissionDenied("This is not your note.")
     return "Low tide at noon."
+
+
+async def pay_all(job: Job, ctx: Context) -> None:
+    def pay_one() -> None:
+        with open(Path(job.folder, "started"), "a", encoding="utf-8") as started:
+            started.write(".")
+        time.sleep(0.25)
+
+    for number in range(12):
+        await ctx.once(f"pay-{number}", pay_one)
+
+
+async def ask_and_connect(job: Job, ctx: Context) -> str:
+    answer, _ = await asyncio.gather(ctx.ask("sure", Sure, "Sure?"), connect(job, ctx))
+    return str(answer.sure)
+
+
+async def trip() -> None:
+    async def fail() -> None:
+        raise OSError
+
+    try:
+        async with asyncio.TaskGroup() as group:
+            group.create_task(fail())
+    except* OSError:
+        (child := asyncio.create_task(asyncio.sleep(1))).cancel()
+    await child
