@@ -18,6 +18,8 @@ class ServerStatus:
     is_behind: bool = False
     """Whether the files say something else than what is served."""
     death: str | None = None
-    """How a server ended by itself, if one has since the last save."""
+    """How a server ended by itself, if one has since the last save. It reads on from a time."""
+    died_at: int = 0
+    """That time, in milliseconds, which the page shows in the browser's zone."""
     setbacks: Sequence[Diagnostic] = ()
     """Why the files cannot be served."""

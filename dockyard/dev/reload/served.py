@@ -4,6 +4,7 @@ The end of stdin stops it, which also happens when its parent is killed.
 """
 
 import atexit
+import faulthandler
 import json
 import logging
 import os
@@ -34,6 +35,7 @@ def main() -> None:
     atexit.register(_end_descendants)
     orders = os.fdopen(take_stdio().input, "rb", buffering=0)
     log_to_stderr()
+    faulthandler.enable(all_threads=False)
     # The parent announces the address, which may not be this one.
     logging.getLogger("dockyard").setLevel(logging.WARNING)
     with lasting_imports():

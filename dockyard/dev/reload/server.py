@@ -18,9 +18,11 @@ from dockyard.base.process import kill_group
 from dockyard.base.project import Project
 from dockyard.cache.store import state_folder
 from dockyard.dev.reload.served import STOP_SECONDS
+from dockyard.resolve.child.places import where_it_died
 from dockyard.resolve.serving import generated_server
 from dockyard.runtime.core.settings import Address
 from dockyard.runtime.http.listener import bind
+from dockyard_schema.basics import Position
 
 LOGBOOK_TOKEN = secrets.token_urlsafe(24)
 """One for all the servers that this process starts, since they follow each other at one address."""
@@ -28,6 +30,7 @@ LOGBOOK_TOKEN = secrets.token_urlsafe(24)
 _START_SECONDS = 60
 _KEPT_LINES = 200
 _FRAME = re.compile(r'File "(.+)", line (\d+)')
+_FATAL = re.compile(r"^(?:Fatal Python error|Windows fatal exception): (.+)", re.MULTILINE)
 
 
 class ServerProcess:
@@ -85,6 +88,11 @@ class ServerProcess:
 
     def last_error(self, code: str, subject: str) -> Diagnostic:
         """The end of what it printed, at the last line of the project's that a traceback names."""
+        if crash := self._native_crash():
+            self._output.clear()
+            reason, place = crash
+            path, line = (place.path, place.line) if place else (None, None)
+            return Diagnostic(code=code, message=f"{subject}: {reason}", path=path, line=line)
         root, lines = self._project.root, [line for line in self._output if line.strip(" +-|")]
         self._output.clear()
         frames = [(Path(m[1]), int(m[2])) for m in map(_FRAME.search, lines) if m]
@@ -98,7 +106,11 @@ class ServerProcess:
         """Waits for the process to end, and says how it did."""
         await asyncio.shield(self._ending)
         code = self._process.returncode or 0
-        return f"was ended by signal {-code}" if code < 0 else f"exited with status {code}"
+        how = f"was ended by signal {-code}" if code < 0 else f"exited with status {code}"
+        if crash := self._native_crash():
+            reason, place = crash
+            how += f" ({reason}) at {place.path}:{place.line}" if place else f" ({reason})"
+        return how
 
     async def stop(self) -> None:
         assert self._process.stdin
@@ -107,6 +119,11 @@ class ServerProcess:
         if not self._ending.done():
             kill_group(self._process)
         await asyncio.shield(self._ending)
+
+    def _native_crash(self) -> tuple[str, Position | None] | None:
+        """The fault that `faulthandler` reported, if any, and the project's line that led to it."""
+        *before, stack = _FATAL.split("\n".join(self._output))
+        return (before[-1], where_it_died(stack, self._project.root)) if before else None
 
     async def _answers(self) -> bool:
         with suppress(OSError):

@@ -75,13 +75,13 @@ class Supervisor:
             return
         is_short = time.monotonic() - started < _SHORT_LIFE_SECONDS
         self._short_lives = self._short_lives + 1 if is_short else 0
-        death = f"At {time.strftime('%X')} the server {how}."
+        death = f"the server {how}."
         if self._short_lives < _MOST_SHORT_LIVES:
             self.restart_wanted.set()
         else:
             death += f" It has ended {self._short_lives} times in a row, so it waits for a fix."
-        self._say(death)
-        self.update(is_up=False, death=death)
+        self._say(f"At {time.strftime('%X')} {death}")
+        self.update(is_up=False, death=death, died_at=int(time.time() * 1000))
 
     def _start(self, work: Coroutine[Any, Any, None]) -> None:
         self._background.add(task := asyncio.create_task(work))

@@ -2,11 +2,13 @@
 
 import re
 import time
+from datetime import datetime, timedelta
+from zoneinfo import ZoneInfo
 
 import pytest
 from playwright.sync_api import expect
 
-from tests.dev.inspector.harness import Launched
+from tests.dev.inspector.harness import Launched, Operator
 from tests.runtime.servers import LEGACY, eventually
 from tests.web.node import lend_packages
 
@@ -102,6 +104,22 @@ def test_the_header_says_when_old_code_serves_and_when_the_server_is_down(dev, v
 
     expect(operator.header).to_contain_text("Connected")
     expect(operator.preview).not_to_contain_text("signal")
+
+
+def test_a_native_crash_has_its_line_and_the_browsers_time(dev, browser):
+    zone, crash = "Asia/Kathmandu", "__import__('ctypes').string_at(0)"
+    with (
+        browser.new_context(timezone_id=zone, locale="en-US") as context,
+        dev.saved(HANDLERS, 'raise OSError("a leak")', crash),
+    ):
+        line = dev.project.read(HANDLERS).splitlines().index(f"    {crash}") + 1
+        operator = Operator(context.new_page(), dev.url)
+        before = datetime.now(ZoneInfo(zone))
+        operator.invoke("sink")
+
+        expect(operator.preview).to_contain_text(f"(Segmentation fault) at {HANDLERS}:{line}.")
+        minutes = "|".join(f"{before + timedelta(minutes=each):%H:%M}" for each in range(3))
+        expect(operator.preview).to_contain_text(re.compile(f"At ({minutes}):"))
 
 
 def test_a_task_that_fails_is_not_called_cancelled(dev, visit):

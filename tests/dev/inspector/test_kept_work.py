@@ -51,6 +51,23 @@ def test_typing_and_settings_outlive_other_tabs_a_save_and_a_reload(dev, visit):
     expect(operator.preview).to_contain_text("Heard half an answer")
 
 
+def test_a_result_outlives_a_reload_and_its_tool_does_not_run_again(dev, visit):
+    operator = visit(dev.url)
+    operator.invoke("ship", '{"item": "canvas", "count": 1234567890123456789}')
+    expect(operator.last_call).to_contain_text("of canvas")
+
+    for _ in range(2):
+        operator.page.reload()
+        expect(operator.preview).to_contain_text("Shipped 1234567890123456789 of canvas")
+        expect(operator.preview).not_to_contain_text("older")
+
+    assert dev.project.read("shipped.log").count("canvas") == 1
+    operator.invoke("sink")
+    expect(operator.last_call).to_contain_text("a leak")
+    operator.page.reload()
+    expect(operator.last_call).to_contain_text("a leak")
+
+
 def test_a_plain_calls_answer_waits_for_a_server_that_is_down(dev, visit):
     operator = visit(dev.url)
     operator.offer("Tasks", False)

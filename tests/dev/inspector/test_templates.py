@@ -107,6 +107,16 @@ def test_a_call_is_saved_as_a_valid_fixture_after_a_warning(widgets, visit):
     assert widgets.project.blockers("validate") == []
 
 
+def test_an_apps_search_outlives_a_reload(widgets, visit):
+    operator = visit(widgets.url)
+    operator.choose_fixture("create_table", "large")
+    operator.type(operator.app.get_by_role("searchbox"), "12")
+
+    operator.page.reload()
+
+    expect(operator.app.get_by_role("searchbox")).to_have_value("12")
+
+
 def test_an_app_is_opened_with_a_fixture(widgets, visit):
     operator = visit(widgets.url)
     operator.tab("Apps")

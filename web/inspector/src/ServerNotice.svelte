@@ -4,7 +4,7 @@
 
   import { post } from "./backend";
   import { catalog } from "./catalog.svelte";
-  import { single } from "./display";
+  import { single, timeOf } from "./display";
   import Banner from "./parts/Banner.svelte";
   import Location from "./parts/Location.svelte";
   import { link } from "./settings.svelte";
@@ -13,6 +13,7 @@
 
   const { server, lost } = $derived(link);
   const { state: listing } = $derived(catalog.latest);
+  const death = $derived(server?.death ? `At ${timeOf(server.died_at)} ${server.death}` : undefined);
   let dismissed = $state<string>();
 </script>
 
@@ -32,12 +33,7 @@
 {#if lost}
   <Banner tone="danger" title="No connection" message={lost} />
 {:else if server?.is_own && !server.is_up}
-  <Banner
-    tone="danger"
-    title="The server is down"
-    message={server.death ?? undefined}
-    action={restart}
-  >
+  <Banner tone="danger" title="The server is down" message={death} action={restart}>
     {@render setbacks()}
   </Banner>
 {:else if server?.is_behind && server.setbacks.length}
@@ -53,10 +49,10 @@
   />
 {:else if catalog.lists && listing.status === "error"}
   <Banner tone="danger" title="The server cannot be reached" message={listing.message} />
-{:else if server?.death && server.death !== dismissed}
-  <Banner tone="warning" title="The server has been started again" message={server.death}>
+{:else if death && death !== dismissed}
+  <Banner tone="warning" title="The server has been started again" message={death}>
     {#snippet action()}
-      <Button small onclick={() => (dismissed = server.death!)}>Hide</Button>
+      <Button small onclick={() => (dismissed = death)}>Hide</Button>
     {/snippet}
   </Banner>
 {/if}

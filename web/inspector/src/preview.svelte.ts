@@ -31,6 +31,8 @@ export interface Shown {
 }
 
 const MOST_VIEWS = 50;
+/** A tab's storage is small, and what the operator has typed must always fit. */
+const MOST_RESULT_CHARACTERS = 2_000_000;
 
 const views = kept<Record<string, ViewMemory>>("views", {});
 
@@ -102,7 +104,7 @@ class Preview {
     if (shown === this.shown) this.shown = { ...shown, uri, isRedrawn: true, resource: undefined };
   }
 
-  /** Go on with the tasks that this tab followed before it was reloaded. */
+  /** Bring back the tasks that this tab followed before it was reloaded, and the result it showed. */
   resume(): void {
     if (this.#hasResumed) return;
     this.#hasResumed = true;
@@ -111,11 +113,18 @@ class Preview {
     const opened = followed.map((row) => calls.open(row));
     const last = opened[followed.findIndex((row) => row.isShown)];
     if (last && !this.shown) this.show(last, true);
+    const ended = parseJson(recall<string>("result") ?? "null") as Json | null;
+    if (ended && !this.shown) this.show(calls.start(ended.tool, ended.input, ended.source), true);
+    keep("result", () => {
+      const call = this.shown?.call;
+      if (!call || call.task || call.isRunning) return undefined;
+      const { tool, input, fixture, trace, ending } = call;
+      const text = JSON.stringify({ tool, input, source: { fixture, trace, ending } });
+      return text.length > MOST_RESULT_CHARACTERS ? undefined : text;
+    });
     keep("tasks", () => {
       const shown = this.shown?.call;
-      const wanted = calls.made.filter(
-        (call) => call.task && (call.isRunning || (call === shown && call.result)),
-      );
+      const wanted = calls.made.filter((call) => call.task && (call.isRunning || call === shown));
       const rows = wanted.map((call) => ({ ...rowOf(call), isShown: call === shown }));
       return JSON.stringify(rows.reverse());
     });

@@ -46,6 +46,7 @@ export interface ServerStatus {
   is_busy: boolean;
   is_behind: boolean;
   death: string | null;
+  died_at: number;
   setbacks: Json[];
 }
 

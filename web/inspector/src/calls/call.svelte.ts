@@ -8,12 +8,24 @@ import { inRounds, keyOf, Questions } from "./questions.svelte";
 import { currentOffer, MODERN, Session, traceparentOf } from "./session";
 import { Task } from "./task.svelte";
 
+/** How a call ended, as JSON. */
+export interface Ending {
+  result?: Json;
+  failure?: string;
+  wasCancelled: boolean;
+  milliseconds?: number;
+  notes: string[];
+  startedUnder: number;
+}
+
 /** Where the result comes from, if not from a new request. */
 export interface Source {
   fixture?: Fixture;
   /** A task that the server already has. */
   taskId?: string;
   trace?: string;
+  /** Of a call that ended before the page was reloaded. */
+  ending?: Ending;
   /** Tells its forms from those of calls that still run with the same tool and arguments. */
   twin?: number;
 }
@@ -42,7 +54,7 @@ export class Call {
   onstatus?: () => void;
   #fraction = $state<number>();
   #isInterrupted = false;
-  readonly #startedUnder = link.server?.since ?? 0;
+  #startedUnder = link.server?.since ?? 0;
   readonly #session: Session;
   readonly #interruption = Promise.withResolvers<never>();
 
@@ -50,14 +62,20 @@ export class Call {
   constructor(
     readonly tool: Json,
     readonly input: Json | undefined,
-    { fixture, taskId, trace = randomId(16), twin = 0 }: Source = {},
+    { fixture, taskId, trace = randomId(16), twin = 0, ending }: Source = {},
   ) {
     this.fixture = fixture;
     this.trace = trace;
     this.questions = new Questions(subjectOf(tool, input, twin));
     this.#session = new Session(trace, { ...currentOffer(), ...(taskId && { tasks: true }) });
     this.#session.onnotification = (message) => this.#hear(message);
-    this.ended = this.#run(taskId ? this.#follow({ taskId }) : this.#request());
+    if (ending) this.ended = this.#restore(ending);
+    else this.ended = this.#run(taskId ? this.#follow({ taskId }) : this.#request());
+  }
+
+  get ending(): Ending {
+    const { result, failure, wasCancelled, milliseconds, notes } = this;
+    return { result, failure, wasCancelled, milliseconds, notes, startedUnder: this.#startedUnder };
   }
 
   get isRunning(): boolean {
@@ -90,6 +108,13 @@ export class Call {
     if (this.task || !this.isRunning) return;
     this.#isInterrupted = true;
     this.#interruption.reject(new Error("The call was cancelled."));
+  }
+
+  async #restore({ result, ...rest }: Ending): Promise<void> {
+    const { failure, wasCancelled, milliseconds, notes, startedUnder } = plain(rest);
+    Object.assign(this, { result, failure, milliseconds, notes });
+    this.#isInterrupted = wasCancelled;
+    this.#startedUnder = startedUnder;
   }
 
   async #run(work: Promise<Json>): Promise<void> {
