@@ -62,7 +62,7 @@ class Problem:
 
 def closest(typed: object, known: Iterable[object]) -> str | None:
     """The known name that `typed` most likely stands for."""
-    if not isinstance(typed, str):
+    if not isinstance(typed, str) or not known:
         return None
     by_letters = {letters_of(name): name for name in known if isinstance(name, str)}
     matches = get_close_matches(letters_of(typed[:_LONGEST_NAME]), by_letters, n=1, cutoff=0.7)

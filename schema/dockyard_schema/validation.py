@@ -58,7 +58,7 @@ class Checker:
         return found or [Problem((), "constraint", "a value that fits the schema")]
 
     def _explain(self, schema: Schema, value: Any, base: ValuePath) -> Iterator[Problem]:
-        key = json.dumps(schema)
+        key = "" if schema is self.schema else json.dumps(schema)
         if key not in self._explainers:
             hidden = _hide_unions(schema | {"$defs": self.schema.get("$defs", {})})
             self._explainers[key] = hidden, self._compile(hidden)
@@ -85,8 +85,8 @@ class Checker:
                 declared = self._alternatives(holder.get("properties", {}).get(name, {}))
                 yield Problem((*path, name), "missing", describe_alternatives(declared))
             case kinds.AdditionalProperties(names) | kinds.UnevaluatedProperties(names):
-                known = holder.get("properties", ())
-                meant = {name: closest(name, known) for name in islice(names, _MOST_SUGGESTIONS)}
+                unused = [name for name in holder.get("properties", ()) if name not in value]
+                meant = {name: closest(name, unused) for name in islice(names, _MOST_SUGGESTIONS)}
                 yield from (Problem((*path, n), "unknown", suggestion=meant.get(n)) for n in names)
             case kinds.Type() | kinds.Enum() | kinds.Constant():
                 yield _mismatch([holder], value, path)

@@ -68,6 +68,11 @@ def test_bad_arguments_name_each_field(client):
     assert "`times` must be an integer" in reply.text
 
 
+def test_a_field_that_was_sent_is_not_suggested(client):
+    reply = client.call("greet", {"name": "Ada", "nmae": "Ada"})
+    assert reply.text.endswith("`nmae` is not a known field")
+
+
 def test_an_unknown_tool_is_a_protocol_error_with_a_suggestion(client):
     with pytest.raises(ProtocolError, match="Did you mean `greet`") as raised:
         client.call("gret")
