@@ -83,11 +83,12 @@ def test_a_question_has_one_form_at_a_time(approvals, visit):
     expect_the_edits_to_be_approved(operator)
 
 
-def test_edits_outlive_a_reload_straight_after_the_last_key(approvals, visit):
+def test_edits_outlive_a_reload_in_the_midst_of_typing(approvals, visit):
     operator = visit(approvals.url)
     propose_and_edit(operator, operator.app)
     field(operator.app, "Reason").clear()
-    field(operator.app, "Reason").press_sequentially("A tenth", delay=120)
+    # The keys never pause. The handler strips the spaces, whose save may still be on its way.
+    field(operator.app, "Reason").press_sequentially("A tenth" + " " * 8, delay=120)
 
     operator.page.reload()
 

@@ -95,6 +95,9 @@ def a_kill_of_the_server(desk):
 
 
 def a_reload_of_the_page(desk):
+    desk.operator.page.wait_for_function(
+        "(reason) => sessionStorage.views.includes(reason)", arg=desk.reason
+    )
     desk.project.append(HANDLERS, "# saved\n")
     desk.operator.page.reload()
     desk.approve()

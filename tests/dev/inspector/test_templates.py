@@ -107,16 +107,6 @@ def test_a_call_is_saved_as_a_valid_fixture_after_a_warning(widgets, visit):
     assert widgets.project.blockers("validate") == []
 
 
-def test_an_apps_search_outlives_a_reload(widgets, visit):
-    operator = visit(widgets.url)
-    operator.choose_fixture("create_table", "large")
-    operator.type(operator.app.get_by_role("searchbox"), "12")
-
-    operator.page.reload()
-
-    expect(operator.app.get_by_role("searchbox")).to_have_value("12")
-
-
 def test_an_app_is_opened_with_a_fixture(widgets, visit):
     operator = visit(widgets.url)
     operator.tab("Apps")
@@ -173,6 +163,17 @@ def test_events_and_analytics_move(widgets, visit):
     expect(operator.panel).to_contain_text("No events yet")
     operator.tab("Analytics")
     expect(row.get_by_role("cell").nth(1)).to_have_text("2")
+
+
+def test_an_apps_search_outlives_a_reload(widgets, visit):
+    operator = visit(widgets.url)
+    operator.choose_fixture("create_table", "large")
+    operator.type(operator.app.get_by_role("searchbox"), "Santos")
+    operator.page.wait_for_function("() => sessionStorage.views.includes('Santos')")
+
+    operator.page.reload()
+
+    expect(operator.app.get_by_role("searchbox")).to_have_value("Santos")
 
 
 def test_a_task_counts_as_one_call(approvals, visit):

@@ -7,7 +7,6 @@ export class Memory {
   #saved = $state.raw<Saved>({});
   #storageKey?: string;
   #hasUnsaved = false;
-  #saving = Promise.resolve();
   readonly #app: App;
 
   constructor(app: App) {
@@ -45,12 +44,9 @@ export class Memory {
     }
   }
 
-  /** Save with no delay, since a frame can go at any moment. Changes during a save share the next. */
-  flush(): Promise<void> {
-    return (this.#saving = this.#saving.then(() => this.#save()));
-  }
-
-  async #save(): Promise<void> {
+  /** Save with no delay, since a frame can go at any moment. Changes made together share a save. */
+  async flush(): Promise<void> {
+    await Promise.resolve();
     if (!this.#hasUnsaved || this.#app.getHostCapabilities()?.viewState?.readOnly) return;
     this.#hasUnsaved = false;
     try {
