@@ -8,7 +8,7 @@ from dockyard.cache.facts import digest_text
 
 SECTION = "accepted_breaks"
 
-_KEYS = ("code", "name", "path", "digest", "reason")
+_KEYS = ("code", "name", "path", "digest")
 _DIGEST_LENGTH = 16
 
 
@@ -19,5 +19,5 @@ def entry_for(change: Change, baseline_identity: str) -> dict[str, str]:
 
 
 def counted(entries: Iterable[Mapping[str, object]]) -> Counter[tuple[str, ...]]:
-    """How often each entry is there. The last part of a key is the reason."""
+    """How often each entry is there, whatever its reason."""
     return Counter(tuple(str(entry.get(key)) for key in _KEYS) for entry in entries)

@@ -81,7 +81,9 @@ class Document:
         self._flattened: dict[int, tuple[Subschema, list[Alternative]]] = {}
         self._checkers: dict[int, tuple[Subschema, Checker]] = {}
         self._tags: dict[Alternative, dict[str, frozenset[str]]] = {}
+        self.property_names: set[str] = set()
         for part in walk(root):
+            self.property_names.update(part.get("properties", ()))
             if not _NOT_LOCAL.isdisjoint(part):
                 raise Undecidable(f"it uses `{min(_NOT_LOCAL.intersection(part))}`")
             if "$ref" in part and referenced_name(part) not in self.definitions:

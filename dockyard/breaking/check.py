@@ -54,7 +54,7 @@ def breaking_changes(
         return Verdict([Diagnostic(code=NO_BASELINE, severity="warning", message=message)], [])
 
     listed = counted(catalog.manifest.data.get(SECTION, ()))
-    fresh = {entry[:-1] for entry in listed and listed - baseline.accepted_breaks()}
+    fresh = listed and listed - baseline.accepted_breaks()
     found, unaccepted, accepted = [], [], 0
     for change in dict.fromkeys(changes(old, new, catalog)):
         entry = entry_for(change, baseline.identity)

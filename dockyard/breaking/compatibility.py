@@ -198,6 +198,7 @@ class _Proof:
             claim.needs.append(((step,), self._fits(_item(given, index), _item(allowed, index))))
 
     def _examine_properties(self, claim: Claim, given: Schema, allowed: Schema) -> None:
+        given = self._under_new_names(given, allowed) if self._is_input else given
         ours, theirs = given.get("properties", {}), allowed.get("properties", {})
         removed = ours.keys() - theirs.keys() if self._is_input else theirs.keys() - ours.keys()
         demanded = set(allowed.get("required", ()))
@@ -225,6 +226,20 @@ class _Proof:
                 claim.needs.append((path, self._fits(ours[name], _additional(allowed))))
             elif name not in uncertain:
                 self._examine_new_name(claim, name, given, theirs[name])
+
+    def _under_new_names(self, old: Schema, new: Schema) -> Schema:
+        """The old input, with each property renamed that the new one still reads by an alias."""
+        before = old.get("properties", {})
+        renamed: dict[str, str] = {}
+        for name, field in new.get("properties", {}).items():
+            # The server does not take an alias that another arm of a union publishes.
+            former = (before.keys() & _aliases(field)) - self._allowed.property_names
+            if len(former) == 1 and name not in before:
+                renamed[former.pop()] = name
+        return old | {
+            "properties": {renamed.get(name, name): field for name, field in before.items()},
+            "required": [renamed.get(name, name) for name in old.get("required", ())],
+        }
 
     def _newly_demanded(self, name: str, *, is_declared: bool) -> Gap:
         if not self._is_input:
@@ -275,10 +290,14 @@ def _annotation(schema: Subschema, keyword: str) -> Any:
     return schema.get(keyword) if isinstance(schema, dict) else None
 
 
+def _aliases(schema: Subschema) -> list[str]:
+    stated = _annotation(schema, "x-aliases")
+    return list(map(str, stated)) if isinstance(stated, list) else []
+
+
 def _alias_gaps(old: Subschema, new: Subschema, path: FieldPath) -> Iterator[Gap]:
-    before, after = (_annotation(schema, "x-aliases") for schema in (old, new))
-    for alias in before if isinstance(before, list) else ():
-        if alias not in (after or ()):
+    for alias in _aliases(old):
+        if alias not in (*_aliases(new), path[-1]):
             yield Gap(Rule.INPUT_REMOVED, f"is no longer read from `{alias}`", path)
 
 

@@ -70,6 +70,7 @@ def _tool(listed: dict[str, Any]) -> dict[str, Any]:
     hints = listed.get("annotations") or {}
     tool = {
         "name": listed["name"],
+        "deprecated": str(listed.get("description")).startswith("Deprecated: "),
         "annotations": {ours: hints.get(theirs) for theirs, ours in _HINTS.items()},
         "task_support": (listed.get("execution") or {}).get("taskSupport") or "forbidden",
     }

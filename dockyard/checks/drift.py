@@ -35,6 +35,10 @@ def staleness(comparison: Comparison, plan: Plan, inputs: Inputs) -> Iterator[Di
         if state in ("stale", "edited"):
             found, wanted = inputs.read(path) or b"", plan.content_of(path) or b""
             where = Position(path, _first_difference(found, wanted))
+            if b"\n" + b"<" * 7 + b" " in b"\n" + found:
+                message = f"the generated file `{path}` has a merge conflict"
+                yield report(f"drift/{state}", message, where, _REGENERATE)
+                continue
         yield _finding(path, state, where)
     lock = inputs.read(LOCK_FILE)
     if (lock or b"").replace(b"\r\n", b"\n") != comparison.lock:

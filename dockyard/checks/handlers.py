@@ -12,7 +12,7 @@ from dockyard.checks.signatures import Function, review_function
 from dockyard.manifest.model import Manifest
 from dockyard.resolve.handlers.annotations import Annotations
 from dockyard.resolve.handlers.modules import Definition, Module, Modules, parse_quietly
-from dockyard.resolve.handlers.needs import Need, needs_of
+from dockyard.resolve.handlers.needs import Need, needs_of, packages_of
 from dockyard_schema.problems import closest
 
 
@@ -35,11 +35,15 @@ def review_handlers(manifest: Manifest, modules: Modules, generated: str = "") -
     annotations = Annotations(modules)
     homes: dict[str, Module] = {}
     needs = list(needs_of(manifest))
+    packages = packages_of(needs)
     try:
         for need in needs:
             found = modules.define(need.reference)
             if found is None or _is_unrelated_import(found, need, manifest.package):
-                _note_missing(need, manifest, modules, review)
+                module = modules.editable(
+                    need.reference.rpartition(".")[0], manifest.package, packages
+                )
+                _note_missing(need, module, modules, review)
             elif isinstance(found.node, Function):
                 homes[found.module.path] = found.module
                 review.diagnostics += review_function(found.node, found.module, need, annotations)
@@ -91,10 +95,14 @@ def _broken_imports(
             yield report("handler/broken-import", message, module.at(statement))
 
 
-def _note_missing(need: Need, manifest: Manifest, modules: Modules, review: HandlerReview) -> None:
+def _note_missing(
+    need: Need, module: Module | None, modules: Modules, review: HandlerReview
+) -> None:
     module_name, _, name = need.reference.rpartition(".")
-    module = modules.editable(module_name, manifest.package)
-    if module and modules.define(f"{need.reference}.{name}"):
+    if file := modules.file_above(module_name):
+        hint = f"{file} can hold no modules. Move it to {file.removesuffix('.py')}/__init__.py."
+        review.diagnostics.append(_missing(need, None, hint))
+    elif module and modules.define(f"{need.reference}.{name}"):
         hint = f"It is in `{need.reference}`. Import it in {module.path}, or set `handler`."
         review.diagnostics.append(_missing(need, None, hint))
     elif module and (name in module.bindings or _hides_a_built_in(name, module)):

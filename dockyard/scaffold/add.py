@@ -28,6 +28,7 @@ from dockyard.manifest.names import dotted, python_name
 from dockyard.manifest.parse import read_manifest
 from dockyard.resolve.handlers.editing import ModuleEdit
 from dockyard.resolve.handlers.modules import Modules
+from dockyard.resolve.handlers.needs import needs_of, packages_of
 from dockyard.resolve.run import Report, Run
 from dockyard.scaffold import web
 from dockyard_generators.fixtures.sampler import NoSample, Sampler
@@ -165,6 +166,7 @@ def _missing_models(tools: list[Entry], manifest: Manifest, project: Project) ->
     inputs = Inputs(project.root)
     modules = Modules(layout_of(manifest, inputs).import_paths, inputs)
     not_found = cache(partial(_contracts_not_found, project))
+    packages = packages_of(needs_of(manifest))
     edits: dict[str, ModuleEdit] = {}
     for tool in tools:
         # Without a description in the manifest, the input's docstring is what the model reads.
@@ -172,7 +174,7 @@ def _missing_models(tools: list[Entry], manifest: Manifest, project: Project) ->
         for usage in filter(tool.__contains__, ("input", "output")):
             reference = dotted(tool[usage])
             module_name, _, name = reference.rpartition(".")
-            module = modules.editable(module_name, manifest.package)
+            module = modules.editable(module_name, manifest.package, packages)
             if not module or name in module.bindings:
                 continue
             # Only importing the module tells what a star import or `__getattr__` supplies.

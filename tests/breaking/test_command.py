@@ -223,6 +223,7 @@ def test_an_accepted_break_excuses_only_itself_and_only_once(harbour, commit):
 
     commit(harbour.write({"harbour/contracts.py": CONTRACTS}).root)
     narrow(harbour)
+    harbour.replace("dockyard.app.yaml", "Shallow", "Reworded")
     assert outcome(harbour)[:2] == (1, ["breaking/input-narrowed"])
     harbour.succeed("breaking", "--against", "main", "--accept", "Shallow: 12 m # at most")
     assert outcome(harbour)[:2] == (0, [])
@@ -246,6 +247,9 @@ def test_against_a_saved_list_of_tools(harbour):
 
     harbour.write({"old.json": b"\xef\xbb\xbf" + json.dumps(listed).encode()})
     assert outcome(harbour, "old.json")[:2] == (1, ["breaking/input-narrowed"])
+    retired = {"name": "ping", "description": "Deprecated: Use greet.", "inputSchema": schema}
+    harbour.write({"old.json": json.dumps({"tools": [retired]})})
+    assert outcome(harbour, "old.json")[:2] == (0, ["breaking/deprecated-removed"])
     for unusable in ([], {"tools": [{"name": "a"}]}, listed | {"nextCursor": "2"}):
         harbour.write({"old.json": json.dumps(unusable)})
         assert outcome(harbour, "old.json")[:2] == (2, ["breaking/unreadable"])

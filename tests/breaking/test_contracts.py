@@ -157,3 +157,18 @@ def test_a_dropped_alias():
     )
     assert blockers(old, new, "input") == ["is no longer read from `draught`"]
     assert blockers(new, old, "input") == []
+
+
+def test_a_rename_that_keeps_the_old_name_as_an_alias():
+    def renamed(kind):
+        alias = AliasChoices("draught", "depth")
+        return create_model("Model", draught=(kind, Field(validation_alias=alias)))
+
+    old = create_model("Model", depth=int)
+    assert blockers(old, renamed(int), "input") == []
+    assert blockers(old, renamed(limited(int, le=5)), "input") == [
+        "no longer accepts a number over 5"
+    ]
+    other = create_model("Other", depth=str, unit=str)
+    unions = (create_model("Call", field=arm | other) for arm in (old, renamed(int)))
+    assert blockers(*unions, "input")

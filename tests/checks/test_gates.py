@@ -181,3 +181,8 @@ def test_a_member_of_a_uv_workspace_hands_over_to_its_environment(blank):
     assert blank.succeed("validate").stdout == "the workspace\n"
     (top / "pyproject.toml").write_text('[tool.uv.workspace]\nmembers = ["other"]\n')
     assert blank.succeed("validate").stdout == "Valid.\n"
+
+
+def test_a_merge_conflict_in_a_generated_file_is_named(blank):
+    blank.append("web/src/generated/contracts.ts", "<<<<<<< HEAD\n=======\n>>>>>>> other\n")
+    assert "has a merge conflict" in blank.blockers("validate")[0]["message"]

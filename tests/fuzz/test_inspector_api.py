@@ -6,8 +6,9 @@ from contextlib import suppress
 
 import httpx2
 import pytest
-from dockyard.dev.inspector.client import LEGACY, MODERN, NoAnswer, Offer, RpcError, Session
 
+from dockyard.client.http import HttpTransport
+from dockyard.client.session import LEGACY, MODERN, NoAnswer, Offer, RpcError, Session
 from tests.dev.inspector.harness import Launched
 from tests.fuzz.mutations import damaged_json, fuzz
 from tests.runtime.servers import generated_copy, web
@@ -64,10 +65,8 @@ def test_a_damaged_request_gets_a_value_or_a_reason(inspector, random):
             (502, "error"),
         ]
         if action == "request" and answer.is_success:
-            assert next(each for each in told if each["type"] == "answer").keys() & {
-                "result",
-                "error",
-            }
+            answered = next(each for each in told if each["type"] == "answer")
+            assert "error" in answered or isinstance(json.loads(answered["text"]), dict)
         if action == "view" and answer.is_success:
             assert web.get(answer.json()["value"]["url"]).status_code == 200
     listed = post("fixtures", json.dumps(sound["fixtures"])).json()["value"]
@@ -91,7 +90,7 @@ def test_a_damaged_answer_gives_a_result_or_a_reason(random):
     async def talk():
         async with httpx2.AsyncClient(transport=httpx2.MockTransport(answer)) as http:
             with suppress(NoAnswer, RpcError):
-                async with Session(http, "http://127.0.0.1/mcp", Offer()) as session:
+                async with Session(HttpTransport(http, "http://127.0.0.1/mcp"), Offer()) as session:
                     assert isinstance(await session.request("tools/list"), dict)
 
     asyncio.run(talk())

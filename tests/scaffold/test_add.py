@@ -141,6 +141,21 @@ def test_add_missing_is_not_offered_for_a_package_that_is_not_installed(blank):
     assert "add" not in found["hint"]
 
 
+def test_a_module_with_modules_under_it_becomes_a_package(blank):
+    blank.append(
+        "dockyard.app.yaml",
+        "  - {name: invoice, description: I., handler: harbour.billing.invoice}\n"
+        "  - {name: refund, description: R., handler: harbour.billing.refunds.refund}\n",
+    )
+    blank.succeed("add", "missing")
+    assert "def invoice(" in blank.read("harbour/billing/__init__.py")
+    assert blank.run("call", "greet", '{"name": "Ada"}').returncode == 0
+
+    (blank.root / "harbour/billing/__init__.py").rename(blank.root / "harbour/billing.py")
+    [hidden] = [found for found in blank.blockers("validate") if found["code"] == "handler/missing"]
+    assert "Move it to harbour/billing/__init__.py" in hidden["hint"]
+
+
 def test_a_new_subpackage_goes_beside_its_parent_under_src(project):
     manifest = "name: crm\nversion: 1.0.0\npackage: crm.mcp\n"
     project.write({"dockyard.app.yaml": manifest, "src/crm/__init__.py": ""})

@@ -4,7 +4,7 @@ import ast
 import os
 import sys
 import warnings
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from importlib.util import find_spec, resolve_name
@@ -88,20 +88,27 @@ class Modules:
             self._modules[name] = self._load(name)
         return self._modules[name]
 
-    def editable(self, name: str, package: str) -> Module | None:
-        """A module of the project's that can take new code: an empty one, if it is yet to exist."""
+    def editable(self, name: str, package: str, packages: Collection[str]) -> Module | None:
+        """A module of the project's that can take new code: an empty one, if it is yet to exist.
+
+        `packages` are the names that must hold other modules.
+        """
         if module := self.get(name):
             return None if os.path.isabs(module.path) else module
         stem = f"{self._folders[0]}/{name.replace('.', '/')}".removeprefix("./")
         # A file beside a folder of the same name would hide the folder's modules.
-        path = f"{stem}/__init__.py" if self._inputs.exists(stem) else f"{stem}.py"
-        parent = self.get(name.rpartition(".")[0]) if "." in name else None
-        is_under_a_file = parent is not None and parent.package != parent.name
-        return (
-            Module(name, path, b"")
-            if name.startswith(f"{package}.") and not is_under_a_file
-            else None
-        )
+        is_package = name in packages or self._inputs.exists(stem)
+        path = f"{stem}/__init__.py" if is_package else f"{stem}.py"
+        is_possible = name.startswith(f"{package}.") and not self.file_above(name)
+        return Module(name, path, b"") if is_possible else None
+
+    def file_above(self, name: str) -> str | None:
+        """The project's file that stands where `name` needs a package, and so hides it."""
+        for parent in parents_of(name):
+            stem = f"{self._folders[0]}/{parent.replace('.', '/')}".removeprefix("./")
+            if self._inputs.exists(f"{stem}.py") and not self._inputs.exists(f"{stem}/__init__.py"):
+                return f"{stem}.py"
+        return None
 
     def define(self, dotted_name: str, seen: frozenset[str] = frozenset()) -> Definition | None:
         """Follow imports to the statement that defines `package.module.name`."""
@@ -146,6 +153,8 @@ class Modules:
         return any(name.partition(".")[0] == package for name in names) or bool(find_spec(package))
 
     def _load(self, name: str) -> Module | None:
+        if self.file_above(name):
+            return None
         stem = name.replace(".", "/")
         for folder in self._folders:
             for candidate in (f"{stem}/__init__.py", f"{stem}.py"):
@@ -153,6 +162,12 @@ class Modules:
                 if (source := self._inputs.read(path)) is not None:
                     return _parse(Module(name, path, source))
         return None
+
+
+def parents_of(name: str) -> Iterator[str]:
+    """`a.b` and `a`, for `a.b.c`."""
+    while name := name.rpartition(".")[0]:
+        yield name
 
 
 def parse_quietly(source: bytes) -> ast.Module:

@@ -1,12 +1,13 @@
 """The functions that a manifest needs, each with the signature that it must have."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
 from dockyard.manifest.model import Manifest
 from dockyard.manifest.names import dotted, python_name
 from dockyard.resolve.contracts.assemble import prompts_of, resources_of
+from dockyard.resolve.handlers.modules import parents_of
 from dockyard_schema.basics import Position
 
 
@@ -59,6 +60,17 @@ def needs_of(manifest: Manifest) -> Iterator[Need]:
 
     if lifespan := manifest.data.get("runtime", {}).get("lifespan"):
         yield Need("lifespan", "the lifespan", dotted(lifespan), manifest.at("runtime", "lifespan"))
+
+
+def packages_of(needs: Iterable[Need]) -> set[str]:
+    """The names that these functions and their contracts need to be packages."""
+    references = {
+        reference
+        for need in needs
+        for reference in (need.reference, need.returns, *(p.annotation for p in need.parameters))
+    }
+    modules = {reference.rpartition(".")[0] for reference in references}
+    return {parent for module in modules for parent in parents_of(module)}
 
 
 def _text(name: str, required: bool, repeated: bool = False) -> Parameter:
