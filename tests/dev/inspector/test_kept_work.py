@@ -153,7 +153,8 @@ def test_raw_json_goes_out_with_its_digits(dev, visit):
 
     operator.invoke("ship", '{"count": 1.0, "item": 19.90}')
 
-    operator.sent("tools/call").first.get_by_role("button").click()
+    expect(calls := operator.sent("tools/call")).to_have_count(2)
+    calls.first.get_by_role("button").click()
     expect(operator.panel.locator("code")).to_contain_text('"count": 1.0, "item": 19.90')
 
 
