@@ -2,4 +2,4 @@ name: harbour
 version: 0.1.0
 include:
   - manifest/*.yaml
-  - ../shared/*.yaml
+  - ../common/*.yaml
