@@ -5,6 +5,7 @@ import builtins
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cache, partial
 
 from dockyard.base.codes import report
 from dockyard.base.diagnostics import Blocked, Diagnostic
@@ -35,14 +36,13 @@ def review_handlers(manifest: Manifest, modules: Modules, generated: str = "") -
     annotations = Annotations(modules)
     homes: dict[str, Module] = {}
     needs = list(needs_of(manifest))
-    packages = packages_of(needs)
+    packages = cache(partial(packages_of, needs))
     try:
         for need in needs:
             found = modules.define(need.reference)
             if found is None or _is_unrelated_import(found, need, manifest.package):
-                module = modules.editable(
-                    need.reference.rpartition(".")[0], manifest.package, packages
-                )
+                module_name = need.reference.rpartition(".")[0]
+                module = modules.editable(module_name, manifest.package, packages())
                 _note_missing(need, module, modules, review)
             elif isinstance(found.node, Function):
                 homes[found.module.path] = found.module

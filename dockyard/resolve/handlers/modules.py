@@ -95,7 +95,7 @@ class Modules:
         """
         if module := self.get(name):
             return None if os.path.isabs(module.path) else module
-        stem = f"{self._folders[0]}/{name.replace('.', '/')}".removeprefix("./")
+        stem = self._own_stem(name)
         # A file beside a folder of the same name would hide the folder's modules.
         is_package = name in packages or self._inputs.exists(stem)
         path = f"{stem}/__init__.py" if is_package else f"{stem}.py"
@@ -104,8 +104,7 @@ class Modules:
 
     def file_above(self, name: str) -> str | None:
         """The project's file that stands where `name` needs a package, and so hides it."""
-        for parent in parents_of(name):
-            stem = f"{self._folders[0]}/{parent.replace('.', '/')}".removeprefix("./")
+        for stem in map(self._own_stem, parents_of(name)):
             if self._inputs.exists(f"{stem}.py") and not self._inputs.exists(f"{stem}/__init__.py"):
                 return f"{stem}.py"
         return None
@@ -151,6 +150,10 @@ class Modules:
             return True
         names = (entry for folder in self._own_folders for entry in self._inputs.entries(folder))
         return any(name.partition(".")[0] == package for name in names) or bool(find_spec(package))
+
+    def _own_stem(self, name: str) -> str:
+        """Where the project would keep a module, without `.py` or `/__init__.py`."""
+        return f"{self._folders[0]}/{name.replace('.', '/')}".removeprefix("./")
 
     def _load(self, name: str) -> Module | None:
         if self.file_above(name):
